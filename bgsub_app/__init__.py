@@ -1,0 +1,46 @@
+"""Real-time video background subtraction with real probabilities."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from bgsub_app.errors import BgsubError, ImageError, OutputError, SettingsError, SourceError
+
+if TYPE_CHECKING:
+    from bgsub_app.model.color import ColorModel
+    from bgsub_app.model.result import Result
+    from bgsub_app.model.subtractor import Subtractor
+    from bgsub_app.pipeline import Pipeline
+    from bgsub_app.settings import Settings, Zone
+    from bgsub_app.sources import open_source
+
+__all__ = [
+    "BgsubError",
+    "ColorModel",
+    "ImageError",
+    "OutputError",
+    "Pipeline",
+    "Result",
+    "Settings",
+    "SettingsError",
+    "SourceError",
+    "Subtractor",
+    "Zone",
+    "open_source",
+]
+
+# Imported on first use: Numba, OpenCV and PyAV would cost `bgsub --help` seconds.
+_HOMES = {
+    "ColorModel": "model.color",
+    "Pipeline": "pipeline",
+    "Result": "model.result",
+    "Settings": "settings",
+    "Subtractor": "model.subtractor",
+    "Zone": "settings",
+    "open_source": "sources",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

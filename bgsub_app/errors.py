@@ -1,0 +1,21 @@
+"""Faults that the user can mend. Each message is one line that names the thing and the cause."""
+
+
+class BgsubError(Exception):
+    """The base of all errors that bgsub raises on purpose."""
+
+
+class SourceError(BgsubError):
+    """A file, folder, camera or stream cannot be used."""
+
+
+class OutputError(BgsubError):
+    """A result cannot be written."""
+
+
+class SettingsError(BgsubError, ValueError):
+    """A setting, a settings file or a stored model cannot be used."""
+
+
+class ImageError(BgsubError, ValueError):
+    """An array is not a picture that the model can take."""

@@ -1,0 +1,1 @@
+"""The subtractor and its stages."""

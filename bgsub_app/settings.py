@@ -1,0 +1,182 @@
+"""Every parameter, declared once. Flags, TOML keys, sliders and the docs' table derive from here."""
+
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic_core import ErrorDetails
+
+from bgsub_app.errors import SettingsError
+from bgsub_app.storage import AnyPath, atomic_write, check_format
+
+FORMAT = 1
+
+_STRICT = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def _setting(default: object, group: str, text: str, *, log: bool = False, **bounds: Any) -> Any:
+    return Field(default, description=text, json_schema_extra={"group": group, "log": log}, **bounds)
+
+
+class Zone(BaseModel):
+    """A named polygon. Points are (x, y) as shares of the frame's width and height."""
+
+    model_config = _STRICT
+
+    name: str = Field(min_length=1)
+    kind: Literal["ignore", "watch", "prior"] = "watch"
+    points: tuple[tuple[_Share, _Share], ...] = Field(min_length=3)
+    prior: float | None = Field(None, ge=0.0001, le=0.9999)
+
+    @model_validator(mode="after")
+    def _has_its_prior(self) -> Self:
+        if self.kind == "prior" and self.prior is None:
+            raise ValueError("a zone of kind 'prior' needs a prior")
+        return self
+
+
+class Settings(BaseModel):
+    """One immutable choice of all parameters. None means automatic."""
+
+    model_config = _STRICT
+
+    prior: float = _setting(
+        0.05,
+        "Decision",
+        "How likely a pixel is to be foreground before it is seen.",
+        ge=0.0001,
+        le=0.9999,
+        log=True,
+    )
+    threshold: float = _setting(
+        0.5, "Decision", "The probability above which a pixel is in the mask.", ge=0.001, le=0.999
+    )
+
+    model: Literal["gaussian", "mixture", "none"] = _setting(
+        "mixture",
+        "Background",
+        "One Gaussian for each pixel, a mixture (for foliage and water), or none (colour alone).",
+    )
+    components: int = _setting(3, "Background", "How many looks the mixture keeps for a pixel.", ge=2, le=8)
+    learning_rate: float = _setting(
+        0.01, "Background", "How far the model moves towards each frame; 0 freezes it.", ge=0, le=1, log=True
+    )
+    noise: float = _setting(
+        3.0, "Background", "The least spread of a look, in grey levels.", ge=0.5, le=30, log=True
+    )
+    refine: bool = _setting(
+        True, "Background", "Weigh each pixel in context. Off gives the bare per-pixel Bayes rule."
+    )
+    rest_frames: int = _setting(
+        1500,
+        "Background",
+        "Frames for which an object that stops stays foreground.",
+        ge=10,
+        le=1_000_000,
+        log=True,
+    )
+    warm_start: bool = _setting(
+        False, "Background", "First learn the empty scene from frames sampled across a recording."
+    )
+    weights: str | None = _setting(None, "Background", "A file of context weights from `bgsub fit`.")
+
+    color_model: str | None = _setting(
+        None, "Colour", "Count only this colour: `skin`, or a file from `bgsub teach`."
+    )
+    color_prior: float = _setting(
+        0.5, "Colour", "How likely a moving pixel is to be of the taught kind.", ge=0.0001, le=0.9999
+    )
+
+    min_area: float = _setting(
+        0.00004, "Events", "The smallest object, as a share of the frame.", ge=0, le=0.5, log=True
+    )
+    track_gap: float = _setting(
+        1.0, "Events", "Seconds for which a lost object keeps its track.", ge=0, le=60
+    )
+    min_event: float = _setting(0.5, "Events", "The shortest event, in seconds.", ge=0, le=600, log=True)
+    event_gap: float = _setting(
+        1.5, "Events", "Events closer than this many seconds are joined.", ge=0, le=600, log=True
+    )
+    lead_in: float = _setting(1.0, "Events", "Seconds of a clip before its event.", ge=0, le=60)
+    lead_out: float = _setting(1.0, "Events", "Seconds of a clip after its event.", ge=0, le=60)
+
+    scale: float | None = _setting(
+        None,
+        "Speed",
+        "Working size over input size; 1 is every pixel. Automatic shrinks large frames.",
+        ge=0.02,
+        le=1,
+        log=True,
+    )
+    threads: int | None = _setting(
+        None, "Speed", "Threads for the model. Automatic is one a core.", ge=1, le=64
+    )
+
+    zones: tuple[Zone, ...] = _setting(
+        (), "Zones", "Areas to ignore, to watch, or with a prior of their own."
+    )
+
+    def __init__(self, **values: Any) -> None:
+        with _explained():
+            super().__init__(**values)
+
+    @field_validator("zones")
+    @classmethod
+    def _names_differ(cls, zones: tuple[Zone, ...]) -> tuple[Zone, ...]:
+        if len({zone.name for zone in zones}) < len(zones):
+            raise ValueError("two zones have the same name")
+        return zones
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some fields changed."""
+        return type(self)(**(dict(self) | changes))
+
+    def save(self, path: AnyPath) -> None:
+        with atomic_write(path) as file:
+            tomli_w.dump({"format": FORMAT} | self.model_dump(exclude_none=True), file)
+
+    @classmethod
+    def load(cls, path: AnyPath) -> Self:
+        """Read a TOML file. Files that it names are found relative to it."""
+        try:
+            values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        except OSError as error:
+            raise SettingsError(f"{path}: {error.strerror}") from None
+        except UnicodeDecodeError:
+            raise SettingsError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+        except tomllib.TOMLDecodeError as error:
+            raise SettingsError(f"{path}: is not valid TOML: {error}") from None
+        check_format(path, values.pop("format", FORMAT), FORMAT)
+        for key in ("weights", "color_model"):
+            if isinstance(values.get(key), str) and values[key] != "skin":
+                values[key] = str(Path(path).resolve().parent / values[key])
+        try:
+            return cls(**values)
+        except SettingsError as error:
+            raise SettingsError(f"{path}: {error}") from None
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        raise SettingsError(_explain(error.errors()[0])) from None
+
+
+def _explain(fault: ErrorDetails) -> str:
+    name = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        known = list((Zone if len(fault["loc"]) > 1 else Settings).model_fields)
+        close = get_close_matches(str(fault["loc"][-1]), known, 1)
+        hint = f"did you mean {close[0]!r}?" if close else f"known are {', '.join(known)}"
+        return f"unknown setting {name!r}; {hint}"
+    reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    given = fault["input"]
+    return f"{name}: {reason}" + (f", not {given!r}" if isinstance(given, str | int | float) else "")
