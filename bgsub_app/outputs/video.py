@@ -1,0 +1,124 @@
+"""Video files that keep the frames' times and size, and still play if writing stops short."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import av
+import numpy as np
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+
+from bgsub_app.errors import OutputError
+from bgsub_app.images import Array, to_bgr8
+from bgsub_app.storage import AnyPath
+
+TICK = Fraction(1, 90_000)
+FLUSH_SECONDS = 0.5
+
+
+class VideoWriter(ABC):
+    """Takes its size from the first picture, whose time becomes 0. Without one, no file is made."""
+
+    def __init__(self, path: AnyPath, fps: float, container: str, options: dict[str, str]) -> None:
+        self.path = Path(path)
+        self._rate = Fraction(fps).limit_denominator(1001) or Fraction(1, 1001)
+        self._container = av.open(
+            f"file:{self.path.absolute()}", "w", container, container_options=options | {"flush_packets": "1"}
+        )
+        self._stream: av.VideoStream | None = None
+        self._origin = 0.0
+        self._last_tick = -1
+        self._closed = False
+
+    @abstractmethod
+    def _add_stream(self, image: Array) -> av.VideoStream: ...
+
+    @abstractmethod
+    def _convert(self, image: Array, pixel_format: str) -> av.VideoFrame: ...
+
+    def write(self, image: Array, time: float) -> None:
+        with self._naming_faults():
+            if self._stream is None:
+                self._stream = self._add_stream(image)
+                self._stream.height, self._stream.width = image.shape[:2]
+                self._stream.time_base = self._stream.codec_context.time_base = TICK
+                self._origin = time
+            frame = self._convert(image, self._stream.format.name)
+            self._last_tick = max(round((time - self._origin) / TICK), self._last_tick + 1)
+            frame.pts, frame.time_base = self._last_tick, TICK
+            self._mux(self._stream, frame)
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed = True
+        with self._naming_faults(), self._container:
+            if self._stream is not None:
+                self._mux(self._stream, None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _mux(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:
+        self._container.mux(stream.encode(frame))
+
+    @contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except av.FFmpegError as error:
+            raise OutputError(f"{self.path}: cannot be written: {error.strerror}") from None
+
+
+class H264Writer(VideoWriter):
+    """For watching: H.264 in fragmented MP4. It takes any picture."""
+
+    def __init__(self, path: AnyPath, fps: float) -> None:
+        options = {"movflags": "empty_moov+default_base_moof", "frag_duration": f"{FLUSH_SECONDS * 1e6:.0f}"}
+        super().__init__(path, fps, "mp4", options)
+        self._reformatter = VideoReformatter()
+
+    def _add_stream(self, image: Array) -> av.VideoStream:
+        # With "zerolatency" the encoder holds back no frames that a crash would lose.
+        options = {"preset": "veryfast", "tune": "zerolatency", "crf": "20"}
+        stream = self._container.add_stream("libx264", self._rate, options)
+        height, width = image.shape[:2]
+        # 4:2:0 plays everywhere, but has no odd sizes.
+        stream.pix_fmt = "yuv444p" if width % 2 or height % 2 else "yuv420p"
+        stream.colorspace, stream.color_range = Colorspace.ITU709, ColorRange.MPEG
+        stream.color_primaries, stream.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        return stream
+
+    def _convert(self, image: Array, pixel_format: str) -> av.VideoFrame:
+        frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(to_bgr8(image)), "bgr24")
+        return self._reformatter.reformat(
+            frame, format=pixel_format, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+        )
+
+
+class LosslessWriter(VideoWriter):
+    """For measuring: bit-exact FFV1 in Matroska. It takes grey (uint8 or uint16), BGR or BGRA (uint8)."""
+
+    def __init__(self, path: AnyPath, fps: float) -> None:
+        super().__init__(path, fps, "matroska", {"cluster_time_limit": f"{FLUSH_SECONDS * 1e3:.0f}"})
+
+    def _add_stream(self, image: Array) -> av.VideoStream:
+        stream = self._container.add_stream("ffv1", self._rate)
+        stream.pix_fmt = self._layout(image).replace("bgr24", "bgr0")
+        stream.color_range = ColorRange.JPEG
+        return stream
+
+    def _convert(self, image: Array, pixel_format: str) -> av.VideoFrame:
+        return av.VideoFrame.from_ndarray(image, self._layout(image))
+
+    @staticmethod
+    def _layout(image: Array) -> str:
+        if image.ndim == 2:
+            return "gray16le" if image.dtype == np.uint16 else "gray"
+        return "bgra" if image.shape[2] == 4 else "bgr24"
