@@ -6,16 +6,20 @@ from typing import TYPE_CHECKING
 from bgsub_app.errors import BgsubError, ImageError, OutputError, SettingsError, SourceError
 
 if TYPE_CHECKING:
+    from bgsub_app.analysis.events import Event
+    from bgsub_app.analysis.tracks import TrackedObject
     from bgsub_app.model.color import ColorModel
     from bgsub_app.model.result import Result
     from bgsub_app.model.subtractor import Subtractor
-    from bgsub_app.pipeline import Pipeline
+    from bgsub_app.pipeline import Pipeline, Step
     from bgsub_app.settings import Settings, Zone
-    from bgsub_app.sources import open_source
+    from bgsub_app.sources import Frame, open_source
 
 __all__ = [
     "BgsubError",
     "ColorModel",
+    "Event",
+    "Frame",
     "ImageError",
     "OutputError",
     "Pipeline",
@@ -23,7 +27,9 @@ __all__ = [
     "Settings",
     "SettingsError",
     "SourceError",
+    "Step",
     "Subtractor",
+    "TrackedObject",
     "Zone",
     "open_source",
 ]
@@ -31,10 +37,14 @@ __all__ = [
 # Imported on first use: Numba, OpenCV and PyAV would cost `bgsub --help` seconds.
 _HOMES = {
     "ColorModel": "model.color",
+    "Event": "analysis.events",
+    "Frame": "sources",
     "Pipeline": "pipeline",
     "Result": "model.result",
     "Settings": "settings",
+    "Step": "pipeline",
     "Subtractor": "model.subtractor",
+    "TrackedObject": "analysis.tracks",
     "Zone": "settings",
     "open_source": "sources",
 }

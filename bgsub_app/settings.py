@@ -70,6 +70,14 @@ class Settings(BaseModel):
     noise: float = _setting(
         3.0, "Background", "The least spread of a look, in grey levels.", ge=0.5, le=30, log=True
     )
+    min_weight: float = _setting(
+        0.1,
+        "Background",
+        "The share of the time for which a look must be seen to be background.",
+        ge=0.001,
+        le=0.5,
+        log=True,
+    )
     refine: bool = _setting(
         True, "Background", "Weigh each pixel in context. Off gives the bare per-pixel Bayes rule."
     )

@@ -1,0 +1,36 @@
+"""Running a serial kernel on bands of rows, in threads.
+
+Numba's own `parallel=True` aborts under two calling threads on some machines and spins on others.
+"""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+
+# Waking a thread takes about as long as this many bytes take to process.
+_WORTH_A_THREAD = 300_000
+
+
+class Bands:
+    def __init__(self, threads: int | None = None) -> None:
+        self.threads = threads or min(os.cpu_count() or 1, 8)
+        self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "bgsub-band")
+
+    def run(self, kernel: Callable[..., None], rows: int, *args: object) -> None:
+        """Call `kernel(*args, start, stop)` for bands that cover `rows`. The first array sets the work's size."""
+        size = next(arg.nbytes for arg in args if isinstance(arg, np.ndarray))
+        count = min(self.threads, size // _WORTH_A_THREAD)
+        if count < 2:
+            kernel(*args, 0, rows)
+            return
+        mine, *others = pairwise(rows * band // count for band in range(count + 1))
+        running = [self._pool.submit(kernel, *args, *band) for band in others]
+        kernel(*args, *mine)
+        for band in running:
+            band.result()
+
+    def close(self) -> None:
+        self._pool.shutdown()

@@ -1,0 +1,116 @@
+"""How pictures of one size and kind become planes at the working size, and back."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_app.model.bands import Bands
+from bgsub_kernels import planes as kernels
+
+# The automatic scale shrinks a frame by a whole factor, to no more than this area.
+WORKING_AREA = 640 * 360
+
+
+def working_size(size: tuple[int, int], scale: float | None) -> tuple[int, int]:
+    width, height = size
+    factor = 1 / scale if scale else math.ceil(math.sqrt(width * height / WORKING_AREA))
+    return max(round(width / factor), 1), max(round(height / factor), 1)
+
+
+def to_planes(image: Array, size: tuple[int, int], bands: Bands) -> Array:
+    """A uint8 picture as planes `[y, channel, x]` of the given width and height."""
+    width, height = size
+    planes = np.empty((height, 3, width), np.uint8)
+    factor = image.shape[1] // width
+    if image.ndim == 3 and factor > 1 and image.shape[:2] == (height * factor, width * factor):
+        bands.run(kernels.from_larger_bgr, height, _rows(image), factor, planes)
+        return planes
+    if image.shape[:2] != (height, width):
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    if image.ndim == 3:
+        bands.run(kernels.from_bgr, height, _rows(image), planes)
+    else:
+        planes[:, 0], planes[:, 1:] = image, kernels.NEUTRAL
+    return planes
+
+
+def to_bgr(planes: Array) -> Array:
+    return cv2.cvtColor(cv2.merge([planes[:, 0], planes[:, 2], planes[:, 1]]), cv2.COLOR_YCrCb2BGR)
+
+
+def _rows(image: Array) -> Array:
+    """Always read-only, or Numba would compile once for each kind."""
+    rows = image.reshape(len(image), -1)
+    rows.flags.writeable = False
+    return rows
+
+
+@dataclass(frozen=True)
+class Window:
+    """The span of 16-bit values that becomes the 256 grey levels.
+
+    Thermal and scientific cameras use a sliver of their range, which plain division would flatten.
+    """
+
+    low: float = 0
+    step: float = 257
+
+    @classmethod
+    def around(cls, image: Array) -> Self:
+        """Wide enough for the picture, as much again, and its noise."""
+        sample = image[:: max(len(image) // 64, 1)].astype(np.float32)
+        low, high = np.percentile(sample, (0.5, 99.5))
+        grain = np.median(np.abs(np.diff(sample, axis=1))) if image.shape[1] > 1 else 0
+        span = min(max(2 * (high - low), 128 * grain, 255), 65535)
+        return cls(float(np.clip((low + high - span) / 2, 0, 65535 - span)), float(span / 255))
+
+    def holds(self, image: Array) -> bool:
+        """Whether most of the picture is still inside."""
+        sample = image[::8, ::8]
+        return bool(np.mean((sample < self.low) | (sample > self.low + 255 * self.step)) < 0.4)
+
+    def narrow(self, image: Array) -> Array:
+        return cv2.addWeighted(image, 1 / self.step, image, 0, -self.low / self.step, dtype=cv2.CV_8U)
+
+    def widen(self, image: Array) -> Array:
+        return (image * self.step + self.low).round().astype(np.uint16)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What all frames of one video have in common."""
+
+    size: tuple[int, int]
+    color: bool
+    window: Window | None
+    """None for 8-bit video."""
+
+    @classmethod
+    def of(cls, image: Array) -> Self:
+        window = Window.around(image) if image.dtype == np.uint16 else None
+        return cls((image.shape[1], image.shape[0]), image.ndim == 3, window)
+
+    def check(self, image: Array) -> None:
+        mine = self.size, self.color, self.window is not None
+        given = image.shape[1::-1], image.ndim == 3, image.dtype == np.uint16
+        if given != mine:
+            raise ImageError(
+                f"the model was learned on {_describe(*mine)} frames, and this one is {_describe(*given)}"
+            )
+
+    def planes(self, image: Array, scale: float | None, bands: Bands) -> Array:
+        narrow = self.window.narrow(image) if self.window else image
+        return to_planes(narrow, working_size(self.size, scale), bands)
+
+    def picture(self, planes: Array) -> Array:
+        """The inverse of `planes`, as far as there is one."""
+        picture = cv2.resize(to_bgr(planes) if self.color else planes[:, 0], self.size)
+        return self.window.widen(picture) if self.window else picture
+
+
+def _describe(size: tuple[int, ...], color: bool, deep: bool) -> str:
+    return f"{size[0]}x{size[1]} {'16-bit ' if deep else ''}{'colour' if color else 'grey'}"

@@ -1,0 +1,99 @@
+"""The generative stage: what each pixel of the background looks like."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy import float32 as f32
+
+from bgsub_app.images import Array
+from bgsub_app.model.bands import Bands
+from bgsub_app.model.explanation import Component
+from bgsub_app.model.intake import to_bgr
+from bgsub_app.settings import Settings
+from bgsub_kernels import mixture as kernels
+
+# Each row learns from one frame in this many, at a rate that makes up for the others.
+TURNS = 4
+_GOLDEN_RATIO = 0.6180339887
+
+
+@dataclass
+class Mixture:
+    state: Array
+    """Uint16 `[y, k, field, x]`, as `bgsub_kernels.mixture` describes."""
+    color: bool
+    frames: Array = field(default_factory=lambda: np.ones((), np.int64))
+    """How many frames have been learned."""
+
+    @classmethod
+    def of(cls, planes: Array, settings: Settings, color: bool) -> Self:
+        """A model that knows one picture."""
+        height, _, width = planes.shape
+        components = settings.components if settings.model == "mixture" else 1
+        mixture = cls(np.zeros((height, components, kernels.FIELDS, width), np.uint16), color)
+        mixture.replace(planes, np.s_[:], np.s_[:])
+        return mixture
+
+    def replace(self, planes: Array, y: Array | slice, x: Array | slice) -> None:
+        """Forget all about some pixels but their present value."""
+        self.state[y, :, kernels.WEIGHT, x] = 0
+        self.state[y, 0, kernels.WEIGHT, x] = kernels.WEIGHT_UNIT
+        self.state[y, 0, kernels.LUMA : kernels.RED + 1, x] = planes[y, :, x] * np.uint16(kernels.MEAN_UNIT)
+        self.state[y, :, kernels.LUMA_SHARPNESS, x] = kernels.SHARPNESS_UNIT // kernels.NEW_LUMA_SIGMA
+        self.state[y, :, kernels.CHROMA_SHARPNESS, x] = kernels.SHARPNESS_UNIT // kernels.NEW_CHROMA_SIGMA
+
+    def score(self, planes: Array, settings: Settings, bands: Bands, prior_log_odds: float = 0) -> Array:
+        """Int16 log-odds of foreground; at even prior odds, the log-likelihood ratio."""
+        log_odds = np.empty(planes[:, 0].shape, np.int16)
+        arguments = f32(settings.noise), self.min_weight(settings), self.color, f32(prior_log_odds)
+        bands.run(kernels.score, len(planes), planes, self.state, *arguments, log_odds)
+        return log_odds
+
+    def turn(self, settings: Settings) -> tuple[Array, float]:
+        """The rows that learn the next frame, and their rate. A young model averages all that it has seen."""
+        rate = max(settings.learning_rate, 1 / (int(self.frames) + 1))
+        if int(self.frames) < 4 * TURNS:
+            return np.arange(len(self.state)), rate
+        # The order changes from round to round, or a screen that flickers in step would be half unseen.
+        shift = int(int(self.frames) // TURNS * _GOLDEN_RATIO % 1 * TURNS)
+        return np.arange((int(self.frames) + shift) % TURNS, len(self.state), TURNS), 1 - (1 - rate) ** TURNS
+
+    def learn(self, planes: Array, rows: Array, rates: Array, settings: Settings, bands: Bands) -> None:
+        """`rates` is float32, a row of rates for each of `rows`."""
+        dither = f32(0.01 + 0.98 * (int(self.frames) // TURNS * _GOLDEN_RATIO**2 % 1))
+        arguments = rates, f32(settings.noise), self.color, dither, rows
+        bands.run(kernels.learn, len(rows), planes, self.state, *arguments)
+        self.frames += 1
+
+    def look(self, settings: Settings) -> Array:
+        """Uint8 `[y, 4, x]`: the expected Y, Cb and Cr, and four times the luma's standard deviation."""
+        height, _, _, width = self.state.shape
+        look = np.empty((height, 4, width), np.uint8)
+        kernels.summarise(self.state, self.min_weight(settings), look, np.arange(height), 0, height)
+        return look
+
+    def components(self, x: int, y: int, settings: Settings) -> list[Component]:
+        """One pixel's components, the heaviest first."""
+        fields = self.state[y, :, :, x].astype(np.float32)
+        means = fields[:, kernels.LUMA : kernels.RED + 1] / kernels.MEAN_UNIT
+        colors = to_bgr(means.round().astype(np.uint8)[:, :, None])[:, 0].tolist()
+        weights = fields[:, kernels.WEIGHT] / kernels.WEIGHT_UNIT
+        sigmas = np.maximum(kernels.SHARPNESS_UNIT / fields[:, kernels.LUMA_SHARPNESS], settings.noise)
+        admitted = weights >= self.min_weight(settings)
+        rows = zip(
+            *(a.tolist() for a in (weights, means[:, 0], sigmas)),
+            map(tuple, colors),
+            admitted.tolist(),
+            strict=True,
+        )
+        return sorted((Component(*row) for row in rows if row[0] > 0), reverse=True)
+
+    def foreground_likelihood(self) -> float:
+        """The logarithm of the uniform density."""
+        return -math.log(256) * (3 if self.color else 1)
+
+    def min_weight(self, settings: Settings) -> f32:
+        """Capped so that the heaviest component is always admitted."""
+        return f32(min(settings.min_weight, 0.99 / self.state.shape[1]))

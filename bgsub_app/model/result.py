@@ -1,0 +1,87 @@
+"""What the subtractor says of one frame."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+
+import cv2
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_kernels import enlarge
+from bgsub_kernels.fastmath import LOG_ODDS_UNIT, MAX_LOG_ODDS
+
+# The log-odds of a pixel that cannot be foreground, such as one in an ignored zone.
+NEVER = -MAX_LOG_ODDS * LOG_ODDS_UNIT
+
+_STEPS = np.arange(-32768, 32768)
+_PROBABILITY = np.where(_STEPS > NEVER, 1 / (1 + np.exp(-_STEPS / LOG_ODDS_UNIT)), 0).astype(np.float32)
+
+
+def logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
+
+
+def probabilities(log_odds: Array) -> Array:
+    """Float32 probabilities from int16 log-odds."""
+    return _PROBABILITY.take(log_odds.view(np.uint16) ^ 32768)
+
+
+@lru_cache(maxsize=8)
+def _cut(threshold: float) -> tuple[int, Array]:
+    """The least log-odds whose probability is above the threshold, and the mask's value for all log-odds."""
+    above = np.float32(threshold) < _PROBABILITY
+    return int(_STEPS[above.argmax()]), above * np.uint8(255)
+
+
+class Result:
+    """Each array is computed on first use, and stays valid after later frames."""
+
+    def __init__(
+        self,
+        log_odds: Array,
+        size: tuple[int, int],
+        threshold: float,
+        shade: Callable[[], Array] | None = None,
+    ) -> None:
+        self.size = size
+        """The input's width and height."""
+        self._log_odds, self._shade = log_odds, shade
+        self._floor, self._mask_table = _cut(threshold)
+
+    @cached_property
+    def posterior(self) -> Array:
+        """Float32, height x width: Pr(foreground | video so far)."""
+        return self.working_posterior if self._is_full_size else self._enlarged(_PROBABILITY, NEVER)
+
+    @cached_property
+    def mask(self) -> Array:
+        """Uint8, height x width: 255 where the posterior is above the threshold, else 0."""
+        return self.working_mask if self._is_full_size else self._enlarged(self._mask_table, self._floor)
+
+    @cached_property
+    def shadow(self) -> Array:
+        """Uint8, height x width: 255 on background that lies in a cast shadow. Empty without `refine`."""
+        if self._shade is None:
+            return np.zeros(self.size[::-1], np.uint8)
+        return (cv2.resize(self._shade(), self.size) > 127) * ~self.mask
+
+    @cached_property
+    def working_posterior(self) -> Array:
+        """The posterior at the working size, which is quicker to analyse."""
+        return probabilities(self._log_odds)
+
+    @cached_property
+    def working_mask(self) -> Array:
+        """The mask at the working size."""
+        mask = (self._log_odds >= self._floor).view(np.uint8)
+        return np.negative(mask, out=mask)
+
+    @property
+    def _is_full_size(self) -> bool:
+        return self._log_odds.shape[::-1] == self.size
+
+    def _enlarged(self, table: Array, floor: int) -> Array:
+        out = np.zeros(self.size[::-1], table.dtype)
+        enlarge.look_up(self._log_odds, table, floor, out)
+        return out

@@ -1,0 +1,39 @@
+"""The two ways in which functions here are compiled."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar, cast
+from zlib import crc32
+
+import numba
+from numpy.typing import NDArray
+from platformdirs import user_cache_dir
+
+Array = NDArray[Any]
+Scalar = Any  # Numba's float32 and integer arithmetic, which NumPy's annotations do not describe
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+# Sums keep their order (no "reassoc"), so that results do not depend on how rows are split.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nnan", "ninf", "nsz"}}
+
+# Numba's cache overlooks a changed helper in another file, so the helpers name the folder.
+_HELPERS = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("jit.py", "fastmath.py"))
+_CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("bgsub"), f"kernels-{crc32(_HELPERS):08x}")
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Serial and free of the GIL, to be run on bands of rows; cached on disk where that is possible."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    with suppress(RuntimeError):  # no folder is writable
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = usual
+    return cast(Callable[P, R], compiled)
+
+
+def inline(function: Callable[P, R]) -> Callable[P, R]:
+    """A helper that dissolves into its caller, which can then be vectorised."""
+    return cast(Callable[P, R], numba.njit(forceinline=True, **_OPTIONS)(function))
