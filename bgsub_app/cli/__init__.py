@@ -1,1 +1,49 @@
+"""The `bgsub` command. A command's module is imported only when it is used, so `--help` is quick."""
 
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter, UnknownCommandError
+
+from bgsub_app.cli.terminal import Status, say
+from bgsub_app.errors import BgsubError, SettingsError
+
+_COMMANDS = {
+    "gui": "Open the window. This is also what `bgsub` alone does.",
+    "run": "Find the events in one video, camera or stream, and save a report.",
+    "batch": "Do the same for every video in a folder.",
+    "teach": "Teach a colour from a picture and its mask.",
+    "evaluate": "Measure accuracy on labelled sequences.",
+    "fit": "Fit the context weights to labelled sequences.",
+    "bench": "Time the models beside OpenCV's.",
+}
+
+app = App(
+    name="bgsub",
+    help="Real-time video background subtraction with real probabilities.",
+    help_format="plaintext",
+    version=lambda: version("bgsub-app"),
+    default_parameter=Parameter(negative_iterable=()),
+    result_action="return_value",
+)
+for _order, (_name, _text) in enumerate(_COMMANDS.items()):
+    app.command(f"{__name__}.{_name}:{_name}", name=_name, help=_text, sort_key=_order)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return the exit status."""
+    tokens = list(sys.argv[1:] if arguments is None else arguments) or ["gui"]
+    try:
+        return int(app(tokens, print_error=False, exit_on_error=False) or Status.DONE)
+    except UnknownCommandError:
+        say(f"start with a command, as in `bgsub run SOURCE --out FOLDER`; they are {', '.join(_COMMANDS)}")
+        return Status.WRONG_USAGE
+    except CycloptsError as error:
+        from bgsub_app.sources import redact
+
+        say(redact(" ".join(str(error).split())))
+        return Status.WRONG_USAGE
+    except BgsubError as error:
+        say(str(error))
+        return Status.WRONG_USAGE if isinstance(error, SettingsError) else Status.FAILED

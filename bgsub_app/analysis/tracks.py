@@ -1,0 +1,175 @@
+"""Regions followed from frame to frame, and the test that tells an object from a flicker."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from bgsub_app.analysis.regions import Point, Region, union
+from bgsub_app.images import Array
+
+PROBATION = 2.0
+"""Seconds for which a region that goes nowhere must last before it counts as an object."""
+
+_TRAVEL_SIGHTINGS = 5  # specks line up by chance over three frames, hardly ever over five
+_LARGE = 0.01  # share of the frame from which a region counts at once
+_TOP_SPEED = 1.5  # frame diagonals a second
+_TRAIL = 60
+
+
+@dataclass(frozen=True)
+class TrackedObject(Region):
+    """One object in one frame. `since` is when it first appeared, `trail` its latest centroids."""
+
+    track: int
+    frame: int
+    time: float
+    since: float
+    trail: tuple[Point, ...]
+
+
+class _Track:
+    """A candidate until it has a number."""
+
+    def __init__(self, region: Region, frame: int, time: float) -> None:
+        self.number: int | None = None
+        self.region, self.time, self.since = region, time, time
+        self.velocity = (0.0, 0.0)
+        self.misses = 0
+        self.unreported = [(region, frame, time)]
+        self.trail: deque[Point] = deque(maxlen=_TRAIL)
+
+    @property
+    def is_new(self) -> bool:
+        return self.number is None and len(self.unreported) == 1
+
+    def see(self, region: Region, frame: int, time: float) -> None:
+        if time > self.time:
+            (x, y), (old_x, old_y), (u, v) = region.centroid, self.region.centroid, self.velocity
+            # A sudden change of size moves the centroid though the object has not moved.
+            alike = min(region.area, self.region.area) / max(region.area, self.region.area)
+            trust = 1.0 if self.is_new else 0.5 * alike**2
+            elapsed = time - self.time
+            self.velocity = u + trust * ((x - old_x) / elapsed - u), v + trust * ((y - old_y) / elapsed - v)
+        if self.number is not None:
+            self.misses = 0
+        self.region, self.time = region, time
+        self.unreported.append((region, frame, time))
+
+    def shift(self, time: float) -> Point:
+        return self.velocity[0] * (time - self.time), self.velocity[1] * (time - self.time)
+
+    def is_an_object(self, frame_area: float) -> bool:
+        """Leaves flicker on the spot and specks come and go. An object travels, lasts or is large."""
+        sightings = len(self.unreported)
+        distance = math.dist(self.unreported[0][0].centroid, self.region.centroid)
+        travels = sightings >= _TRAVEL_SIGHTINGS and distance >= math.hypot(*self.region.box[2:])
+        lasts = sightings >= 3 and self.time - self.since >= PROBATION
+        return travels or lasts or self.region.area >= _LARGE * frame_area
+
+    def is_lost(self, time: float, gap: float) -> bool:
+        if self.number is None:
+            return 3 * self.misses > len(self.unreported)
+        return self.misses > 0 and time - self.time > gap
+
+    def report(self, number: int) -> list[TrackedObject]:
+        self.number = number
+        objects = []
+        for region, frame, time in self.unreported:
+            self.trail.append(region.centroid)
+            objects.append(
+                TrackedObject(
+                    **vars(region),
+                    track=number,
+                    frame=frame,
+                    time=time,
+                    since=self.since,
+                    trail=tuple(self.trail),
+                )
+            )
+        self.unreported.clear()
+        return objects
+
+
+class Tracker:
+    """Gives each object a number that it keeps through rests and short gaps."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self._size = size
+        self._tracks: list[_Track] = []
+        self._numbers = count(1)
+
+    @property
+    def undecided_since(self) -> float:
+        """No sighting earlier than this time will be reported any more."""
+        return min((track.since for track in self._tracks if track.number is None), default=math.inf)
+
+    def update(self, regions: list[Region], frame: int, time: float, gap: float) -> list[TrackedObject]:
+        """The objects in this frame, with the earlier sightings of any that has only now proved to be one."""
+        self._tracks = [track for track in self._tracks if not track.is_lost(time, gap)]
+        parts, newcomers = self._assign(regions, time)
+        for track in self._tracks:
+            if found := parts.get(track):
+                track.see(found[0] if len(found) == 1 else union(found), frame, time)
+            else:
+                track.misses += 1
+        self._tracks += [_Track(region, frame, time) for region in newcomers]
+
+        objects = []
+        for track in self._tracks:
+            if track.number or track.is_an_object(math.prod(self._size)):
+                objects += track.report(track.number or next(self._numbers))
+        return objects
+
+    def _assign(self, regions: list[Region], time: float) -> tuple[dict[_Track, list[Region]], list[Region]]:
+        """Each track's regions, and the regions that belong to none."""
+        if not (regions and self._tracks):
+            return {}, regions
+        affinity = self._affinity(regions, time)
+        pairs = zip(*linear_sum_assignment(affinity, maximize=True), strict=True)
+        owners = {column: self._tracks[row] for row, column in pairs if affinity[row, column] > 0}
+        parts = {track: [regions[column]] for column, track in owners.items()}
+        objects = [track for track in parts if track.number]
+        newcomers = []
+        for region in (region for column, region in enumerate(regions) if column not in owners):
+            whole = next((track for track in objects if _broke_off(region, track, time)), None)
+            (parts[whole] if whole else newcomers).append(region)
+        return parts, newcomers
+
+    def _affinity(self, regions: list[Region], time: float) -> Array:
+        """Tracks x regions: 1 for the expected size in the expected place, 0 for out of reach."""
+        diagonal = math.hypot(*self._size)
+        x, y, radius, area = np.array([_measures(region) for region in regions]).T
+        old_x, old_y, old_radius, old_area, dx, dy, elapsed, is_new, is_object = np.array(
+            [
+                (
+                    *_measures(track.region),
+                    *track.shift(time),
+                    time - track.time,
+                    track.is_new,
+                    bool(track.number),
+                )
+                for track in self._tracks
+            ]
+        ).T[..., None]
+        alike = np.minimum(area, old_area) / np.maximum(area, old_area)
+        # A track seen once may have gone anywhere; any other may have stopped or turned.
+        leeway = np.where(is_new, np.minimum(_TOP_SPEED * elapsed, 0.25) * diagonal, np.hypot(dx, dy) / 2)
+        reach = radius + old_radius + leeway * alike
+        distance = np.hypot(x - old_x - dx, y - old_y - dy)
+        affinity: Array = np.maximum(1 - distance / reach, 0) * np.sqrt(alike) * (1 + is_object) / 2
+        return affinity
+
+
+def _measures(region: Region) -> tuple[float, float, float, float]:
+    return *region.centroid, math.hypot(*region.box[2:]) / 2, region.area
+
+
+def _broke_off(region: Region, track: _Track, time: float) -> bool:
+    """Whether a new region lies where the tracked object was expected, and so is a piece of it."""
+    (left, top, width, height), (dx, dy) = track.region.box, track.shift(time)
+    x, y = region.centroid
+    return left <= x - dx < left + width and top <= y - dy < top + height

@@ -1,0 +1,64 @@
+"""Flags that several commands share. A command takes `flags: SettingsFlags = NO_FLAGS`."""
+
+from dataclasses import dataclass, field, make_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Group, Parameter
+
+from bgsub_app.errors import SettingsError
+from bgsub_app.presets import PRESETS
+from bgsub_app.settings import Settings
+
+_TITLES = dict.fromkeys(
+    ["Stored", *(info.json_schema_extra["group"] for info in Settings.model_fields.values())]
+)  # type: ignore[index]
+_GROUPS = {title: Group.create_ordered(f"{title} settings") for title in _TITLES}
+_NAMES = [name for name in Settings.model_fields if name != "zones"]  # polygons belong in a file
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class _StoredSettings:
+    preset: Annotated[
+        str | None, Parameter(group=_GROUPS["Stored"], help=f"A starting point: {', '.join(PRESETS)}.")
+    ] = None
+    settings: Annotated[
+        Path | None,
+        Parameter(group=_GROUPS["Stored"], help="A TOML file of settings and zones. Flags win over it."),
+    ] = None
+
+    def changes(self) -> dict[str, Any]:
+        """What the user chose: the preset, then the file over it, then the flags over both."""
+        if self.preset is not None and self.preset not in PRESETS:
+            raise SettingsError(f"unknown preset {self.preset!r}; known are {', '.join(PRESETS)}")
+        chosen = dict(PRESETS[self.preset]) if self.preset else {}
+        if self.settings:
+            chosen |= Settings.load(self.settings).model_dump(exclude_unset=True)
+        return chosen | {name: value for name in _NAMES if (value := getattr(self, name)) is not None}
+
+    def resolve(self, base: Settings | None = None) -> Settings:
+        return (base or Settings()).replace(**self.changes())
+
+
+def _flag(name: str) -> tuple[str, Any, Any]:
+    """A setting as a flag that is None unless given, so that it overrides only then."""
+    info: Any = Settings.model_fields[name]
+    text = info.description + ("" if info.default is None else f" [default: {info.default}]")
+    parameter = Parameter(group=_GROUPS[info.json_schema_extra["group"]], help=text)
+    return name, Annotated[info.annotation | None, parameter], field(default=None)
+
+
+if TYPE_CHECKING:
+    SettingsFlags = _StoredSettings
+else:
+    SettingsFlags = make_dataclass(
+        "SettingsFlags",
+        map(_flag, _NAMES),
+        bases=(_StoredSettings,),
+        namespace={"__module__": __name__},
+        frozen=True,
+        kw_only=True,
+    )
+
+NO_FLAGS = SettingsFlags()

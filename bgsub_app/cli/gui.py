@@ -1,0 +1,23 @@
+"""`bgsub gui`: the window."""
+
+import os
+import sys
+
+from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags
+from bgsub_app.errors import BgsubError
+
+
+def gui(source: str | None = None, /, *, flags: SettingsFlags = NO_FLAGS) -> int:
+    """Open the window.
+
+    Parameters
+    ----------
+    source
+        A video file, a folder of pictures, a camera's number or name, or a URL. Without one, the demo plays.
+    """
+    settings = flags.resolve()
+    if sys.platform == "linux" and not any(map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise BgsubError("there is no display for the window; use `bgsub run SOURCE --out FOLDER` instead")
+    from bgsub_app.gui import launch
+
+    return launch(source, settings)

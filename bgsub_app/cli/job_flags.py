@@ -1,0 +1,80 @@
+"""The flags that `run` and `batch` share, with times and sizes as people type them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter, Token
+
+from bgsub_app.errors import SettingsError
+from bgsub_app.outputs.folder import Save
+from bgsub_app.settings import Settings
+
+if TYPE_CHECKING:
+    from bgsub_app.job import Options
+
+_NUMBER = r"\d+(?:\.\d*)?|\.\d+"
+_CLOCK = re.compile(rf"(?:(?:(\d+):)?(\d+):)?({_NUMBER})")
+_UNITS = re.compile(rf"(?=.)(?:({_NUMBER})h)?(?:({_NUMBER})m(?:in)?)?(?:({_NUMBER})s)?")
+
+
+def _seconds(_: object, tokens: Sequence[Token]) -> float:
+    text = tokens[0].value
+    if not (match := _CLOCK.fullmatch(text) or _UNITS.fullmatch(text)):
+        raise ValueError("A time looks like 90, 1:30, 0:01:30.5 or 1m30s.")
+    return sum(float(part or 0) * unit for part, unit in zip(match.groups(), (3600, 60, 1), strict=True))
+
+
+def _size(_: object, tokens: Sequence[Token]) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"([1-9]\d*)[xX\N{MULTIPLICATION SIGN}]([1-9]\d*)", tokens[0].value)):
+        raise ValueError("A size looks like 1280x720.")
+    return int(match[1]), int(match[2])
+
+
+Seconds = Annotated[float | None, Parameter(converter=_seconds, metavar="TIME")]
+Size = Annotated[tuple[int, int] | None, Parameter(converter=_size, n_tokens=1, metavar="WxH")]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class JobFlags:
+    save: Annotated[tuple[Save, ...], Parameter(consume_multiple=True, show_default=False)] = ()
+    """What to keep beside the report and the tables; any number of these."""
+    start: Seconds = None
+    """Skip to this time: 90, 1:30 or 1m30s."""
+    end: Seconds = None
+    """Stop at this time."""
+    duration: Seconds = None
+    """Stop this long after the start."""
+    fps: float | None = None
+    """The true frame rate, for pictures or for a video that states a wrong one."""
+    load_model: Path | None = None
+    """Go on from a background that `--save model` stored, with its settings unless others are given."""
+    overwrite: Annotated[bool, Parameter(negative=(), show_default=False)] = False
+    """Replace earlier results."""
+
+    def stored_settings(self) -> Settings | None:
+        from bgsub_app.model import stored
+
+        return stored.read(self.load_model)[0].settings if self.load_model else None
+
+    def options(self, resolution: tuple[int, int] | None = None) -> "Options":
+        from bgsub_app.job import Options
+
+        if self.end is not None and self.duration is not None:
+            raise SettingsError("give --end or --duration, not both")
+        start = self.start or 0.0
+        return Options(
+            save=self.save,
+            start=start,
+            end=self.end if self.duration is None else start + self.duration,
+            fps=self.fps,
+            resolution=resolution,
+            load_model=self.load_model,
+            overwrite=self.overwrite,
+        )
+
+
+NO_JOB_FLAGS = JobFlags()

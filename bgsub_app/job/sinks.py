@@ -1,0 +1,63 @@
+"""Where a run's steps go to become video, each on a thread of its own so that the model need not wait."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Protocol
+
+import cv2
+
+from bgsub_app.images import Array
+from bgsub_app.outputs import drawing
+from bgsub_app.outputs.folder import VIDEOS
+from bgsub_app.outputs.video import H264Writer, LosslessWriter
+from bgsub_app.pipeline import Step
+from bgsub_app.settings import Zone
+
+_BACKLOG = 3
+
+
+class Sink(Protocol):
+    def write(self, step: Step) -> None: ...
+    def close(self) -> None: ...
+
+
+class Video:
+    """One of the videos in `VIDEOS`, with a picture for every frame."""
+
+    def __init__(self, folder: Path, kind: str, fps: float, zones: tuple[Zone, ...]) -> None:
+        pictures: dict[str, Callable[[Step], Array]] = {
+            "masks": lambda step: step.result.mask,
+            "overlay": lambda step: drawing.overlay(step.frame.image, step.result.mask, step.objects, zones),
+            "posterior": lambda step: cv2.convertScaleAbs(step.result.posterior, alpha=255),
+            "cutout": lambda step: drawing.cutout(step.frame.image, step.result.mask),
+        }
+        self._picture = pictures[kind]
+        self._writer = (H264Writer if kind == "overlay" else LosslessWriter)(folder / VIDEOS[kind], fps)
+
+    def write(self, step: Step) -> None:
+        self._writer.write(self._picture(step), step.frame.time)
+
+    def close(self) -> None:
+        self._writer.close()
+
+
+class Threaded:
+    """A sink that works a few steps behind the caller. Its errors are raised in the caller."""
+
+    def __init__(self, sink: Sink) -> None:
+        self._sink = sink
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="bgsub-writer")
+        self._pending: deque[Future[None]] = deque()
+
+    def write(self, step: Step) -> None:
+        self._pending.append(self._thread.submit(self._sink.write, step))
+        if len(self._pending) > _BACKLOG:
+            self._pending.popleft().result()
+
+    def close(self) -> None:
+        self._pending.append(self._thread.submit(self._sink.close))
+        self._thread.shutdown()
+        while self._pending:
+            self._pending.popleft().result()

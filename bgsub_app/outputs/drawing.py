@@ -1,0 +1,126 @@
+"""Pictures of results. The `draw_` functions paint in place on a BGR uint8 picture of any size.
+
+Masks and maps are stretched to fit. For objects, `scale` is the picture's width over the input's.
+"""
+
+import colorsys
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from bgsub_app.analysis.regions import Box
+from bgsub_app.analysis.tracks import TrackedObject
+from bgsub_app.images import Array, to_bgr8
+from bgsub_app.settings import Zone
+
+Color = tuple[int, int, int]
+
+FOREGROUND: Color = (80, 60, 255)
+SHADOW: Color = (255, 160, 60)
+ZONE_COLORS: dict[str, Color] = {"watch": (90, 220, 90), "ignore": (170, 170, 170), "prior": (60, 200, 255)}
+
+
+def canvas(image: Array, size: tuple[int, int] | None = None) -> Array:
+    """A BGR uint8 copy to draw on, at (width, height) if given."""
+    if size and size != image.shape[1::-1]:
+        return to_bgr8(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    return to_bgr8(image).copy()
+
+
+def track_color(track: int) -> Color:
+    """Steps of the golden angle keep neighbouring numbers far apart in hue."""
+    red, green, blue = colorsys.hsv_to_rgb((0.5 + track * 0.618034) % 1, 0.75, 255)
+    return round(blue), round(green), round(red)
+
+
+def draw_mask(picture: Array, mask: Array, color: Color = FOREGROUND, opacity: float = 0.45) -> None:
+    mask = _fitted_mask(mask, picture)
+    x, y, width, height = cv2.boundingRect(mask)
+    if width:
+        window = np.s_[y : y + height, x : x + width]
+        blend = np.column_stack([np.eye(3) * (1 - opacity), np.multiply(color, opacity)])
+        cv2.copyTo(cv2.transform(picture[window], blend), mask[window], picture[window])
+
+
+def draw_outlines(picture: Array, mask: Array, color: Color = FOREGROUND) -> None:
+    borders, _ = cv2.findContours(_fitted_mask(mask, picture), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(picture, borders, -1, color, _stroke(picture))
+
+
+def draw_box(
+    picture: Array, box: Box, color: Color = FOREGROUND, scale: float = 1.0, margin: int = 0
+) -> None:
+    x, y, width, height = (round(value * scale) for value in box)
+    corners = (x - margin, y - margin), (x + width - 1 + margin, y + height - 1 + margin)
+    cv2.rectangle(picture, *corners, color, _stroke(picture))
+
+
+def draw_boxes(picture: Array, objects: Iterable[TrackedObject], scale: float = 1.0) -> None:
+    for seen in objects:
+        color = track_color(seen.track)
+        draw_box(picture, seen.box, color, scale)
+        _label(picture, str(seen.track), round(seen.box[0] * scale), round(seen.box[1] * scale), color)
+
+
+def draw_trails(picture: Array, objects: Iterable[TrackedObject], scale: float = 1.0) -> None:
+    for seen in objects:
+        points = (np.array(seen.trail) * scale).round().astype(np.int32)
+        cv2.polylines(picture, [points], False, track_color(seen.track), _stroke(picture), cv2.LINE_AA)
+
+
+def draw_zones(picture: Array, zones: Iterable[Zone]) -> None:
+    height, width = picture.shape[:2]
+    for zone in zones:
+        points = (np.array(zone.points) * (width - 1, height - 1)).round().astype(np.int32)
+        cv2.polylines(picture, [points], True, ZONE_COLORS[zone.kind], _stroke(picture), cv2.LINE_AA)
+        x, y = points[points.sum(axis=1).argmin()].tolist()
+        _label(picture, zone.name, x, y, ZONE_COLORS[zone.kind])
+
+
+def heat_map(values: Array, background: Array | None = None) -> Array:
+    """Values from 0 to 1 in colour. Over a background, which sets the size, low values let it through."""
+    levels = cv2.convertScaleAbs(values, alpha=255)
+    if background is None:
+        return cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO)
+    levels = cv2.resize(levels, background.shape[1::-1])
+    weight = np.minimum(levels / np.float32(64), np.float32(0.85))
+    grey = to_bgr8(cv2.cvtColor(to_bgr8(background), cv2.COLOR_BGR2GRAY))
+    return cv2.blendLinear(cv2.applyColorMap(levels, cv2.COLORMAP_INFERNO), grey, weight, 1 - weight)
+
+
+def cutout(image: Array, mask: Array) -> Array:
+    """BGRA: the foreground, with all else transparent black."""
+    opaque = cv2.cvtColor(to_bgr8(image), cv2.COLOR_BGR2BGRA)
+    return cv2.bitwise_and(opaque, opaque, mask=_fitted_mask(mask, image))
+
+
+def overlay(
+    image: Array, mask: Array, objects: Iterable[TrackedObject] = (), zones: Iterable[Zone] = ()
+) -> Array:
+    """A new picture with the foreground tinted, and boxes, trails and zones drawn."""
+    picture, objects = canvas(image), list(objects)
+    draw_mask(picture, mask)
+    draw_zones(picture, zones)
+    draw_trails(picture, objects)
+    draw_boxes(picture, objects)
+    return picture
+
+
+def _fitted_mask(mask: Array, picture: Array) -> Array:
+    if mask.shape == picture.shape[:2]:
+        return mask
+    return cv2.threshold(cv2.resize(mask, picture.shape[1::-1]), 127, 255, cv2.THRESH_BINARY)[1]
+
+
+def _stroke(picture: Array) -> int:
+    return max(round(max(picture.shape) / 640), 1)
+
+
+def _label(picture: Array, text: str, x: int, y: int, color: Color) -> None:
+    """Dark text on a tab that stands on (x, y), moved into the picture if need be."""
+    font, size = cv2.FONT_HERSHEY_SIMPLEX, 0.25 + 0.17 * _stroke(picture)
+    (width, height), _ = cv2.getTextSize(text, font, size, 1)
+    x, y = max(min(x, picture.shape[1] - width - 4), 0), max(y, height + 4)
+    cv2.rectangle(picture, (x, y - height - 4), (x + width + 4, y), color, cv2.FILLED)
+    cv2.putText(picture, text, (x + 2, y - 3), font, size, (0, 0, 0), 1, cv2.LINE_AA)

@@ -1,0 +1,57 @@
+"""Web pages that need no other file and run no script."""
+
+import math
+from base64 import b64encode
+from pathlib import Path
+from urllib.parse import quote
+
+import cv2
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from bgsub_app.images import Array
+from bgsub_app.outputs.text import clock, counted
+from bgsub_app.storage import atomic_write
+
+
+def jpeg(image: Array, quality: int = 85) -> bytes:
+    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    """The page is streamed to the disk, so thousands of thumbnails are never in memory together."""
+    with atomic_write(path) as file:
+        file.writelines(piece.encode() for piece in _pages.get_template(template).generate(values))
+
+
+def _embedded(picture: Array | Path) -> str:
+    data = picture.read_bytes() if isinstance(picture, Path) else jpeg(picture)
+    return f"data:image/jpeg;base64,{b64encode(data).decode()}"
+
+
+def _ticks(start: float, end: float) -> list[int]:
+    """A few round times for an axis."""
+    steps = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21_600, 43_200)
+    rough = (end - start) / 8
+    step = next((step for step in steps if step >= rough), 86_400 * math.ceil(rough / 86_400))
+    return list(range(math.ceil(start / step) * step, math.ceil(end), step))
+
+
+def _percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 or share == 0 else f"{share:.3%}"
+
+
+_pages = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_pages.globals["ticks"] = _ticks
+_pages.filters |= {
+    "clock": clock,
+    "counted": counted,
+    "embedded": _embedded,
+    "percent": _percent,
+    "link": lambda path: quote(path, errors="surrogateescape"),
+}

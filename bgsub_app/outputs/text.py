@@ -1,0 +1,17 @@
+"""Times and names as people read them."""
+
+
+def clock(seconds: float) -> str:
+    """As a player shows it: 1:05.3, or 2:01:05.3."""
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    r"""A file's name need not be valid UTF-8; such bytes become escapes like \xe9."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
