@@ -25,9 +25,9 @@ def _hanging(length: float, swing: float) -> complex:
     return rect(length, swing - pi / 2)
 
 
-def walker(rng: Generator) -> Figure:
-    skin, hair, coat, trousers = (pick(rng, paints) for paints in (_SKIN, _HAIR, _COATS, _TROUSERS))
-    bag, hem, long_hair = pick(rng, _COATS) * 0.7, pick(rng, (0.04, 0.24)), rng.random() < 0.4
+def walker(rng: Generator, coats: list[Array] = _COATS) -> Figure:
+    skin, hair, coat, trousers = (pick(rng, paints) for paints in (_SKIN, _HAIR, coats, _TROUSERS))
+    bag, hem, long_hair = pick(rng, coats) * 0.7, pick(rng, (0.04, 0.24)), rng.random() < 0.4
     has_bag, size = rng.random() < 0.4, rng.uniform(0.92, 1.05)
 
     def leg(phase: float) -> tuple[complex, complex]:
@@ -72,6 +72,11 @@ def walker(rng: Generator) -> Figure:
         return drawing
 
     return draw
+
+
+def rambler(rng: Generator) -> Figure:
+    """A walker in colours between those of leaf and sky, which one broad Gaussian takes for background."""
+    return walker(rng, palette("6f84a8 8a86a8 9a8f86 5f8ca6 94889c"))
 
 
 def dog(rng: Generator) -> Figure:

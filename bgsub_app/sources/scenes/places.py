@@ -79,29 +79,29 @@ def street(size: tuple[int, int], rng: Generator) -> Place:
 
 def garden(size: tuple[int, int], rng: Generator) -> Place:
     """Seen from low down, so that those who pass have leaves and sky behind them."""
-    camera = Camera(*size, eye=0.65, horizon=0.76)
+    camera = Camera(*size, eye=0.5, horizon=0.81)
     terrain = _countryside(camera, rng, hills=0.05, cloudiness=0.35)
     green = pick(rng, _LEAVES)
     terrain.ground(color("c9b48e"), color("dccba8"), 5.3, 0.05)
     terrain.ground(color("5f9138"), color("86a848"), 3.6, 0.12)
 
-    standing = [camera.sprite(props.fence(camera.reach(11), color("f2eee4"), 0.6, 0.16), 0, 11)]
+    standing = [camera.sprite(props.fence(camera.reach(11), color("f2eee4"), 0.5, 0.16), 0, 11)]
     for x in _along(rng, camera, 6.6, 0.6):
         standing.append(
             camera.sprite(props.flowers(rng, green, rng.uniform(0.25, 0.45)), x, rng.uniform(6.2, 7))
         )
     swaying = []
-    for x in _along(rng, camera, 7.5, 2.1):
-        height = pick(rng, (3.2, 3.8, 4.4)) * rng.uniform(0.95, 1.1)
+    for x in _along(rng, camera, 7.5, 1.8):
+        height = pick(rng, (3.4, 4, 4.6)) * rng.uniform(0.95, 1.1)
         tree = props.tree(
-            rng, green * rng.uniform(0.85, 1.05), height, leaf=0.085, cover=0.42, bare=0.75 / height
+            rng, green * rng.uniform(0.85, 1.05), height, leaf=0.09, cover=0.3, bare=0.6 / height
         )
         swaying.append(camera.sprite(tree, x, rng.uniform(7.2, 8)))
     way = pick(rng, (-1, 1))
     lanes = [
         Lane(figures.bird, 5.2, -2.2 * way, first=rng.uniform(2, 3), period=8, margin=0.3),
-        Lane(figures.walker, 4.8, -1.1 * way, first=rng.uniform(4.5, 5.5), period=12),
-        Lane(figures.walker, 4.2, 1.0 * way, first=1, period=11),
+        Lane(figures.rambler, 4.8, -1.1 * way, first=rng.uniform(4.5, 5.5), period=12),
+        Lane(figures.rambler, 4.2, 1.0 * way, first=1, period=11),
         Lane(figures.dog, 3.8, 1.6 * way, first=rng.uniform(7, 8), period=15),
     ]
     return Place(camera, terrain.image, standing, lanes, 0.25 * way + 0.06j, (0.78, 0.74, 0.7), swaying)

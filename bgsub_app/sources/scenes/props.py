@@ -1,6 +1,7 @@
 """Things that stand still: buildings, street furniture and plants."""
 
 from cmath import rect
+from itertools import pairwise
 from math import pi
 
 import numpy as np
@@ -77,7 +78,7 @@ def barn(rng: Generator) -> Drawing:
     drawing.box(paint * 0.7, -1.6, 3.2, 3)
     brace = [-1.6, -1.6 + 3j, 0, 1.6 + 3j, 1.6, 3j, -1.6], [0, 3j, -1.6 + 3j, 1.6 + 3j]
     for line, radius in ((gable, 0.13), (brace[0], 0.05), (brace[1], 0.05)):
-        for start, end in zip(line[:-1], line[1:], strict=True):
+        for start, end in pairwise(line):
             drawing.limb(_TRIM, start, end, radius)
     for corner in (-3.3 + 1.4j, 2.4 + 1.4j, -0.45 + 4.2j):
         _window(drawing, rng, corner, 0.9, 1)
@@ -140,9 +141,9 @@ def tree(
     for bough, share in enumerate(np.linspace(bare, 0.85, 12)):
         length = height * (1.15 - share) * rng.uniform(0.25, 0.45)
         tips.append(share * top + rect(length, pi / 2 + (-1) ** bough * rng.uniform(0.5, 1.4)))
-        drawing.limb(_BARK, share * top, tips[-1], 0.007 * height, 0.3)
+        drawing.limb((_BARK + paint) * 0.4, share * top, tips[-1], 0.005 * height, 0.3)
         tips.append(0.6 * share * top + 0.4 * tips[-1] + 0.04j * height)
-    for light, index in zip(np.linspace(0.75, 1.15, len(tips)), rng.permutation(len(tips)), strict=True):
+    for light, index in zip(np.linspace(0.85, 1.1, len(tips)), rng.permutation(len(tips)), strict=True):
         _clump(drawing, rng, paint * light, tips[index], 0.125 * height, leaf, cover)
     return drawing
 

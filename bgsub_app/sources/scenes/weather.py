@@ -16,26 +16,29 @@ class Wind:
     """Sways a layer of trees by about a leaf's length, so that a pixel sees leaf and sky in turn."""
 
     def __init__(self, camera: Camera, trees: list[Sprite], rng: Generator) -> None:
-        self._layer = np.zeros((camera.height, camera.width, 4), np.uint8)
+        layer = np.zeros((camera.height, camera.width, 4), np.uint8)
         for tree in trees:
-            tree.paste(self._layer)
-        self._at_rest = np.indices(self._layer.shape[:2], np.float32)
-        above_ground = camera.horizon + 0.08 - np.linspace(0, 1, _GRID[0])[:, None]
-        freedom = camera.height * np.clip(above_ground / 0.12, 0, 1)
-        self._reach = np.array([0.004 * freedom, 0.008 * freedom])
-        self._hertz = rng.uniform((0.4, 0.9, 1.5), (0.5, 1.1, 1.7))
-        # The faster a gust, the smaller the boughs that it moves as one.
-        coarse = [rng.uniform(0, tau, (2, 3 * n, 4 * n)) for n in (1, 2, 3)]
-        self._phases = np.array([[cv2.resize(axis, _GRID[::-1]) for axis in gust] for gust in coarse])
+            tree.paste(layer)
+        # Crisp edges leave a pixel two looks, with no blends between them.
+        self._layer = cv2.cvtColor(layer, cv2.COLOR_mRGBA2RGBA)
+        self._layer[..., 3] = 255
+        self._layer[layer[..., 3] < 128] = 0
+        self._at_rest = np.indices(layer.shape[:2], np.float32)
+        above_ground = camera.horizon + 0.06 - np.linspace(0, 1, _GRID[0])[:, None]
+        self._reach = camera.height * np.clip(above_ground / 0.1, 0, 1)
+        self._hertz = rng.uniform(0.8, 1)
+        self._phase = cv2.resize(rng.uniform(0, tau, (5, 8)), _GRID[::-1], interpolation=cv2.INTER_CUBIC)
+        self._dip = cv2.resize(rng.uniform(-0.7, 0.7, (9, 16)), _GRID[::-1])
 
     def trees(self, time: float) -> Sprite:
-        gusts = np.sin(tau * self._hertz[:, None, None, None] * time + self._phases)
-        sway = self._reach * (gusts[0] + gusts[1] + gusts[2] / 3)
+        gust = 0.009 * (1 + 0.12 * sin(0.9 * time))
+        swing = gust * self._reach * np.sin(tau * self._hertz * time + self._phase)
+        sway = np.array([self._dip * swing, swing])
         rows, columns = (
             cv2.add(cv2.resize(shift, rest.shape[::-1]), rest)
             for shift, rest in zip(sway.astype(np.float32), self._at_rest, strict=True)
         )
-        bent = cv2.remap(self._layer, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        bent = cv2.remap(self._layer, columns, rows, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
         return Sprite(bent, 0, 0)
 
 
