@@ -37,36 +37,34 @@ class VideoWriter(ABC):
     def _add_stream(self, image: Array) -> av.VideoStream: ...
 
     @abstractmethod
-    def _convert(self, image: Array, pixel_format: str) -> av.VideoFrame: ...
+    def _convert(self, image: Array) -> av.VideoFrame: ...
 
     def write(self, image: Array, time: float) -> None:
         with self._naming_faults():
             if self._stream is None:
                 self._stream = self._add_stream(image)
-                self._stream.height, self._stream.width = image.shape[:2]
-                self._stream.time_base = self._stream.codec_context.time_base = TICK
+                codec = self._stream.codec_context
+                codec.height, codec.width = image.shape[:2]
+                self._stream.time_base = codec.time_base = TICK
                 self._origin = time
-            frame = self._convert(image, self._stream.format.name)
+            frame = self._convert(image)
             self._last_tick = max(round((time - self._origin) / TICK), self._last_tick + 1)
             frame.pts, frame.time_base = self._last_tick, TICK
-            self._mux(self._stream, frame)
+            self._container.mux(self._stream.encode(frame))
 
     def close(self) -> None:
         if self._closed:
             return
         self._closed = True
         with self._naming_faults(), self._container:
-            if self._stream is not None:
-                self._mux(self._stream, None)
+            for stream in (*self._container.streams.video, *self._container.streams.audio):
+                self._container.mux(stream.encode(None))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def _mux(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:
-        self._container.mux(stream.encode(frame))
 
     @contextmanager
     def _naming_faults(self) -> Iterator[None]:
@@ -88,18 +86,25 @@ class H264Writer(VideoWriter):
         # With "zerolatency" the encoder holds back no frames that a crash would lose.
         options = {"preset": "veryfast", "tune": "zerolatency", "crf": "20"}
         stream = self._container.add_stream("libx264", self._rate, options)
-        height, width = image.shape[:2]
-        # 4:2:0 plays everywhere, but has no odd sizes.
-        stream.pix_fmt = "yuv444p" if width % 2 or height % 2 else "yuv420p"
-        stream.colorspace, stream.color_range = Colorspace.ITU709, ColorRange.MPEG
-        stream.color_primaries, stream.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+        codec = stream.codec_context
+        codec.pix_fmt = self._layout(image)
+        codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
+        codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         return stream
 
-    def _convert(self, image: Array, pixel_format: str) -> av.VideoFrame:
+    def _convert(self, image: Array) -> av.VideoFrame:
         frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(to_bgr8(image)), "bgr24")
         return self._reformatter.reformat(
-            frame, format=pixel_format, dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+            frame,
+            format=self._layout(image),
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
         )
+
+    @staticmethod
+    def _layout(image: Array) -> str:
+        """4:2:0 plays everywhere, but has no odd sizes."""
+        return "yuv444p" if image.shape[0] % 2 or image.shape[1] % 2 else "yuv420p"
 
 
 class LosslessWriter(VideoWriter):
@@ -110,11 +115,11 @@ class LosslessWriter(VideoWriter):
 
     def _add_stream(self, image: Array) -> av.VideoStream:
         stream = self._container.add_stream("ffv1", self._rate)
-        stream.pix_fmt = self._layout(image).replace("bgr24", "bgr0")
-        stream.color_range = ColorRange.JPEG
+        stream.codec_context.pix_fmt = self._layout(image).replace("bgr24", "bgr0")
+        stream.codec_context.color_range = ColorRange.JPEG
         return stream
 
-    def _convert(self, image: Array, pixel_format: str) -> av.VideoFrame:
+    def _convert(self, image: Array) -> av.VideoFrame:
         return av.VideoFrame.from_ndarray(image, self._layout(image))
 
     @staticmethod

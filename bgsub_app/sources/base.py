@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
+import av
 import numpy as np
 
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
 
 DEFAULT_FPS = 25.0
-TIME_TOLERANCE = 1e-6
+TIME_TOLERANCE = 1e-5
+MAX_PROBLEMS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +40,13 @@ class Source(ABC):
         self.duration = None if frame_count is None else frame_count / fps
         self.problems: list[str] = []
         self.dropped = 0
-        self.status = ""
         self.interrupted = False
         self._upcoming: Iterator[Frame] | None = None
+
+    @property
+    def status(self) -> str:
+        """Why no frames are coming just now; empty when all is well."""
+        return ""
 
     @abstractmethod
     def _frames(self, start: int) -> Iterator[Frame]:
@@ -74,6 +80,10 @@ class Source(ABC):
             if frame := next(self, None):
                 yield frame.image
 
+    def sound(self, start: float) -> Iterator[tuple[float, av.AudioFrame]]:
+        """The sound, if there is any, in pieces with their times, from a little before `start`."""
+        return iter(())
+
     def interrupt(self) -> None:
         """End iteration for good. It takes no lock, so a signal handler may call it."""
         self.interrupted = True
@@ -87,6 +97,13 @@ class Source(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _report(self, problem: str) -> None:
+        """Note a loss, once however often that part is played, in a list that stays short."""
+        if len(self.problems) >= MAX_PROBLEMS:
+            problem = "has further faults, which are not listed"
+        if (line := f"{self.name}: {problem}") not in self.problems:
+            self.problems.append(line)
 
     def _require_recording(self) -> None:
         if self.live:

@@ -1,0 +1,41 @@
+"""Opening a file or an address with FFmpeg, and finding the video in it."""
+
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from bgsub_app.images import check_size
+from bgsub_app.sources.faults import SILENCE_SECONDS, Unusable
+
+# PyAV 18 fails on titles that are not UTF-8 without this argument, which 19 has dropped.
+_LENIENT_TITLES: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+_TEXT_ART = {"tty", "bin", "xbin", "adf", "idf"}
+
+
+def open_video(location: str, options: dict[str, str] | None = None) -> tuple[InputContainer, av.VideoStream]:
+    timeout = None if location.startswith("file:") else SILENCE_SECONDS
+    container = av.open(location, "r", container_options=options, timeout=timeout, **_LENIENT_TITLES)
+    try:
+        return container, _main_stream(container)
+    except BaseException:
+        container.close()
+        raise
+
+
+def _main_stream(container: InputContainer) -> av.VideoStream:
+    streams = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
+    if not streams or container.format.name in _TEXT_ART:
+        raise Unusable("has sound but no video" if container.streams.audio else "is not a video")
+    streams = [stream for stream in streams if stream.codec_context]
+    if not streams:
+        raise Unusable("its video is in a coding that FFmpeg cannot decode")
+    stream = max(streams, key=lambda s: (not _is_cover(s), s.codec_context.width * s.codec_context.height))
+    check_size(stream.codec_context.width, stream.codec_context.height)
+    return stream
+
+
+def _is_cover(stream: av.VideoStream) -> bool:
+    """Cover art that is not marked as such shows only by being in a coding for stills."""
+    return stream.codec_context.name in ("mjpeg", "png", "bmp")

@@ -1,0 +1,1 @@
+"""Live video: `camera` and `stream` each make one connection, and `source` keeps one going."""

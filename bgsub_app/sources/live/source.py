@@ -1,0 +1,154 @@
+"""A source that always gives the newest frame, and reconnects when the frames stop."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from bgsub_app.errors import SourceError
+from bgsub_app.images import Array
+from bgsub_app.sources.base import DEFAULT_FPS, Frame, Source
+from bgsub_app.sources.conform import conformed
+from bgsub_app.sources.faults import FAULTS, SILENCE_SECONDS, Unusable, cause_of, naming_faults
+
+FIRST_FRAME_SECONDS = 20.0  # a stream shows nothing until its next key frame
+RETRY_SECONDS = (0.25, 5.0)  # the first and the longest wait
+POLL_SECONDS = 0.05
+CLOSE_SECONDS = 0.5
+MAX_JITTER_SECONDS = 1.0
+
+
+class Capture(NamedTuple):
+    image: Array
+    stamp: float | None  # seconds on the sender's clock, if that can be trusted
+    fps: float | None
+
+
+# One connection. It gives None for data that held no picture, and ends or raises when the connection does.
+Feed = Generator[Capture | None]
+
+
+class LiveSource(Source):
+    """Reads on its own thread, so a read that hangs holds up nobody else."""
+
+    live = True
+
+    def __init__(self, name: str, connect: Callable[[], Feed], cancelled: Callable[[], bool]) -> None:
+        super().__init__(name, DEFAULT_FPS, (0, 0))
+        self._connect = connect
+        self._news = threading.Condition()
+        self._newest: Frame | None = None  # numbered and timed from no particular start
+        self._taken: Frame | None = None
+        self._origin = (0, 0.0)
+        self._offset = math.inf  # from the sender's clock to ours
+        self._arrival = time.monotonic()
+        self._trouble = ""
+        self._failure: Exception | None = None
+        self._reader = threading.Thread(target=self._keep_reading, name="bgsub-live", daemon=True)
+        self._reader.start()
+        try:
+            with naming_faults(name):
+                self._await_first_frame(cancelled)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def status(self) -> str:
+        if self._trouble:
+            return f"{self._trouble}; retrying"
+        silence = time.monotonic() - self._arrival
+        return f"no picture for {silence:.0f} s" if silence > SILENCE_SECONDS and not self.interrupted else ""
+
+    def close(self) -> None:
+        super().close()
+        self._reader.join(CLOSE_SECONDS)  # a read that hangs is left to its own time-out
+
+    def _await_first_frame(self, cancelled: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + FIRST_FRAME_SECONDS
+        while not self._fresh_frame():
+            if cancelled():
+                raise SourceError(f"{self.name}: opening was cancelled")
+            if time.monotonic() > deadline:
+                raise Unusable(f"gave no picture in {FIRST_FRAME_SECONDS:.0f} s")
+
+    def _frames(self, start: int) -> Iterator[Frame]:
+        while not self.interrupted:
+            if frame := self._fresh_frame():
+                if self._taken is None:
+                    self._origin = frame.index, frame.time
+                else:
+                    self.dropped += frame.index - self._taken.index - 1
+                self._taken = frame
+                yield Frame(frame.image, frame.index - self._origin[0], frame.time - self._origin[1])
+
+    def _fresh_frame(self) -> Frame | None:
+        """A frame not yet taken, if one comes soon. Waits are short because `interrupt` wakes nobody."""
+        with self._news:
+            fresh = self._news.wait_for(lambda: self._newest is not self._taken, POLL_SECONDS)
+        if self._failure and not fresh:
+            raise self._failure
+        return self._newest if fresh else None
+
+    def _keep_reading(self) -> None:
+        wait = RETRY_SECONDS[0]
+        while not self.interrupted:
+            began = time.monotonic()
+            try:
+                self._read_connection()
+            except Exception as error:
+                if self._newest is None or not isinstance(error, FAULTS):
+                    self._failure = error
+                    return
+                self._note_outage(cause_of(error))
+            if self._arrival > began:
+                wait = RETRY_SECONDS[0]
+            resume = time.monotonic() + wait
+            while time.monotonic() < resume and not self.interrupted:
+                time.sleep(POLL_SECONDS)
+            wait = min(2 * wait, RETRY_SECONDS[1])
+
+    def _read_connection(self) -> None:
+        began, count = time.monotonic(), 0
+        with closing(self._connect()) as feed:
+            for capture in feed:
+                now = time.monotonic()
+                if self.interrupted:
+                    return
+                if capture:
+                    began = began if count else now
+                    self.fps = capture.fps or (count / (now - began) if now > began + 1 else self.fps)
+                    self._publish(capture, now)
+                    count += 1
+                elif now - max(began, self._arrival) > FIRST_FRAME_SECONDS:
+                    raise Unusable("sends data but no picture")
+        raise Unusable("the connection was lost")
+
+    def _publish(self, capture: Capture, now: float) -> None:
+        image, seconds, last = capture.image, self._steady_time(capture.stamp, now), self._newest
+        if last is None:
+            self.size = image.shape[1], image.shape[0]
+            frame = Frame(image, 0, seconds)
+        else:
+            if not self._trouble and now - self._arrival > SILENCE_SECONDS:
+                self._note_outage("it stalled")
+            image = conformed(image, last.image.shape, last.image.dtype)
+            frame = Frame(image, last.index + 1, max(seconds, last.time + 1e-3))
+        with self._news:
+            self._newest, self._arrival, self._trouble = frame, now, ""
+            self._news.notify_all()
+
+    def _steady_time(self, stamp: float | None, now: float) -> float:
+        """The sender's clock is free of the network's jitter; ours keeps it from drifting or jumping."""
+        if stamp is None:
+            return now
+        if not now - MAX_JITTER_SECONDS < stamp + self._offset <= now:
+            self._offset = now - stamp
+        return stamp + self._offset
+
+    def _note_outage(self, cause: str) -> None:
+        if not self._trouble and self._taken and not self.interrupted:
+            self._report(f"the picture was lost at {self._taken.time - self._origin[1]:.1f} s: {cause}")
+        self._trouble = cause

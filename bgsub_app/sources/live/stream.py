@@ -1,0 +1,79 @@
+"""One connection to a network stream."""
+
+import time
+
+import av
+
+from bgsub_app.images import Array
+from bgsub_app.sources.converter import Converter
+from bgsub_app.sources.ffmpeg import open_video
+from bgsub_app.sources.levels import Window
+from bgsub_app.sources.live.source import Capture, Feed
+from bgsub_app.urls import with_escaped_password
+
+# TCP loses no packets and passes firewalls; a short look at the stream gives the first picture sooner.
+OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000"}
+BACKLOG_SECONDS = 2.0
+WAIT_SECONDS = 0.002  # a read that idles this long found nothing queued
+
+
+class IsRecording(Exception):
+    """The address is that of a file, whose every frame can be had."""
+
+
+class Stream:
+    def __init__(self, url: str) -> None:
+        self._url = with_escaped_password(url)
+        self._convert: Converter | None = None
+
+    def connect(self) -> Feed:
+        container, stream = open_video(self._url, OPTIONS)
+        with container:
+            if self._convert is None and self._url.lower().startswith("http") and container.duration:
+                raise IsRecording
+            # Pictures sent one by one carry no times, and FFmpeg makes up 25 a second.
+            timed = container.format.name not in ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
+            fps = float(stream.guessed_rate or 0) if timed else 0
+            backlog = Backlog()
+            for packet in container.demux():
+                backlog.after_read()
+                wanted = packet.stream is stream and backlog.admits(packet.is_keyframe)
+                try:
+                    frames = stream.codec_context.decode(packet) if wanted and packet.size else []
+                except av.FFmpegError:
+                    frames = []
+                for frame in frames:
+                    yield Capture(self._picture(frame, stream), frame.time if timed else None, fps or None)
+                yield None
+                backlog.before_read()
+
+    def _picture(self, frame: av.VideoFrame, stream: av.VideoStream) -> Array:
+        if self._convert is None:
+            self._convert = Converter(frame, stream)
+            self._convert.window = Window.around([self._convert(frame)])
+        return self._convert(frame)
+
+
+class Backlog:
+    """Notices that decoding cannot keep up: reads never have to wait. Packets are then skipped."""
+
+    def __init__(self) -> None:
+        self._caught_up = time.monotonic()
+        self._skipping = False
+        self.before_read()
+
+    def before_read(self) -> None:
+        self._idle = _idle_seconds()
+
+    def after_read(self) -> None:
+        if _idle_seconds() - self._idle > WAIT_SECONDS:
+            self._caught_up = time.monotonic()
+
+    def admits(self, is_key: bool) -> bool:
+        behind = time.monotonic() - self._caught_up > BACKLOG_SECONDS
+        self._skipping = behind or (self._skipping and not is_key)
+        return not self._skipping
+
+
+def _idle_seconds() -> float:
+    return time.perf_counter() - time.thread_time()

@@ -1,0 +1,78 @@
+"""Which files of a folder are its frames, and reading one as a viewer shows it."""
+
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from natsort import natsorted, ns
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from bgsub_app.errors import ImageError
+from bgsub_app.images import MAX_PIXELS, Array, check_size
+from bgsub_app.sources.faults import Unusable
+
+TIFF_SUFFIXES = frozenset({".tif", ".tiff", ".btf"})
+IMAGE_SUFFIXES = TIFF_SUFFIXES | {
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".bmp", ".webp", ".avif", ".heic"),
+    *(".pgm", ".ppm", ".pbm", ".pnm", ".tga"),
+}
+_FORMATS = ("PNG", "JPEG", "JPEG2000", "BMP", "WEBP", "AVIF", "PPM", "TIFF", "GIF", "TGA")
+
+# Pillow warns of odd EXIF data, which is harmless, and of large pictures, which are refused here.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+def list_pictures(folder: Path) -> list[Path]:
+    """In natural order, without hidden files, or pictures such as `cover.jpg` among numbered ones."""
+    pictures = [
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
+    ]
+    numbered = [path for path in pictures if any(character.isdigit() for character in path.stem)]
+    frames = numbered if 2 * len(numbered) > len(pictures) else pictures
+    return natsorted(frames, key=lambda path: (path.stem, path.name), alg=ns.IGNORECASE)
+
+
+def is_animated(path: Path) -> bool:
+    with _opened(path) as picture:
+        return picture.format in ("PNG", "WEBP", "AVIF") and getattr(picture, "is_animated", False)
+
+
+def read_picture(path: Path) -> Array:
+    """Grey of any depth, or BGR; upright, and black where it is transparent."""
+    with _opened(path) as picture:
+        try:
+            ImageOps.exif_transpose(picture, in_place=True)
+            return _as_array(picture)
+        except (OSError, SyntaxError, ValueError, EOFError):
+            raise Unusable("is damaged or cut off") from None
+
+
+def _opened(path: Path) -> Image.Image:
+    """Only the header is read, so a picture that is too large takes no memory."""
+    if not path.is_file():
+        raise Unusable("is gone, or is no ordinary file")
+    try:
+        picture = Image.open(path, formats=_FORMATS)
+    except (UnidentifiedImageError, ValueError):
+        raise Unusable("is damaged, or is a kind of picture that cannot be read") from None
+    except Image.DecompressionBombError:
+        raise Unusable(f"is too large: the limit is {MAX_PIXELS:,} pixels") from None
+    try:
+        check_size(*picture.size)
+    except ImageError:
+        picture.close()
+        raise
+    return picture
+
+
+def _as_array(picture: Image.Image) -> Array:
+    if picture.mode.startswith(("I", "F")):
+        return np.array(picture)
+    mode = "L" if picture.mode in ("1", "L", "LA") else "RGB"
+    if picture.has_transparency_data:
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture.convert("RGBA"))
+    image = np.array(picture if picture.mode == mode else picture.convert(mode))
+    return image if mode == "L" else cv2.cvtColor(image, cv2.COLOR_RGB2BGR)

@@ -1,0 +1,96 @@
+"""Frames with their numbers and stamps, going on past damage."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from heapq import heappop, heappush
+from typing import Any, NamedTuple
+
+import av
+
+from bgsub_app.sources.video.demuxer import Demuxer, Landmark
+
+REORDER_FRAMES = 32  # more than any decoder holds back
+PLACEHOLDER_BYTES = 16  # a packet this small may only say that there is no new frame
+
+
+class Decoded(NamedTuple):
+    frame: av.VideoFrame
+    number: int
+    stamp: int
+    damaged: bool  # this frame is spoilt, or frames just before it are lost
+
+
+class Decoder:
+    """A frame's number is the rank of its stamp among those of all packets.
+
+    So it needs no decoding of what came before a landmark, and a lost frame leaves a gap.
+    """
+
+    def __init__(self, demuxer: Demuxer, start: Landmark | None, stamps_are_shown_order: bool) -> None:
+        self._demuxer = demuxer
+        self._start = start
+        self._stamps_are_shown_order = stamps_are_shown_order
+        self._number = start.number if start else 0
+        self._stamps: list[int] = []  # a heap of those not yet given to a frame
+        self._awaited: dict[int, int] = {}  # the sizes of packets whose frames have not come out, by stamp
+        self._stumbles: deque[bool] = deque(maxlen=REORDER_FRAMES)
+        self._previous: int | None = None
+        self._began_at_key: int | None = None
+        self.failed = False  # since the last frame
+
+    @property
+    def last_stamp(self) -> int:
+        return self._previous or 0
+
+    def frames(self, threads: int) -> Iterator[Decoded]:
+        for count, packet in enumerate(self._demuxer.video_packets(self._start)):
+            codec = self._demuxer.stream.codec_context
+            if not codec.is_open:
+                codec.thread_type, codec.thread_count = "AUTO", threads  # type: ignore[assignment]
+            if packet.pts is not None:
+                heappush(self._stamps, packet.pts)
+                self._awaited[packet.pts] = packet.size
+            if count == 0 and packet.is_keyframe:
+                self._began_at_key = packet.pts
+            self._stumbles.append(packet.is_corrupt)
+            yield from self._decode(packet)
+        yield from self._decode(None)
+        self.failed |= any(self._stumbles) and self._demuxer.container.format.name != "mpegts"
+
+    def _decode(self, packet: av.Packet[Any] | None) -> Iterator[Decoded]:
+        try:
+            frames = self._demuxer.stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self.failed = True
+            return
+        yield from map(self._placed, frames)
+
+    def _placed(self, frame: av.VideoFrame) -> Decoded:
+        lost = self._give_up_on_frames_before(frame)
+        step = self._demuxer.step
+        stamp = heappop(self._stamps) if self._stamps else round((self._previous or 0) + step)
+        if self._previous is None:
+            # A recording may begin between key frames, or with frames that lean on an earlier one.
+            damaged = self._began_at_key in lost
+        else:
+            stamp = max(stamp, self._previous + 1)
+            # Gaps are normal at a variable rate, and stumbles where recordings were joined, but not both.
+            missing = stamp - self._previous > 1.5 * step and (bool(lost) or any(self._stumbles))
+            damaged = self.failed or missing
+        self._previous, self.failed = stamp, False
+        self._number += 1
+        return Decoded(frame, self._number - 1, stamp, damaged or frame.is_corrupt)
+
+    def _give_up_on_frames_before(self, frame: av.VideoFrame) -> list[int]:
+        if frame.pts is None:
+            return []
+        self._awaited.pop(frame.pts, None)
+        if not (self._stamps_are_shown_order or frame.key_frame):
+            return []
+        overdue = {stamp: self._awaited.pop(stamp) for stamp in list(self._awaited) if stamp < frame.pts}
+        for _ in range(min(len(overdue), len(self._stamps))):
+            heappop(self._stamps)
+            self._number += 1
+        return [stamp for stamp, size in overdue.items() if size > PLACEHOLDER_BYTES]

@@ -1,0 +1,102 @@
+"""Where a file's key frames are, how many frames come before each, and how long the file is."""
+
+import math
+from collections.abc import Callable
+from itertools import islice, pairwise
+from statistics import median
+
+import av
+
+from bgsub_app.sources.video.demuxer import SECOND, Demuxer, Landmark
+
+OPENING_PACKETS = 64
+OPENING_BYTES = 32 << 20
+LANDMARK_SPACING = 8  # frames, so that all-key-frame files do not list every frame
+
+
+class Index:
+    """Taken from the file's own table of frames (MP4, AVI), or else from its packets, as far as is needed."""
+
+    def __init__(self, demuxer: Demuxer) -> None:
+        self._demuxer = demuxer
+        self.landmarks: list[Landmark] = []
+        self.complete = False
+        self.count = 0  # frames so far
+        self.last_stamp = -math.inf
+        self._last_position = 0
+
+        opening = islice(demuxer.video_packets(), OPENING_PACKETS)
+        stamps = [packet.pts for packet in opening if packet.pts is not None]
+        # Without this, stamps follow the order of storing and cannot be matched to single frames.
+        self.stamps_are_shown_order = not demuxer.reorders or stamps != sorted(stamps)
+        self.fps = self._usual_rate(stamps)
+        demuxer.step = SECOND / self.fps
+        self._first_stamp = min(stamps, default=0)
+        self.listed = self._read_table()
+        self.extend(lambda landmark: landmark.position > OPENING_BYTES)
+
+    def extend(self, far_enough: Callable[[Landmark], bool]) -> None:
+        """Read packets, without decoding them, until the last landmark is far enough."""
+        last = self.landmarks[-1] if self.landmarks else None
+        if self.complete or (last and far_enough(last)):
+            return
+        demuxer = self._demuxer
+        for packet in demuxer.video_packets(last):
+            if packet.pts is None:
+                continue
+            self.count, self.last_stamp = demuxer.number, max(self.last_stamp, packet.pts)
+            if packet.is_keyframe and packet.pos is not None:
+                self._last_position = packet.pos
+                landmark = Landmark(self.count - 1, packet.pts, packet.pos, packet.dts or 0, demuxer.shift)
+                if self._add(landmark) and far_enough(landmark):
+                    return
+        self.complete = True
+
+    def seconds(self) -> float:
+        """The file's length: counted, or else as its header says, or else judged by its size."""
+        counted = (self.last_stamp - self._first_stamp) / SECOND + 1 / self.fps
+        container = self._demuxer.container
+        if self.complete:
+            return counted
+        by_size = counted * (container.size or 0) / self._last_position
+        declared = (container.duration or 0) / av.time_base
+        # The clock of a transport stream may be reset anywhere, which makes nonsense of its length.
+        doubtful = self._demuxer.seeks_by_byte and declared < by_size / 2
+        return by_size if self._demuxer.counts_time or doubtful or declared < counted else declared
+
+    def _usual_rate(self, stamps: list[int]) -> float:
+        """Headers give the exact rate, when they are right: go by the one that the stamps bear out."""
+        stream, nominal = self._demuxer.stream, SECOND / self._demuxer.step
+        steps = [b - a for a, b in pairwise(sorted(set(stamps)))]
+        if self._demuxer.counts_time or not steps:
+            return nominal
+        measured = SECOND / median(steps)
+        declared = (nominal, float(stream.average_rate or 0))
+        return next((rate for rate in declared if math.isclose(rate, measured, rel_tol=0.07)), measured)
+
+    def _read_table(self) -> int:
+        """The number of frames that the file lists, or 0 if it has no whole list."""
+        demuxer = self._demuxer
+        demuxer.reopen()  # reading packets adds to the table
+        entries = demuxer.stream.index_entries
+        name = demuxer.container.format.name
+        if not (name.startswith("mov") or (name == "avi" and len(entries) > OPENING_PACKETS)):
+            return 0
+        size = demuxer.container.size or math.inf
+        count, stamp, offset = 0, 0, None
+        for entry in entries:
+            if entry.is_discard or not entry.size or entry.pos >= size:
+                continue
+            stamp = round(count * demuxer.step if demuxer.counts_time else entry.timestamp * demuxer.tick)
+            offset = self._first_stamp - stamp if offset is None else offset
+            if entry.is_keyframe:
+                self._add(Landmark(count, stamp, entry.pos, entry.timestamp))
+            count += 1
+        self.count, self.last_stamp, self.complete = count, stamp + (offset or 0), count > 0
+        return count
+
+    def _add(self, landmark: Landmark) -> bool:
+        is_new = landmark.number >= (self.landmarks[-1].number if self.landmarks else 0) + LANDMARK_SPACING
+        if is_new:
+            self.landmarks.append(landmark)
+        return is_new
