@@ -24,7 +24,7 @@ from bgsub_app.storage import AnyPath
 from bgsub_app.zones import prior_map
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 
-Layer = Literal["background_likelihood", "foreground_likelihood", "spread"]
+Layer = Literal["luma", "background_likelihood", "foreground_likelihood", "spread"]
 
 
 class Subtractor:
@@ -111,8 +111,10 @@ class Subtractor:
         return kind.picture(engine.mixture.look(self._settings))
 
     def layer(self, name: Layer) -> Array:
-        """Float32 at the working size: a log density of the last frame, or luma's spread in grey levels."""
+        """At the working size: the last frame's luma as scored, a log density of it, or the spread of luma."""
         engine = self._learned()[1]
+        if name == "luma":
+            return engine.planes[:, 0].copy()
         if name == "spread":
             return np.maximum(engine.mixture.look(self._settings)[:, 3] / np.float32(4), self._settings.noise)
         foreground = np.full(engine.planes[:, 0].shape, engine.mixture.foreground_likelihood(), np.float32)
