@@ -1,0 +1,135 @@
+"""The ways to open a source: a file, a folder, a camera, a stream, a demo or a recent one."""
+
+from functools import partial
+
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QLineEdit,
+    QMenu,
+    QWidget,
+)
+
+from bgsub_app.gui.memory import Memory
+from bgsub_app.gui.session import Session
+from bgsub_app.gui.widgets import action, ask_path, choice, label
+from bgsub_app.player import Request, View
+from bgsub_app.sources import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Camera, list_cameras
+from bgsub_app.sources.base import DEFAULT_FPS
+from bgsub_app.sources.scenes import SCENES
+from bgsub_app.urls import is_url
+
+_HIDDEN = "***"  # what `redact` leaves of a password
+_RESOLUTIONS = ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
+_PATTERNS = " ".join(f"*{suffix}" for suffix in sorted({*VIDEO_SUFFIXES, *IMAGE_SUFFIXES}))
+
+
+class OpenMenu(QMenu):
+    def __init__(self, parent: QWidget, session: Session, memory: Memory) -> None:
+        super().__init__("Open", parent)
+        self._owner, self._session, self._memory = parent, session, memory
+        self._noted: Request | None = None
+        self.addActions(
+            [
+                action(parent, "Open &video or picture…", self._ask_file, "Ctrl+O"),
+                action(parent, "Open &folder of pictures…", self._ask_folder, "Ctrl+Shift+O"),
+                action(parent, "Open &camera…", self._ask_camera, "Ctrl+K"),
+                action(parent, "Open &stream…", self._ask_stream, "Ctrl+L"),
+            ]
+        )
+        demos = self.addMenu("&Demo scenes")
+        for scene in SCENES:
+            demos.addAction(
+                action(parent, scene.capitalize(), partial(session.open, Request(f"demo:{scene}")))
+            )
+        self.recent = self.addMenu("&Recent")
+        self._list_recent()
+        session.viewed.connect(self._note)
+
+    def _ask_file(self) -> None:
+        kinds = f"Videos and pictures ({_PATTERNS});;All files (*)"
+        ask_path(self._owner, "Open a video", lambda path: self._session.open(Request(path)), kinds)
+
+    def _ask_folder(self) -> None:
+        ask_path(self._owner, "Open a folder of pictures", self._ask_rate)
+
+    def _ask_rate(self, folder: str) -> None:
+        rate = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=10_000, value=DEFAULT_FPS)
+        dialog = _ask(self._owner, "Open a folder of pictures", {"Frames a second": rate})
+        dialog.accepted.connect(lambda: self._session.open(Request(folder, fps=rate.value())))
+
+    def _ask_camera(self) -> None:
+        self._session.start("cameras", lambda _: list_cameras(), self._offer_cameras)
+
+    def _offer_cameras(self, cameras: list[Camera]) -> None:
+        names = choice("Camera", {str(camera.number): camera.name for camera in cameras}, "")
+        names.setEditable(not cameras)
+        hint = "" if cameras else "No camera was found. If there is one, try its number, such as 0."
+        sizes = {None: "The camera's own"} | {size: "{} by {}".format(*size) for size in _RESOLUTIONS}
+        size = choice("Resolution", sizes, "The size of the camera's pictures")
+        dialog = _ask(self._owner, "Open a camera", {"Camera": names, "Resolution": size}, hint)
+
+        def accept() -> None:
+            # Numbers change as cameras are plugged in, so go by name unless two share one.
+            name = names.currentText().strip()
+            spec = names.currentData() if [camera.name for camera in cameras].count(name) > 1 else name
+            self._session.open(Request(spec or "0", resolution=list(sizes)[size.currentIndex()]))
+
+        dialog.accepted.connect(accept)
+
+    def _ask_stream(self, address: str = "") -> None:
+        field = QLineEdit(
+            address, placeholderText="rtsp://user:password@camera.local/stream", minimumWidth=380
+        )
+        field.setSelection(max(address.find(_HIDDEN), 0), len(_HIDDEN))
+        hint = "RTSP or HTTP. A password is never shown again or stored."
+        dialog = _ask(self._owner, "Open a stream", {"Address": field}, hint)
+        dialog.accepted.connect(
+            lambda: field.text().strip() and self._session.open(Request(field.text().strip()))
+        )
+
+    def _reopen(self, request: Request) -> None:
+        if is_url(request.spec) and _HIDDEN in request.spec:
+            self._ask_stream(request.spec)
+        else:
+            self._session.open(request)
+
+    def _note(self, view: View) -> None:
+        """Only what has really opened is worth opening again."""
+        if view.request and view.frame and view.request is not self._noted:
+            self._noted = view.request
+            if not view.request.is_demo:
+                self._memory.note(view.request)
+                self._list_recent()
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        self.recent.setEnabled(bool(self._memory.recent))
+        for request in self._memory.recent:
+            text = request.name.replace("&", "&&")
+            self.recent.addAction(action(self.recent, text, partial(self._reopen, request)))
+        self.recent.addSeparator()
+        self.recent.addAction(action(self.recent, "Forget these", self._forget))
+
+    def _forget(self) -> None:
+        self._memory.recent = []
+        self.recent.setEnabled(False)
+
+
+def _ask(parent: QWidget, title: str, fields: dict[str, QWidget], hint: str = "") -> QDialog:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    form = QFormLayout(dialog)
+    for name, field in fields.items():
+        form.addRow(name, field)
+    if hint:
+        form.addRow(label(hint, "hint"))
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    form.addRow(buttons)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+    return dialog

@@ -1,0 +1,78 @@
+"""Which views are shown, and how the overlay and the cut-out look."""
+
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QFormLayout
+
+from bgsub_app.gui.editors import Slider
+from bgsub_app.gui.session import Session
+from bgsub_app.gui.sidebar import Panel
+from bgsub_app.gui.widgets import STRETCH, check_box, choice, column, label, row
+from bgsub_app.outputs.drawing import FOREGROUND
+from bgsub_app.player import VIEWS
+
+_TINTS = {
+    FOREGROUND: "Red",
+    (66, 228, 240): "Yellow",
+    (255, 230, 0): "Cyan",
+    (255, 0, 255): "Magenta",
+    (255, 255, 255): "White",
+}
+_BACKDROPS = {
+    None: "Blur",
+    (64, 177, 0): "Green",
+    (187, 71, 0): "Blue",
+    (0, 0, 0): "Black",
+    (255, 255, 255): "White",
+}
+_MARKS = {
+    "outlines": "A line round the foreground",
+    "boxes": "A numbered box round each object",
+    "trails": "Where each object has just been",
+}
+
+
+class ViewsPanel(Panel):
+    name, tip = "views", "Show several views at once, and style the overlay"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.views = {key: check_box(view.title, view.tip, self._choose) for key, view in VIEWS.items()}
+        self.marks = {
+            key: check_box(key.capitalize(), tip, partial(self._mark, key)) for key, tip in _MARKS.items()
+        }
+        self.tint = choice("Tint", _TINTS, "The overlay's colour")
+        self.opacity = Slider("Opacity", 100)
+        self.backdrop = choice("Backdrop", _BACKDROPS, "What lies behind the cut-out")
+        style = QFormLayout()
+        style.addRow("Tint", row(self.tint, label("Opacity"), self.opacity))
+        style.addRow(row(*self.marks.values()))
+        style.addRow("Cut-out over", self.backdrop)
+        self.setLayout(
+            column(label("Show", "heading"), *self.views.values(), label("Style", "heading"), style, STRETCH)
+        )
+        self.tint.activated.connect(lambda number: session.restyle(color=list(_TINTS)[number]))
+        self.backdrop.activated.connect(lambda number: session.restyle(backdrop=list(_BACKDROPS)[number]))
+        self.opacity.valueChanged.connect(lambda percent: session.restyle(opacity=percent / 100))
+        session.wished.connect(self._show)
+
+    def _choose(self, _: bool) -> None:
+        self._session.restyle(
+            views=tuple(key for key, box in self.views.items() if box.isChecked()) or ("picture",)
+        )
+
+    def _mark(self, key: str, shown: bool) -> None:
+        self._session.restyle(**{key: shown})
+
+    def _show(self) -> None:
+        look = self._session.wishes.look
+        for key, box in self.views.items():
+            box.setChecked(key in look.views)
+        for key, box in self.marks.items():
+            box.setChecked(getattr(look, key))
+        self.tint.setCurrentText(_TINTS.get(look.color, ""))
+        self.backdrop.setCurrentText(_BACKDROPS.get(look.backdrop, ""))
+        with QSignalBlocker(self.opacity):
+            self.opacity.setValue(round(look.opacity * 100))

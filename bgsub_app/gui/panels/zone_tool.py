@@ -1,0 +1,154 @@
+"""Drawing and reshaping zones on the picture."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from bgsub_app.gui.canvas import Tool
+from bgsub_app.gui.captions import qcolor
+from bgsub_app.gui.viewport import Pane
+from bgsub_app.images import Array
+from bgsub_app.outputs.drawing import ZONE_COLORS
+
+if TYPE_CHECKING:
+    from bgsub_app.gui.panels.zones import ZonesPanel
+
+Points = tuple[tuple[float, float], ...]
+
+_GRIP = 9  # pixels within which the pointer holds a corner
+_NUDGE = 0.01
+_ARROWS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
+}
+
+
+class ZoneTool(Tool):
+    def __init__(self, panel: "ZonesPanel") -> None:
+        self._panel = panel
+        self._draft: Points = ()  # the corners of a zone that is being drawn
+        self._pressed: tuple[Pane, QPointF, Points] | None = None
+        self._gesture: int | str = ""  # the number of a corner, "move", "click" or "rectangle"
+
+    def press(self, pane: Pane, point: QPointF) -> bool:
+        chosen = self._panel.chosen
+        points = chosen.points if chosen and not self._draft else ()
+        corner = _corner_at(pane, points, point)
+        self._pressed = pane, point, points
+        self._gesture = corner if corner is not None else "move" if _holds(pane, points, point) else "click"
+        return True
+
+    def drag(self, pane: Pane, point: QPointF) -> None:
+        if not self._pressed:
+            return
+        _, start, points = self._pressed
+        (x, y), (first_x, first_y) = _place(pane, point), _place(pane, start)
+        if isinstance(corner := self._gesture, int):
+            self._panel.change(points=(*points[:corner], (x, y), *points[corner + 1 :]))
+        elif self._gesture == "move":
+            self._panel.change(points=_moved(points, np.array([x - first_x, y - first_y])))
+        elif self._gesture == "rectangle" or (not self._draft and QLineF(start, point).length() > _GRIP):
+            self._gesture, self._draft = "rectangle", ((first_x, first_y), (x, first_y), (x, y), (first_x, y))
+
+    def release(self) -> None:
+        if self._gesture == "rectangle":
+            self._finish()
+        elif self._gesture == "click" and self._pressed:
+            self.click(*self._pressed[:2])
+
+    def click(self, pane: Pane, point: QPointF) -> None:
+        under = [zone for zone in self._panel.zones if _holds(pane, zone.points, point)]
+        if under and not self._draft:
+            self._panel.choose(under[-1])
+        elif len(self._draft) >= 3 and _corner_at(pane, self._draft[:1], point) is not None:
+            self._finish()
+        else:
+            self._draft += (_place(pane, point),)
+
+    def double_click(self, pane: Pane, point: QPointF) -> None:
+        chosen = self._panel.chosen
+        if len(self._draft) >= 3:
+            self._finish()
+        elif chosen and len(self._draft) <= 1:  # its first click may have begun a draft
+            self._draft, points = (), chosen.points
+            if (corner := _corner_at(pane, points, point)) is None:
+                after = _nearest_edge(_outline(pane, points), point) + 1
+                self._panel.change(points=(*points[:after], _place(pane, point), *points[after:]))
+            elif len(points) > 3:
+                self._panel.change(points=points[:corner] + points[corner + 1 :])
+
+    def key(self, key: Qt.Key) -> bool:
+        chosen = self._panel.chosen
+        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._finish()
+        elif key == Qt.Key.Key_Escape:
+            self._draft = ()
+        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            if not self._draft:
+                self._panel.delete()
+            self._draft = self._draft[:-1]
+        elif key in _ARROWS and chosen:
+            self._panel.change(points=_moved(chosen.points, np.multiply(_ARROWS[key], _NUDGE)))
+        else:
+            return False
+        return True
+
+    def paint(self, painter: QPainter, pane: Pane) -> None:
+        chosen = self._panel.chosen
+        for zone in self._panel.zones:
+            color = qcolor(ZONE_COLORS[zone.kind])
+            painter.setPen(QPen(color, 2))
+            color.setAlpha(70 if zone is chosen else 30)
+            painter.setBrush(color)
+            painter.drawPolygon(_outline(pane, zone.points))
+        painter.setBrush(QColor(255, 255, 255, 40))
+        painter.setPen(QPen(QColor("white"), 2, Qt.PenStyle.DashLine))
+        painter.drawPolygon(_outline(pane, self._draft))
+        painter.setPen(QColor("black"))
+        painter.setBrush(QColor("white"))
+        for corner in _outline(pane, self._draft or (chosen.points if chosen else ())).toList():
+            painter.drawEllipse(corner, 5, 5)
+
+    def _finish(self) -> None:
+        draft, self._draft = self._draft, ()
+        if len(set(draft)) >= 3:
+            self._panel.add(draft)
+
+
+def _place(pane: Pane, point: QPointF) -> tuple[float, float]:
+    place = pane.place(point)
+    return round(place.x(), 4), round(place.y(), 4)
+
+
+def _outline(pane: Pane, points: Points) -> QPolygonF:
+    return pane.to_screen.map(QPolygonF([QPointF(*point) for point in points]))
+
+
+def _holds(pane: Pane, points: Points, point: QPointF) -> bool:
+    return _outline(pane, points).containsPoint(point, Qt.FillRule.OddEvenFill)
+
+
+def _corner_at(pane: Pane, points: Points, point: QPointF) -> int | None:
+    distances = [QLineF(corner, point).length() for corner in _outline(pane, points).toList()]
+    return int(np.argmin(distances)) if distances and min(distances) <= _GRIP else None
+
+
+def _nearest_edge(outline: QPolygonF, point: QPointF) -> int:
+    """The edge that going by way of the point lengthens least."""
+    corners = outline.toList()
+    detours = [
+        QLineF(start, point).length() + QLineF(point, end).length() - QLineF(start, end).length()
+        for start, end in zip(corners, corners[1:] + corners[:1], strict=True)
+    ]
+    return int(np.argmin(detours))
+
+
+def _moved(points: Points, by: Array) -> Points:
+    """As far as the picture's edges allow."""
+    corners = np.array(points)
+    corners += by.clip(-corners.min(axis=0), 1 - corners.max(axis=0))
+    return tuple((x, y) for x, y in corners.round(4).clip(0, 1).tolist())

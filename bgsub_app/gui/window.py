@@ -1,0 +1,174 @@
+"""The main window: it puts the parts together, and remembers how they were arranged."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QKeyCombination, QSize, Qt
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QToolButton, QWidget
+
+from bgsub_app.gui.export import ExportDialog
+from bgsub_app.gui.memory import Memory
+from bgsub_app.gui.notices import Banner, Status
+from bgsub_app.gui.opening import OpenMenu
+from bgsub_app.gui.panels.compare import ComparePanel
+from bgsub_app.gui.panels.events import EventsPanel
+from bgsub_app.gui.panels.inspect import InspectPanel
+from bgsub_app.gui.panels.teach import TeachPanel
+from bgsub_app.gui.panels.tune import TunePanel
+from bgsub_app.gui.panels.views import ViewsPanel
+from bgsub_app.gui.panels.zones import ZonesPanel
+from bgsub_app.gui.saving import Saving
+from bgsub_app.gui.scanner import Scanner
+from bgsub_app.gui.session import Session
+from bgsub_app.gui.shortcuts import commands, show_shortcuts
+from bgsub_app.gui.sidebar import Sidebar
+from bgsub_app.gui.stage import Stage
+from bgsub_app.gui.theme import apply_theme, style_sheet
+from bgsub_app.gui.transport import Transport
+from bgsub_app.gui.widgets import STRETCH, action, column, row, tool_button
+from bgsub_app.outputs.text import printable
+from bgsub_app.player import Request, View
+from bgsub_app.settings import Settings
+
+
+class Window(QMainWindow):
+    def __init__(self, settings: Settings, memory: Memory) -> None:
+        super().__init__()
+        self.memory = memory
+        self.session = session = Session(self, settings, memory.look)
+        self.opening, self.saving = OpenMenu(self, session, memory), Saving(self, session)
+        self.scanner, self.exporter = Scanner(self, session), ExportDialog(self, session)
+        self.stage, self.transport = Stage(self, session), Transport(session, self.scanner)
+        self.banner, self.status = Banner(session), Status(session)
+        inspector = InspectPanel(session)
+        panels = [
+            TunePanel(session),
+            ViewsPanel(session),
+            inspector,
+            ComparePanel(session),
+            EventsPanel(session, self.scanner),
+            ZonesPanel(session),
+            TeachPanel(session, self.stage),
+        ]
+        self.sidebar = Sidebar(self, self.stage, panels, inspector.picker)
+        inspector.picked.connect(lambda: self.sidebar.show_panel(inspector.name))
+        tip = "Save the report, masks, overlay or clips of the whole recording"
+        self.export = action(self, "&Export…", self.exporter.offer, "Ctrl+E", picture="export", tip=tip)
+        self.light = action(self, "Light theme", self._switch_theme, "Ctrl+T")
+        self.light.setCheckable(True)
+        self.menus = self._build_menus()
+        self._lay_out()
+        self._recall()
+        self.setAcceptDrops(True)
+        self.stage.setFocus()
+        session.viewed.connect(self._follow)
+        session.wished.emit()
+        session.viewed.emit(session.view)
+
+    def _build_menus(self) -> list[QMenu]:
+        transport, scanner, saving = self.transport, self.scanner, self.saving
+        full_screen = action(self, "Full screen", self._switch_full_screen, "F11")
+        groups: dict[str, list[list[QAction]]] = {
+            "&File": [
+                [
+                    *self.opening.actions(),
+                    action(self, "Close source", lambda: self.session.open(None), "Ctrl+W"),
+                ],
+                [self.export, saving.snapshot, saving.record, saving.copy],
+                saving.files,
+                [action(self, "&Quit", self.close, "Ctrl+Q")],
+            ],
+            "&Play": [
+                [transport.play, transport.step, transport.back, *transport.jumps],
+                [*transport.paces, transport.loop],
+                [scanner.toggle, scanner.next, scanner.previous],
+                [transport.swap, transport.reset],
+            ],
+            "&View": [self.stage.layouts, self.stage.zooms, [full_screen, self.light]],
+            "Pa&nels": [list(self.sidebar.toggles.values())],
+        }
+        menus = [self.menuBar().addMenu(title) for title in groups]
+        for menu, sections in zip(menus, groups.values(), strict=True):
+            for section in sections:
+                menu.addSeparator()
+                menu.addActions(section)
+        self.menuBar().addMenu("&Help").addAction(
+            action(self, "&Shortcuts", lambda: show_shortcuts(self, menus), "F1")
+        )
+        return menus
+
+    def _lay_out(self) -> None:
+        opener = tool_button(action(self, "Open", bool, picture="open", tip="Open a source"), text=True)
+        opener.setMenu(self.opening)
+        opener.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self._recorder, self._exporter = (
+            tool_button(each, text=True) for each in (self.saving.record, self.export)
+        )
+        toggles = [tool_button(toggle, text=True) for toggle in self.sidebar.toggles.values()]
+        top = row(opener, self._recorder, self._exporter, self.stage.chooser, STRETCH, *toggles)
+        top.setContentsMargins(8, 3, 8, 3)
+        top.setSpacing(3)
+        self.splitter = QSplitter(childrenCollapsible=False)
+        self.splitter.addWidget(self.stage)
+        self.splitter.addWidget(self.sidebar)
+        self.splitter.setStretchFactor(0, 1)
+        self.setCentralWidget(body := QWidget())
+        body.setLayout(layout := column(top, self.banner, self.splitter, self.transport))
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.setStretch(2, 1)
+        self.setStatusBar(self.status)
+
+    def _recall(self) -> None:
+        self._use_theme()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
+        self.restoreGeometry(QByteArray.fromBase64(self.memory.geometry.encode()))
+        self.sidebar.show_panel(self.memory.panel)
+        self.splitter.setSizes([1, self.memory.panel_width])
+        self.splitter.splitterMoved.connect(lambda: setattr(self.memory, "panel_width", self.sidebar.width()))
+
+    def _use_theme(self) -> None:
+        self.light.setChecked(self.memory.theme == "light")
+        apply_theme(self.memory.theme)
+        self.setStyleSheet(style_sheet(self.memory.theme))
+
+    def _switch_theme(self) -> None:
+        self.memory.theme = "light" if self.light.isChecked() else "dark"
+        self._use_theme()
+
+    def _switch_full_screen(self) -> None:
+        self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def _follow(self, view: View) -> None:
+        name = view.source.name if view.source else view.request and view.request.name
+        self.setWindowTitle(f"{printable(name)} - bgsub" if name else "bgsub")
+        live = bool(view.source and view.source.live)
+        self.export.setEnabled(view.source is not None and not live)
+        self._recorder.setVisible(live)
+        self._exporter.setVisible(not live)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Space and the arrows arrive here when the focused widget has no use for them."""
+        modifiers = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+        pressed = QKeySequence(QKeyCombination(modifiers, Qt.Key(event.key())))
+        for menu in self.menus:
+            for command in commands(menu):
+                if command.shortcut() == pressed:
+                    command.trigger()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(event.mimeData().hasUrls())
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        url = event.mimeData().urls()[0]
+        spec = url.toLocalFile() or url.toString()
+        if Path(spec).suffix.lower() == ".toml":
+            self.session.attempt(lambda: self.saving.load_settings(spec))
+        else:
+            self.session.open(Request(spec))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.memory.geometry = self.saveGeometry().toBase64().toStdString()
+        self.memory.panel, self.memory.look = self.sidebar.shown, self.session.wishes.look
+        self.memory.save()
+        self.session.close()

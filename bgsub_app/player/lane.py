@@ -1,0 +1,67 @@
+"""One model at work on the frames, and what it made of the latest."""
+
+from collections import deque
+
+import cv2
+
+from bgsub_app.analysis.events import Event
+from bgsub_app.analysis.scoring import Counts
+from bgsub_app.analysis.tracks import TrackedObject
+from bgsub_app.images import Array
+from bgsub_app.model.result import Result
+from bgsub_app.model.subtractor import Subtractor
+from bgsub_app.pipeline import Pipeline
+from bgsub_app.player.feed import Shot
+from bgsub_app.settings import Settings
+
+_MOST_EVENTS = 200
+
+
+class Lane:
+    result: Result
+
+    def __init__(self, subtractor: Subtractor, shot: Shot, *, stored: bool = False) -> None:
+        self.subtractor = subtractor
+        self.objects: list[TrackedObject] = []
+        self.events: deque[Event] = deque(maxlen=_MOST_EVENTS)
+        self.counts = Counts()
+        self._pipeline = Pipeline(subtractor=subtractor)
+        self._stored = stored
+        self._counted: Result | None = None
+        self.process(shot)
+
+    def process(self, shot: Shot) -> None:
+        if shot.after_jump:
+            self._pipeline.finish()
+        if shot.samples and not self._stored:  # a model that the user loaded is theirs to keep
+            self.subtractor.warm_start(shot.samples)
+            self.counts = Counts()
+        step = self._pipeline.process(shot.frame)
+        self.result, self.objects = step.result, step.objects
+        self.events.extend(step.events)
+
+    def retune(self, settings: Settings) -> None:
+        """Score the same frame under other settings, without learning it again."""
+        self.subtractor.settings = settings
+        self.result, self.counts = self.subtractor.rescore(), Counts()
+        self.objects = [seen for seen in self.objects if self._still_shows(seen)]
+
+    def count(self, labels: Array) -> None:
+        if self._counted is not self.result:
+            self._counted = self.result
+            self.counts.add(self.result.mask, labels)
+
+    def _still_shows(self, seen: TrackedObject) -> bool:
+        x, y, width, height = seen.box
+        return bool(self.result.mask[y : y + height, x : x + width].any())
+
+
+def rehearse(settings: Settings, image: Array) -> None:
+    """Have the kernels that these settings need for such pictures compiled, or read from the cache."""
+    small = cv2.resize(image, (128, 96))
+    for scale in (0.5, 1.0):
+        with Subtractor(settings, scale=scale, learning_rate=0.01) as subtractor:
+            subtractor.warm_start([small] * 3)
+            for _ in range(4):
+                result = subtractor.apply(small)
+            _ = result.mask

@@ -1,0 +1,115 @@
+"""Which frame is due, and when."""
+
+import math
+import time
+from dataclasses import replace
+
+from bgsub_app.player.feed import Feed, Jump, Shot
+from bgsub_app.sources import Frame
+
+_NEAR = 1.0  # seconds within which a jump keeps the model
+_CATCH_UP = 0.3  # seconds of lateness that are made up for
+_STATUS_POLL = 0.25
+
+
+class Playback:
+    """A recording plays by its own timestamps. When the model is slower than that, no frame is skipped."""
+
+    def __init__(self, feed: Feed) -> None:
+        self.feed = feed
+        self.frame: Frame | None = None
+        self.playing = True
+        self.speed = 1.0
+        self.loop = False
+        self.skipped = 0
+        """Live frames that came while the model was busy."""
+        self._owed = 1  # frames to show at once, playing or not
+        self._shown_at = -math.inf
+        self._heading: Jump | None = None
+
+    @property
+    def live(self) -> bool:
+        return bool(self.feed.source and self.feed.source.live)
+
+    def play(self, playing: bool) -> None:
+        self.playing, self._shown_at = playing, -math.inf
+        if playing and self.feed.ended:
+            self._rewind()
+
+    def hold(self, index: int) -> None:
+        self.playing = False
+        if self.frame and self.frame.index != index:
+            self._go(Jump(index))
+
+    def step(self, frames: int) -> None:
+        self.playing = False
+        if frames > 0:
+            self._owed += frames
+        elif self.frame:
+            heading = self._heading and self._heading.to
+            self._go(Jump(max((heading if isinstance(heading, int) else self.frame.index) + frames, 0)))
+
+    def seek(self, seconds: float) -> None:
+        if source := self.feed.source:
+            last = (source.duration or math.inf) - 1 / source.fps
+            seconds = float(max(min(seconds, last), 0))
+            near = self.frame if self.frame and abs(seconds - self.frame.time) < _NEAR else None
+            self._go(Jump(seconds, "surroundings", near and near.image))
+
+    def skip(self, seconds: float) -> None:
+        heading = self._heading and self._heading.to
+        if self.frame:
+            self.seek((heading if isinstance(heading, float) else self.frame.time) + seconds)
+
+    def relearn(self) -> None:
+        if self.frame:
+            self._go(Jump(self.frame.index, "surroundings"))
+
+    def patience(self) -> float | None:
+        """Seconds until there may be something to do; None if only a command or a frame can bring that."""
+        if (shot := self.feed.peek()) and (delay := self._delay(shot)) < math.inf:
+            return max(delay, 0)
+        return _STATUS_POLL if self.live else None
+
+    def next(self) -> Shot | None:
+        """The next shot, if it is due."""
+        if self.feed.ended:
+            self._end()
+        shot = self.feed.peek()
+        if shot is None or (delay := self._delay(shot)) > 0:
+            return None
+        shot, previous = self.feed.take(), self.frame
+        if self.live and previous and self.playing and self._shown_at > -math.inf:
+            self.skipped += max(shot.frame.index - previous.index - 1, 0)
+        self.frame, self._shown_at = shot.frame, time.monotonic() + max(delay, -_CATCH_UP)
+        if not shot.preview:
+            self._owed, self._heading = max(self._owed - 1, 0), None
+        return shot
+
+    def _delay(self, shot: Shot) -> float:
+        if self._owed or (self.playing and (self.live or self._shown_at == -math.inf)):
+            return 0
+        if not self.playing or self.frame is None:
+            return math.inf
+        return self._shown_at + (shot.frame.time - self.frame.time) / self.speed - time.monotonic()
+
+    def _end(self) -> None:
+        start_is_lost = self._heading and self._heading.to == 0
+        self._owed, self._heading = 0, None
+        if self.playing and self.loop and self.frame and self.frame.index and not start_is_lost:
+            self._rewind()
+        else:
+            self.playing = False
+
+    def _rewind(self) -> None:
+        self._go(Jump(0, "surroundings", self.frame and self.frame.image))
+
+    def _go(self, jump: Jump) -> None:
+        if self.live:
+            return
+        if (
+            self._heading and self._heading.learn != "nothing"
+        ):  # the model has not caught up with the last jump
+            jump = replace(jump, learn="surroundings", unless_like=None)
+        self._owed, self._heading = 1, jump
+        self.feed.jump(jump)

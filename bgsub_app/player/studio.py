@@ -1,0 +1,111 @@
+"""The models of one source: one lane, or two when settings are being compared."""
+
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bgsub_app.images import Array
+from bgsub_app.player.crew import Crew
+from bgsub_app.player.feed import Shot
+from bgsub_app.settings import Settings
+
+if TYPE_CHECKING:
+    from bgsub_app.model.explanation import Explanation
+    from bgsub_app.player.lane import Lane
+
+_HISTORY_FRAMES, _HISTORY_BYTES = 250, 32_000_000
+_PATIENCE = 0.3  # seconds for which the picture waits for kernels, which is enough if they are cached
+
+
+@dataclass(frozen=True)
+class Probe:
+    """One pixel: its luma in the latest frames, oldest first, and the reasons for its probability."""
+
+    values: list[int]
+    explanation: "Explanation"
+
+
+class Rehearsals:
+    """Compiles kernels on the side, so that the video can play meanwhile."""
+
+    def __init__(self, crew: Crew, wake: Callable[[], None]) -> None:
+        self._crew, self._wake = crew, wake
+        self._done: dict[object, Future[None]] = {}
+
+    def ready(self, settings: Settings, image: Array) -> bool:
+        key = settings.model, settings.refine, bool(settings.color_model), image.ndim, image.dtype
+        if key not in self._done:
+            self._done[key] = self._crew.start("compiler", lambda: self._rehearse(settings, image))
+            self._done[key].add_done_callback(lambda _: self._wake())
+            if len(self._done) > 1:  # the first must also import Numba, which is not worth waiting for
+                wait([self._done[key]], _PATIENCE)
+        return self._done[key].done()  # if it failed, so will the real thing, and that is reported
+
+    @staticmethod
+    def _rehearse(settings: Settings, image: Array) -> None:
+        from bgsub_app.player.lane import rehearse
+
+        rehearse(settings, image)
+
+
+class Studio:
+    def __init__(self) -> None:
+        self.lanes: list[Lane] = []
+        self._history: deque[Array] = deque(maxlen=_HISTORY_FRAMES)
+
+    def process(self, shot: Shot, settings: list[Settings]) -> None:
+        """Lanes are made as needed. On an error those that exist stay usable."""
+        from bgsub_app.model.subtractor import Subtractor
+        from bgsub_app.player.lane import Lane
+
+        for number, wanted in enumerate(settings):
+            if number == len(self.lanes):
+                self.lanes.append(Lane(Subtractor(wanted), shot))
+            else:
+                self.lanes[number].subtractor.settings = wanted
+                self.lanes[number].process(shot)
+        self._remember(shot)
+
+    def retune(self, settings: list[Settings]) -> None:
+        self.keep(len(settings))
+        for lane, wanted in zip(self.lanes, settings, strict=False):
+            lane.retune(wanted)
+
+    def load(self, path: str, shot: Shot) -> Settings:
+        """Go on with a stored model, if it suits the frames, and return its settings."""
+        from bgsub_app.model.subtractor import Subtractor
+        from bgsub_app.player.lane import Lane
+
+        loaded = Lane(Subtractor.load(path), shot, stored=True)
+        for lane in self.lanes[:1]:
+            lane.subtractor.close()
+        self.lanes[:1] = [loaded]
+        return loaded.subtractor.settings
+
+    def keep(self, count: int) -> None:
+        """Forget all but the first `count` lanes."""
+        while len(self.lanes) > count:
+            self.lanes.pop().subtractor.close()
+        if not self.lanes:
+            self._history.clear()
+
+    def probe(self, x: int, y: int) -> Probe | None:
+        lane = self.lanes[0]
+        width, height = lane.result.size
+        if lane.subtractor.settings.model == "none" or x >= width or y >= height:
+            return None
+        values = [
+            int(luma[int((y + 0.5) * luma.shape[0] / height), int((x + 0.5) * luma.shape[1] / width)])
+            for luma in self._history
+        ]
+        return Probe(values, lane.subtractor.explain(x, y))
+
+    def _remember(self, shot: Shot) -> None:
+        if shot.samples:
+            self._history.clear()
+        if self.lanes[0].subtractor.settings.model != "none":
+            self._history.append(luma := self.lanes[0].subtractor.layer("luma"))
+            while len(self._history) > max(_HISTORY_BYTES // luma.nbytes, 1):
+                self._history.popleft()

@@ -1,0 +1,39 @@
+"""The pictures from which a model learns a place in a recording that it has not played up to."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import cv2
+
+from bgsub_app.images import Array, to_bgr8
+from bgsub_app.sources import Frame, Source
+
+SAMPLES = 25
+
+_REACH = 20.0  # seconds either way: enough to see past most things that stand a while
+_ENOUGH = 7
+_STRIDE = 4
+_MOST_BYTES = 250_000_000
+_DIFFERENT = 25  # grey levels
+_MOST_CHANGED = 0.3
+
+
+def surroundings(source: Source, frame: Frame) -> Iterator[Array]:
+    """The frame and others from around it that show the same scene. The source's place is lost."""
+    yield frame.image
+    count, found = max(min(SAMPLES - 1, _MOST_BYTES // frame.image.nbytes), 2), 1
+    for image in source.sample(count, max(frame.time - _REACH, 0), frame.time + _REACH):
+        if same_scene(image, frame.image):
+            found += 1
+            yield image
+    if (missing := min(_ENOUGH, count) - found) > 0:  # key frames are few, or the light has changed
+        source.seek(frame.index)
+        for later in islice(source, _STRIDE, _STRIDE * missing + 1, _STRIDE):
+            if same_scene(later.image, frame.image):
+                yield later.image
+
+
+def same_scene(one: Array, other: Array) -> bool:
+    """False across a cut, a turn of the camera, or day and night."""
+    small = [to_bgr8(cv2.resize(image, (64, 48))) for image in (one, other)]
+    return bool((cv2.absdiff(*small).max(axis=2) > _DIFFERENT).mean() < _MOST_CHANGED)

@@ -1,0 +1,192 @@
+"""All that happens to one source on the player's thread. Nothing else touches its models."""
+
+import math
+import time
+from collections import deque
+from dataclasses import replace
+from itertools import product
+
+from bgsub_app.errors import BgsubError
+from bgsub_app.images import Array
+from bgsub_app.player.crew import describe
+from bgsub_app.player.easel import VIEWS, Easel, Picture, fitted
+from bgsub_app.player.feed import Feed, Shot
+from bgsub_app.player.playback import Playback
+from bgsub_app.player.studio import Rehearsals, Studio
+from bgsub_app.player.view import View, Wishes
+from bgsub_app.settings import Settings
+
+_FAST_FORWARD_FPS = 30
+_METERED_FRAMES = 30
+
+
+class Worker:
+    def __init__(self, feed: Feed, rehearsals: Rehearsals, wishes: Wishes) -> None:
+        self.playback, self.studio = Playback(feed), Studio()
+        self.view = View(feed.request)
+        self._feed, self._rehearsals, self._wishes = feed, rehearsals, wishes
+        self._shot: Shot | None = None
+        self._scored: list[Settings] | None = None  # the settings under which the lanes hold the shot
+        self._behind = False  # whether some lane has missed frames
+        self._fault = ""
+        self._drawn: object = None
+        self._drawn_at = -math.inf
+        self._meter: deque[tuple[float, float]] = deque(maxlen=_METERED_FRAMES)
+        self.wish(wishes)
+
+    def wish(self, wishes: Wishes) -> None:
+        if wishes.rival and not self._wishes.rival:  # so that both start level
+            self._behind = True
+        if wishes.lanes != self._wishes.lanes:
+            self._fault = ""
+        self._wishes = wishes
+        self.playback.speed, self.playback.loop = wishes.speed, wishes.loop
+        self.studio.keep(len(wishes.lanes))
+
+    def reset(self) -> None:
+        """Start afresh from the present frame."""
+        self.studio.keep(0)
+        self._scored, self._behind, self._fault = None, False, ""
+        self._shot = self._shot and replace(self._shot, samples=None)
+
+    def load_model(self, path: str) -> Settings:
+        if self._shot is None:
+            raise BgsubError("open a video before loading a model for it")
+        settings = self.studio.load(path, self._shot)
+        self._scored, self._fault, self._drawn = [], "", None
+        return settings
+
+    def save_model(self, path: str) -> None:
+        if not self.studio.lanes:
+            raise BgsubError("no background has been learned yet")
+        self.studio.lanes[0].subtractor.save(path)
+
+    def snapshot(self) -> list[Picture]:
+        """What is shown, at the source's size."""
+        if self._shot is None:
+            raise BgsubError("there is no picture to save yet")
+        return self._pictures(self._shot, None, self.view.wishes is not None)
+
+    def close(self) -> None:
+        self._feed.close()
+        self.studio.keep(0)
+
+    def tick(self) -> None:
+        """Take the next frame if it is due, and bring the view up to date."""
+        began = time.monotonic()
+        if shot := self.playback.next():
+            self._behind |= self._shot is not None and not self._shot.preview and self._scored is None
+            self._shot, self._scored = shot, None
+        waiting = "" if self._shot else f"Opening {self._feed.request.name}…"
+        if self._shot:
+            try:
+                waiting = "" if self._fault else self._score(self._shot)
+                self._draw(self._shot, not waiting and not self._fault)
+            except Exception as error:
+                self._fault = describe(error)
+                self._draw(self._shot, False)
+        if not self.playback.playing:
+            self._meter.clear()
+        elif shot:
+            self._meter.append((began, time.monotonic() - began))
+        self._report(waiting)
+
+    def _score(self, shot: Shot) -> str:
+        """Bring the lanes up to this shot and the wishes, or say what that waits for."""
+        lanes = self._wishes.lanes
+        if not all(self._rehearsals.ready(settings, shot.frame.image) for settings in lanes):
+            return "Preparing the model…"
+        if self._behind and not (shot.samples or shot.preview or self.playback.live):
+            self.playback.relearn()
+            shot = self._shot = replace(shot, preview=True)
+        if shot.preview:
+            return "Learning this place…"
+        if self._scored is None or len(self.studio.lanes) < len(lanes):
+            self.studio.process(shot, lanes)
+            self._shot = replace(shot, samples=None)
+        elif self._scored != lanes:
+            self.studio.retune(lanes)
+        self._scored, self._behind = lanes, False
+        return ""
+
+    def _draw(self, shot: Shot, scored: bool) -> None:
+        wishes, now = self._wishes, time.monotonic()
+        hurried = self.playback.playing and wishes.speed > 1 and now - self._drawn_at < 1 / _FAST_FORWARD_FPS
+        drawn = shot.frame, wishes, scored and self.studio.lanes[0].result
+        if hurried or drawn == self._drawn:
+            return
+        self.view = replace(
+            self.view,
+            frame=shot.frame,
+            pictures=tuple(self._pictures(shot, wishes.size, scored)),
+            wishes=wishes if scored else None,
+            probe=self.studio.probe(*wishes.pixel) if scored and wishes.pixel else None,
+            events=tuple(self.studio.lanes[0].events) if scored and self.playback.live else self.view.events,
+        )
+        self._drawn, self._drawn_at = drawn, now
+
+    def _pictures(self, shot: Shot, size: tuple[int, int] | None, scored: bool) -> list[Picture]:
+        image, look, lanes = shot.frame.image, self._wishes.look, self.studio.lanes
+        size = size or (image.shape[1], image.shape[0])
+        if not scored:
+            return (
+                [Picture(VIEWS["picture"].title, fitted(image, size))]
+                * len(look.views)
+                * len(self._wishes.lanes)
+            )
+        labels = self._labels(shot) if len(lanes) > 1 or "errors" in look.views else None
+        easels = [Easel(lane, image, labels, look, size) for lane in lanes]
+        if labels is not None:
+            for lane in lanes:
+                lane.count(labels)
+        pictures = []
+        for key, number in product(look.views, range(len(lanes))):
+            picture, f_measure = easels[number].draw(key), lanes[number].counts.f_measure
+            words = [
+                len(lanes) > 1 and _lane_name(number, self._wishes.lanes),
+                picture.title,
+                labels is not None and not math.isnan(f_measure) and f"F-measure {f_measure:.3f}",
+            ]
+            pictures.append(replace(picture, title=" · ".join(word for word in words if word)))
+        return pictures
+
+    def _labels(self, shot: Shot) -> Array | None:
+        truth, frame = self._feed.truth, shot.frame
+        labels = truth[frame.index] if truth is not None and frame.index < len(truth) else None
+        return labels if labels is not None and labels.shape == frame.image.shape[:2] else None
+
+    def _report(self, waiting: str) -> None:
+        source, done, meter = self._feed.source, self._feed.done, self._meter
+        if done.done() and (error := done.exception()):
+            self.playback.playing, self._fault, waiting = False, self._fault or describe(error), ""
+        problems = source.problems if source and not source.live else []
+        span = meter[-1][0] - meter[0][0] if meter else 0
+        self.view = replace(
+            self.view,
+            source=source,
+            playing=self.playback.playing,
+            has_truth=self._feed.truth is not None,
+            status=waiting,
+            trouble=self._fault
+            or (
+                f"{source.name}: {cause}"
+                if source and (cause := source.status or "".join(problems[-1:]))
+                else ""
+            ),
+            fps=(len(meter) - 1) / span if span else 0.0,
+            milliseconds=1000 * sum(cost for _, cost in meter) / len(meter)
+            if meter
+            else self.view.milliseconds,
+            dropped=self.playback.skipped,
+        )
+
+
+def _lane_name(number: int, lanes: list[Settings]) -> str:
+    """Its letter, and the settings in which it differs from the other."""
+    own, other = dict(lanes[number]), dict(lanes[1 - number])
+    differences = [
+        value if key == "model" else f"{key.replace('_', ' ')} {'auto' if value is None else value}"
+        for key, value in own.items()
+        if value != other[key]
+    ]
+    return ": ".join(filter(None, ["AB"[number], ", ".join(differences)]))
