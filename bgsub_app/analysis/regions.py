@@ -90,7 +90,7 @@ def _outer_borders(mask: Array, least: float) -> list[tuple[Sequence[int], list[
     borders, family = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     if not borders:
         return []
-    outer = (borders[index] for index in np.flatnonzero(family[0, :, 3] < 0))
+    outer = (borders[index] for index in np.flatnonzero(family[0, :, 3] < 0).tolist())
     boxed = ((cv2.boundingRect(border), border) for border in outer)
     found = [(box, border[0, 0].tolist()) for box, border in boxed if box[2] * box[3] >= least]
     return sorted(found, key=lambda each: -each[0][2] * each[0][3])[:MAX_REGIONS]

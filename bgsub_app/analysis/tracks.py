@@ -14,8 +14,9 @@ from bgsub_app.images import Array
 PROBATION = 2.0
 """Seconds for which a region that goes nowhere must last before it counts as an object."""
 
-_TRAVEL_SIGHTINGS = 5  # specks line up by chance over three frames, hardly ever over five
-_LARGE = 0.01  # share of the frame from which a region counts at once
+_TRAVEL_SIGHTINGS = 6  # specks line up by chance over three frames, hardly ever over six
+_PRESENCE = 0.005  # share of the frame times seconds: a hundredth of it for half a second
+_LARGE = 0.025  # more of the frame is no better evidence, or a flash would count
 _TOP_SPEED = 1.5  # frame diagonals a second
 _TRAIL = 60
 
@@ -39,6 +40,7 @@ class _Track:
         self.region, self.time, self.since = region, time, time
         self.velocity = (0.0, 0.0)
         self.misses = 0
+        self.presence = 0.0
         self.unreported = [(region, frame, time)]
         self.trail: deque[Point] = deque(maxlen=_TRAIL)
 
@@ -62,13 +64,19 @@ class _Track:
     def shift(self, time: float) -> Point:
         return self.velocity[0] * (time - self.time), self.velocity[1] * (time - self.time)
 
-    def is_an_object(self, frame_area: float) -> bool:
+    def is_an_object(self) -> bool:
         """Leaves flicker on the spot and specks come and go. An object travels, lasts or is large."""
-        sightings = len(self.unreported)
-        distance = math.dist(self.unreported[0][0].centroid, self.region.centroid)
-        travels = sightings >= _TRAVEL_SIGHTINGS and distance >= math.hypot(*self.region.box[2:])
-        lasts = sightings >= 3 and self.time - self.since >= PROBATION
-        return travels or lasts or self.region.area >= _LARGE * frame_area
+        lasts = len(self.unreported) >= 3 and self.time - self.since >= PROBATION
+        return lasts or self.presence >= _PRESENCE or self._has_travelled()
+
+    def _has_travelled(self) -> bool:
+        """By more than its length, and in both halves of its life: one jump may be a mix-up of two things."""
+        if len(self.unreported) < _TRAVEL_SIGHTINGS:
+            return False
+        first, middle, last = (self.unreported[place][0] for place in (0, len(self.unreported) // 2, -1))
+        length = max(math.hypot(*region.box[2:]) for region in (first, middle, last))
+        a, b, c = first.centroid, middle.centroid, last.centroid
+        return min(math.dist(a, c), 3 * math.dist(a, b), 3 * math.dist(b, c)) >= 1.5 * length
 
     def is_lost(self, time: float, gap: float) -> bool:
         if self.number is None:
@@ -101,6 +109,7 @@ class Tracker:
         self._size = size
         self._tracks: list[_Track] = []
         self._numbers = count(1)
+        self._time = math.inf
 
     @property
     def undecided_since(self) -> float:
@@ -119,8 +128,12 @@ class Tracker:
         self._tracks += [_Track(region, frame, time) for region in newcomers]
 
         objects = []
-        for track in self._tracks:
-            if track.number or track.is_an_object(math.prod(self._size)):
+        interval, self._time = max(time - self._time, 0), time
+        for track in (
+            track for track in self._tracks if track.unreported and track.unreported[-1][1] == frame
+        ):
+            track.presence += min(track.region.area / math.prod(self._size), _LARGE) * interval
+            if track.number or track.is_an_object():
                 objects += track.report(track.number or next(self._numbers))
         return objects
 
@@ -133,7 +146,7 @@ class Tracker:
         owners = {column: self._tracks[row] for row, column in pairs if affinity[row, column] > 0}
         parts = {track: [regions[column]] for column, track in owners.items()}
         objects = [track for track in parts if track.number]
-        newcomers = []
+        newcomers: list[Region] = []
         for region in (region for column, region in enumerate(regions) if column not in owners):
             whole = next((track for track in objects if _broke_off(region, track, time)), None)
             (parts[whole] if whole else newcomers).append(region)
@@ -156,8 +169,9 @@ class Tracker:
             ]
         ).T[..., None]
         alike = np.minimum(area, old_area) / np.maximum(area, old_area)
-        # A track seen once may have gone anywhere; any other may have stopped or turned.
-        leeway = np.where(is_new, np.minimum(_TOP_SPEED * elapsed, 0.25) * diagonal, np.hypot(dx, dy) / 2)
+        # A track seen once may have gone anywhere, an object may have stopped, a candidate may only swerve.
+        anywhere = np.minimum(_TOP_SPEED * elapsed, 0.25) * diagonal
+        leeway = np.where(is_new, anywhere, np.hypot(dx, dy) * np.where(is_object, 1, 0.3))
         reach = radius + old_radius + leeway * alike
         distance = np.hypot(x - old_x - dx, y - old_y - dy)
         affinity: Array = np.maximum(1 - distance / reach, 0) * np.sqrt(alike) * (1 + is_object) / 2

@@ -8,6 +8,7 @@ from cyclopts import App, CycloptsError, Parameter, UnknownCommandError
 
 from bgsub_app.cli.terminal import Status, say
 from bgsub_app.errors import BgsubError, SettingsError
+from bgsub_app.urls import redact
 
 _COMMANDS = {
     "gui": "Open the window. This is also what `bgsub` alone does.",
@@ -40,8 +41,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         say(f"start with a command, as in `bgsub run SOURCE --out FOLDER`; they are {', '.join(_COMMANDS)}")
         return Status.WRONG_USAGE
     except CycloptsError as error:
-        from bgsub_app.sources import redact
-
         say(redact(" ".join(str(error).split())))
         return Status.WRONG_USAGE
     except BgsubError as error:

@@ -10,11 +10,10 @@ from bgsub_app.errors import SettingsError
 from bgsub_app.presets import PRESETS
 from bgsub_app.settings import Settings
 
-_TITLES = dict.fromkeys(
-    ["Stored", *(info.json_schema_extra["group"] for info in Settings.model_fields.values())]
-)  # type: ignore[index]
+_FIELDS: dict[str, Any] = dict(Settings.model_fields)
+del _FIELDS["zones"]  # polygons belong in a file
+_TITLES = dict.fromkeys(["Stored", *(info.json_schema_extra["group"] for info in _FIELDS.values())])
 _GROUPS = {title: Group.create_ordered(f"{title} settings") for title in _TITLES}
-_NAMES = [name for name in Settings.model_fields if name != "zones"]  # polygons belong in a file
 
 
 @Parameter(name="*")
@@ -35,7 +34,7 @@ class _StoredSettings:
         chosen = dict(PRESETS[self.preset]) if self.preset else {}
         if self.settings:
             chosen |= Settings.load(self.settings).model_dump(exclude_unset=True)
-        return chosen | {name: value for name in _NAMES if (value := getattr(self, name)) is not None}
+        return chosen | {name: value for name in _FIELDS if (value := getattr(self, name)) is not None}
 
     def resolve(self, base: Settings | None = None) -> Settings:
         return (base or Settings()).replace(**self.changes())
@@ -43,7 +42,7 @@ class _StoredSettings:
 
 def _flag(name: str) -> tuple[str, Any, Any]:
     """A setting as a flag that is None unless given, so that it overrides only then."""
-    info: Any = Settings.model_fields[name]
+    info = _FIELDS[name]
     text = info.description + ("" if info.default is None else f" [default: {info.default}]")
     parameter = Parameter(group=_GROUPS[info.json_schema_extra["group"]], help=text)
     return name, Annotated[info.annotation | None, parameter], field(default=None)
@@ -54,7 +53,7 @@ if TYPE_CHECKING:
 else:
     SettingsFlags = make_dataclass(
         "SettingsFlags",
-        map(_flag, _NAMES),
+        map(_flag, _FIELDS),
         bases=(_StoredSettings,),
         namespace={"__module__": __name__},
         frozen=True,

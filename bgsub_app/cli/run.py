@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from pathlib import Path
 from threading import Event
 from typing import Annotated
@@ -43,7 +44,13 @@ def run(
 
         task = bar.add_task("starting", total=None)
 
+        was_down = False
+
         def show(now: job.Progress) -> None:
+            nonlocal was_down
+            if bool(now.status) != was_down:
+                was_down = not was_down
+                say(f"{time.strftime('%X')} {now.status or 'the picture is back'}")
             text = f"{counted(now.frames, 'frame')}, {counted(now.events, 'event')}  {now.status}"
             bar.update(
                 task, description=text, completed=now.share or 0, total=None if now.share is None else 1

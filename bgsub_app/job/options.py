@@ -1,5 +1,6 @@
 """What to read and what to keep, as opposed to the settings, which say how to analyse it."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import get_args
@@ -24,6 +25,8 @@ class Options:
         for name in self.save:
             if name not in get_args(Save):
                 raise SettingsError(f"cannot save {name!r}; known are {', '.join(get_args(Save))}")
+        if self.fps is not None and not 0 < self.fps < math.inf:
+            raise SettingsError(f"fps: must be above 0, not {self.fps:g}")
         if not self.start >= 0:
             raise SettingsError(f"start: must be 0 or more, not {self.start:g}")
         if self.end is not None and not self.end > self.start:

@@ -55,7 +55,7 @@ class Recorder:
         self._tracks.add(step.sightings, step.settled)
 
     def add_event(self, event: Event) -> EventRecord:
-        record = EventRecord.of(event, has_clip="clips" in self._report.saved)
+        record = EventRecord.of(event, self._report)
         self._report.events.append(record)
         self._events.add(record)
         picture = event.thumbnail.copy()

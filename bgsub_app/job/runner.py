@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from itertools import chain, dropwhile, takewhile
 from pathlib import Path
@@ -13,7 +14,7 @@ from threading import Event as Flag
 import numpy as np
 
 from bgsub_app.analysis.events import Event
-from bgsub_app.errors import BgsubError, OutputError, SettingsError, SourceError
+from bgsub_app.errors import BgsubError, ImageError, OutputError, SettingsError, SourceError
 from bgsub_app.job.options import Options
 from bgsub_app.job.recorder import Recorder
 from bgsub_app.job.watch import watching
@@ -23,7 +24,7 @@ from bgsub_app.outputs.report import EventRecord, Report
 from bgsub_app.outputs.text import clock
 from bgsub_app.pipeline import Pipeline, Step, warm_start
 from bgsub_app.settings import Settings
-from bgsub_app.sources import Frame, Source, is_live, open_source, read_ahead
+from bgsub_app.sources import Frame, Source, open_source, read_ahead
 from bgsub_app.sources.base import TIME_TOLERANCE
 from bgsub_app.storage import AnyPath
 
@@ -56,26 +57,31 @@ def run(
     Setting `cancel` ends the run early, with all files in order.
     """
     out, options, cancel = Path(out), options or Options(), cancel or Flag()
-    inputs = [Path(str(source))]
-    folder.replaceable(out, options.overwrite, inputs)
-    subtractor = Subtractor.load(options.load_model, settings) if options.load_model else Subtractor(settings)
-    if "model" in options.save and subtractor.settings.model == "none":
-        raise SettingsError("model 'none' learns nothing, so there is no model to save")
-    if is_live(source):
-        _compile(subtractor.settings)
     reopen = partial(open_source, source, fps=options.fps, resolution=options.resolution)
-    with Pipeline(subtractor=subtractor) as pipeline, reopen(cancelled=cancel.is_set) as opened:
-        job = _Job(opened, out, pipeline, options, on_event, cancel)
+    with subtractor_for(settings, options) as subtractor, reopen(cancelled=cancel.is_set) as opened:
+        folder.check_free(out, Path(opened.name), options.overwrite)
+        if opened.live:
+            _compile(subtractor.settings, opened.size)
+        job = _Job(opened, out, Pipeline(subtractor=subtractor), options, on_event, cancel)
         with watching(opened, cancel, options.end, lambda: progress(job.progress())):
-            job.run(inputs, None if opened.live else reopen)
+            job.run(None if opened.live else reopen)
     return job.report
 
 
-def _compile(settings: Settings) -> None:
-    """The kernels' first call takes seconds, in which a camera's frames would be lost."""
+def subtractor_for(settings: Settings | None, options: Options) -> Subtractor:
+    subtractor = Subtractor.load(options.load_model, settings) if options.load_model else Subtractor(settings)
+    if subtractor.settings.model == "none" and subtractor.color_model is None:
+        raise SettingsError("model 'none' goes by colour alone, so it needs a color_model")
+    if subtractor.settings.model == "none" and "model" in options.save:
+        raise SettingsError("model 'none' learns nothing, so there is no model to save")
+    return subtractor
+
+
+def _compile(settings: Settings, size: tuple[int, int]) -> None:
+    """The kernels' first call takes seconds, for which a camera would not wait."""
     with Subtractor(settings) as subtractor:
         for _ in range(2):
-            subtractor.apply(np.zeros((720, 1280, 3), np.uint8))
+            subtractor.apply(np.zeros((*size[::-1], 3), np.uint8))
 
 
 class _Job:
@@ -90,12 +96,13 @@ class _Job:
     ) -> None:
         self._source, self._out, self._pipeline, self._options = source, out, pipeline, options
         self._on_event, self._cancel = on_event, cancel
-        self._end = math.inf if options.end is None else options.end
+        self._end = options.end or math.inf
         self._saved_at = -math.inf
         self.report = Report(
             source=source.name,
             size=source.size,
             fps=source.fps,
+            began=datetime.now().astimezone() if source.live else None,
             saved=tuple(sorted(set(options.save))),
             settings=pipeline.settings,
         )
@@ -106,15 +113,15 @@ class _Job:
         share = min(max((report.end + 1 / report.fps - start) / span, 0), 1) if 0 < span < math.inf else None
         return Progress(report.frames, share, len(report.events), self._source.status)
 
-    def run(self, inputs: list[Path], reopen: Callable[[], Source] | None) -> None:
+    def run(self, reopen: Callable[[], Source] | None) -> None:
         with self._frames() as frames:
             steps = map(self._pipeline.process, takewhile(lambda _: not self._cancel.is_set(), frames))
             # Earlier results are kept until the source and the model are known to work together.
-            first = next(steps, None)
-            if first is None:
-                raise SourceError(f"{self._source.name}: {self._why_no_frames()}")
+            first = self._first(steps)
             self.report.start = self.report.end = first.frame.time
-            folder.prepare(self._out, self._options.overwrite, inputs, keep=self._options.load_model)
+            # Again, for another run may have taken the folder while the kernels were compiling.
+            folder.check_free(self._out, Path(self._source.name), self._options.overwrite)
+            folder.prepare(self._out, keep=self._options.load_model)
             self._checkpoint()
             recorder = Recorder(self._out, self.report, reopen, self._cancel)
             try:
@@ -143,11 +150,17 @@ class _Job:
         frames = takewhile(lambda frame: frame.time < self._end - TIME_TOLERANCE, begun)
         return nullcontext(frames) if source.live else read_ahead(frames)
 
-    def _why_no_frames(self) -> str:
-        if self._cancel.is_set():
-            return "stopped before the first frame"
-        length = f"; it ends at {self._source.duration:g} s" if self._source.duration else ""
-        return f"has no frames in the span from {self._options.start:g} s{length}"
+    def _first(self, steps: Iterator[Step]) -> Step:
+        source = self._source
+        try:
+            return next(steps)
+        except ImageError as error:
+            raise ImageError(f"{self._options.load_model or source.name}: {error}") from None
+        except StopIteration:
+            length = f"; it ends at {source.duration:g} s" if source.duration else ""
+            empty = f"has no frames in the span from {self._options.start:g} s{length}"
+            cause = "stopped before the first frame" if self._cancel.is_set() else empty
+            raise SourceError(f"{source.name}: {cause}") from None
 
     def _record(self, steps: Iterator[Step], recorder: Recorder) -> None:
         try:

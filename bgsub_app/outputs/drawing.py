@@ -3,16 +3,21 @@
 Masks and maps are stretched to fit. For objects, `scale` is the picture's width over the input's.
 """
 
+from __future__ import annotations
+
 import colorsys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from bgsub_app.analysis.regions import Box
-from bgsub_app.analysis.tracks import TrackedObject
 from bgsub_app.images import Array, to_bgr8
 from bgsub_app.settings import Zone
+
+if TYPE_CHECKING:  # the tracker imports SciPy, which would delay the window's first picture
+    from bgsub_app.analysis.tracks import TrackedObject
 
 Color = tuple[int, int, int]
 

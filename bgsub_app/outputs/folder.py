@@ -1,8 +1,8 @@
 """The folder of one run: what its files are called, and how earlier ones are protected."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Literal
@@ -38,23 +38,22 @@ def earlier_results(folder: Path) -> list[Path]:
         return [path for path in named if path.exists() or path.is_symlink()] + numbered
 
 
-def replaceable(folder: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> list[Path]:
-    """The earlier results, if the run may remove them all."""
+def check_free(folder: Path, source: Path, overwrite: bool) -> None:
+    """Refuse to replace earlier results unless told to, and the input even then."""
     earlier = earlier_results(folder)
-    for path in inputs:
-        if any(result.exists() and result.samefile(path) for result in earlier):
-            raise OutputError(f"{path}: is the input, and the results would replace it; choose another --out")
+    with suppress(OSError):  # the source may be no file
+        if any(path.exists() and path.samefile(source) for path in earlier):
+            raise OutputError(f"{source}: is the input, and a result would replace it; choose another --out")
     if earlier and not overwrite:
         raise OutputError(
             f"{folder}: already holds {earlier[0].name}; choose another --out, or add --overwrite"
         )
-    return earlier
 
 
-def prepare(folder: Path, overwrite: bool, inputs: Iterable[Path], keep: Path | None) -> None:
-    """Make the folder, and remove earlier results so that none can be taken for this run's."""
+def prepare(folder: Path, keep: Path | None) -> None:
+    """Make the folder, and remove earlier results but `keep`, so that none can be taken for this run's."""
     with writing(folder):
-        for path in replaceable(folder, overwrite, inputs):
+        for path in earlier_results(folder):
             if not (keep and path.resolve() == keep.resolve()):
                 path.unlink()
         folder.mkdir(parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ import cv2
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bgsub_app.images import Array
-from bgsub_app.outputs.text import clock, counted
+from bgsub_app.outputs.text import clock, counted, printable
 from bgsub_app.storage import atomic_write
 
 
@@ -53,5 +53,6 @@ _pages.filters |= {
     "counted": counted,
     "embedded": _embedded,
     "percent": _percent,
+    "printable": printable,
     "link": lambda path: quote(path, errors="surrogateescape"),
 }

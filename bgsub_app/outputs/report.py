@@ -1,5 +1,6 @@
 """report.json: what a run found, and how far it got."""
 
+from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Self
@@ -25,6 +26,7 @@ class EventRecord(BaseModel):
     number: int
     start: _Rounded
     end: _Rounded
+    when: datetime | None
     peak: _Rounded
     activity: _Rounded
     box: Box
@@ -34,15 +36,19 @@ class EventRecord(BaseModel):
     clip: str | None
 
     @classmethod
-    def of(cls, event: Event, has_clip: bool) -> Self:
-        clip = clip_name(event.number) if has_clip else None
-        return cls(**vars(event) | {"thumbnail": thumbnail_name(event.number), "clip": clip})
+    def of(cls, event: Event, report: "Report") -> Self:
+        return cls(
+            **vars(event) | {"thumbnail": thumbnail_name(event.number)},
+            when=report.began and (report.began + timedelta(seconds=event.start)).astimezone(),
+            clip=clip_name(event.number) if "clips" in report.saved else None,
+        )
 
 
 class Report(BaseModel):
     """`start` and `end` are the times of the first and the last frame that were analysed.
 
     A run is `finished` if it reached the end of its input, and `complete` if it also lost none on the way.
+    For a live source, `began` is the time of day at time 0, and an event's `when` that at its start.
     """
 
     model_config = ConfigDict(validate_assignment=True)
@@ -52,6 +58,7 @@ class Report(BaseModel):
     source: _Text
     size: tuple[int, int]
     fps: _Rounded
+    began: datetime | None = None
     frames: int = 0
     dropped: int = 0
     start: _Rounded = 0.0

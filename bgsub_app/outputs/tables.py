@@ -38,22 +38,12 @@ class Table:
 
 class EventsTable(Table):
     def __init__(self, path: Path, zones: Iterable[str]) -> None:
-        columns = (
-            "event",
-            "start",
-            "end",
-            "duration",
-            "peak",
-            "activity",
-            "tracks",
-            "zones",
-            "thumbnail",
-            "clip",
-        )
-        super().__init__(path, columns, zones)
+        times = "start", "end", "duration", "peak", "when"
+        super().__init__(path, ("event", *times, "activity", "tracks", "zones", "thumbnail", "clip"), zones)
 
     def add(self, event: EventRecord) -> None:
-        times = event.start, event.end, round(event.end - event.start, 6), event.peak
+        when = f"{event.when:%Y-%m-%d %H:%M:%S}" if event.when else None
+        times = event.start, event.end, round(event.end - event.start, 6), event.peak, when
         zones = _SEPARATOR.join(event.zones)
         self.write([(event.number, *times, event.activity, event.tracks, zones, event.thumbnail, event.clip)])
 

@@ -1,0 +1,61 @@
+"""`bgsub batch`: every video in a folder."""
+
+from collections import Counter
+from pathlib import Path
+
+from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags
+from bgsub_app.cli.job_flags import NO_JOB_FLAGS, JobFlags
+from bgsub_app.cli.terminal import Status, progress_bar, say, stop_requests
+from bgsub_app.outputs.text import counted
+
+
+def batch(
+    folder: str,
+    /,
+    *,
+    out: Path,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    job_flags: JobFlags = NO_JOB_FLAGS,
+    flags: SettingsFlags = NO_FLAGS,
+) -> Status:
+    """Analyse every video in a folder. Run again, it goes on where it stopped.
+
+    Parameters
+    ----------
+    folder
+        The videos, in any depth of subfolders.
+    out
+        The folder for the results.
+    jobs
+        How many videos to analyse at once. The default is one a core.
+    scheduler
+        The address of a Dask scheduler whose workers see both folders, such as tcp://head:8786.
+    """
+    with stop_requests() as stop, progress_bar() as bar:
+        from bgsub_app.batch.runner import Progress, run_batch
+        from bgsub_app.batch.summary import INDEX
+
+        task = bar.add_task("starting", total=None)
+
+        def show(now: Progress) -> None:
+            text = f"{now.ended} of {counted(now.videos, 'video')}"
+            bar.update(task, description=text, completed=now.share, total=1)
+
+        settings, options = flags.resolve(job_flags.stored_settings()), job_flags.options()
+        rows = run_batch(
+            folder,
+            out,
+            settings,
+            options,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=show,
+            say=say,
+            cancel=stop,
+        )
+    counts = Counter(row.status for row in rows)
+    say(f"{', '.join(f'{count} {status}' for status, count in counts.items())}; see {out / INDEX}")
+    if counts["failed"] == len(rows):
+        return Status.FAILED
+    return Status.DONE if counts["complete"] == len(rows) else Status.INCOMPLETE

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from bgsub_app.analysis.regions import Region
+from bgsub_app.analysis.tracks import Tracker
+
+FPS = 25
+
+
+def block(x, y, width=20, height=None):
+    height = height or width
+    return Region(
+        (round(x - width / 2), round(y - height / 2), width, height), (x, y), width * height, 1.0, ()
+    )
+
+
+def follow(regions_at, frames, gap=1.0, fps=FPS):
+    """Each track's sightings."""
+    tracker, tracks = Tracker((640, 360)), {}
+    for frame in range(frames):
+        for seen in tracker.update(regions_at(frame), frame, frame / fps, gap):
+            tracks.setdefault(seen.track, []).append(seen)
+    return list(tracks.values())
+
+
+def test_a_track_is_reported_from_its_very_first_frame():
+    [track] = follow(lambda n: [block(50 + 3 * n, 100)] * (n >= 10), 60)
+    assert [seen.frame for seen in track] == list(range(10, 60))
+    assert {seen.since for seen in track} == {10 / FPS}
+
+
+@pytest.mark.parametrize(("hidden", "tracks"), [(20, 1), (30, 2)])
+def test_a_track_outlasts_a_gap_up_to_the_setting(hidden, tracks):
+    assert len(follow(lambda n: [block(50 + 4 * n, 100)] * (not 40 <= n < 40 + hidden), 120)) == tracks
+
+
+def test_a_track_outlasts_a_long_rest():
+    [track] = follow(lambda n: [block(50 + 4 * (min(n, 30) + max(n - 500, 0)), 100)], 560)
+    assert len(track) == 560
+
+
+def test_an_object_that_stops_while_hidden_keeps_its_track():
+    assert len(follow(lambda n: [block(50 + 6 * min(n, 40), 100)] * (not 40 < n < 60), 140)) == 1
+
+
+def test_objects_that_pass_closely_keep_their_numbers():
+    tracks = follow(lambda n: [block(20 + 6 * n, 100), block(620 - 6 * n, 122)][:: (-1) ** n], 100)
+    assert sorted({seen.centroid[1] for seen in track} for track in tracks) == [{100}, {122}]
+
+
+def test_objects_that_merge_for_a_moment_come_out_as_they_went_in():
+    def regions(n):
+        left, right = 20 + 4 * n, 420 - 4 * n
+        if abs(left - right) <= 20:
+            return [block(220, 101, 20 + abs(left - right), 22)]
+        return [block(left, 100), block(right, 102)]
+
+    ends = [(track[0].centroid[1], track[-1].centroid[1]) for track in follow(regions, 100)]
+    assert sorted(ends) == [(100, 100), (102, 102)]
+
+
+def test_a_figure_that_falls_into_pieces_stays_one_object():
+    def regions(n):
+        x = 50 + 3 * n
+        return [block(x, 165, 40, 70), block(x, 110, 40, 20)] if 30 <= n < 120 else [block(x, 150, 40, 100)]
+
+    [track] = follow(regions, 150)
+    assert {seen.box[3] for seen in track} == {100}
+
+
+def test_a_bird_that_flies_several_lengths_a_frame_is_tracked():
+    [track] = follow(lambda n: [block(10 + 25 * n, 60 + n * n / 8, 6)], 24)
+    assert len(track) == 24
+
+
+def test_an_animal_is_tracked_at_one_frame_a_second():
+    [track] = follow(lambda n: [block(50 + 60 * n, 200, 16)], 8, fps=1)
+    assert len(track) == 8
+
+
+def test_a_single_sighting_counts_in_a_time_lapse_but_is_a_flash_in_a_video():
+    assert len(follow(lambda n: [block(100, 100, 30)] * (n == 3), 6, fps=0.2)) == 1
+    assert not follow(lambda n: [block(320, 180, 640, 360)] * (n == 3), 6)
+
+
+def test_a_small_thing_that_appears_and_stays_is_an_object():
+    [track] = follow(lambda n: [block(100, 100, 8)], 100)
+    assert len(track) == 100
+
+
+def test_specks_of_noise_are_not_objects():
+    random = np.random.default_rng(1)
+    assert not follow(lambda n: [block(*random.uniform(0, (640, 360)), 4) for _ in range(8)], 3000)
+
+
+def test_leaves_that_flicker_on_the_spot_are_not_objects():
+    random = np.random.default_rng(2)
+    leaves = [(random.uniform(0, (640, 360)), random.integers(60), random.integers(2, 25)) for _ in range(20)]
+
+    def regions(n):
+        lit = (place for place, phase, length in leaves if (n + phase) % 60 < length)
+        return [block(*place + random.normal(0, 1.5, 2), int(random.integers(5, 12))) for place in lit]
+
+    assert not follow(regions, 1500)
