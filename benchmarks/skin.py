@@ -13,9 +13,9 @@ import numpy as np
 
 from bgsub_app.model.color import KINDS, SKIN_FILE, ColorModel
 
-CREDIT = "Fitted on the Skin Segmentation data set of Rajen Bhatt and Abhinav Dhall (UCI Machine Learning Repository)."
+CREDIT = "Fitted on the UCI Skin Segmentation data set, by Bhatt and Dhall."
 BANDS = (0, 80, 120, 160, 200, 256)
-# Gains of blue, green and red, and then of all three.
+# Gains of blue, green and red.
 LIGHTS = {
     "warm": (0.7, 0.88, 1),
     "cool": (1, 0.9, 0.75),

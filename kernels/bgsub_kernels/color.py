@@ -60,22 +60,30 @@ def log_sum(rows: Array, coefficients: Array, out: Array, start: int, stop: int)
             out[y, x] = largest[x] + log(total[x])
 
 
+@inline
+def _place(row: Array, x: int) -> Scalar:
+    """A colour's index in a table of all 2^24. Shades of one hue lie together, and so stay in the cache."""
+    blue, green, red = np.int32(row[3 * x]), np.int32(row[3 * x + 1]), np.int32(row[3 * x + 2])
+    return np.uint32((blue - green & 255) << 16 | (red - green & 255) << 8 | green)
+
+
 @kernel
-def pack(target: Array, other: Array, table: Array) -> None:
-    """The difference of two flat arrays of log densities, as int16 log-odds."""
-    for i in range(len(table)):
-        table[i] = to_log_odds(target[i] - other[i])
+def tabulate(rows: Array, log_odds: Array, table: Array) -> None:
+    """Store each pixel's log-odds under its colour, as int16."""
+    for y in range(len(rows)):
+        row = rows[y]
+        for x in range(log_odds.shape[1]):
+            table[_place(row, x)] = to_log_odds(log_odds[y, x])
 
 
 @kernel
 def look_up(rows: Array, table: Array, out: Array, start: int, stop: int) -> None:
-    """Each pixel's entry in a flat table of int16 log-odds, ordered by blue, then green, then red."""
     width = out.shape[1]
     places, found = np.empty(width, np.uint32), np.empty(width, np.int16)
     for y in range(start, stop):
         row = rows[y]
         for x in range(width):
-            places[x] = np.uint32(row[3 * x]) << 16 | np.uint32(row[3 * x + 1]) << 8 | row[3 * x + 2]
+            places[x] = _place(row, x)
         for x in range(width):
             found[x] = table[places[x]]
         for x in range(width):

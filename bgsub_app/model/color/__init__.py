@@ -1,6 +1,7 @@
 """Telling one kind of thing from all else by colour alone."""
 
 import json
+import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -61,8 +62,8 @@ class ColorModel:
         prior = self.share if prior is None else prior
         if not 0 < prior < 1:
             raise SettingsError(f"prior: must be between 0 and 1, not {prior!r}")
-        odds_against = np.exp(-self.log_ratio(image)) * np.float32((1 - prior) / prior)
-        return np.asarray(1 / (1 + odds_against))
+        log_odds = self.log_ratio(image) + (math.log(prior) - math.log1p(-prior))
+        return np.asarray(1 / (1 + np.exp(np.minimum(-log_odds, 80))))
 
     def log_ratio(self, image: Array, bands: Bands | None = None) -> Array:
         """Float32, height x width: log p(colour | target) / p(colour | other), kept within 60 of 0."""
@@ -107,14 +108,13 @@ class ColorModel:
 
     @cached_property
     def _table(self) -> Array:
-        """The log-ratio of all 2^24 colours. Looking one up is several times faster than summing a mixture."""
-        table = np.empty((256, 256 * 256), np.int16)
-        colors = np.ascontiguousarray(np.indices((1, 256, 256), np.uint8)[:, 0].transpose(1, 2, 0))
-        for blue, entries in enumerate(table):
-            colors[..., 0] = blue
-            target, other = self.log_likelihoods(colors)
-            kernels.pack(target.ravel(), other.ravel(), entries)
-        return table.ravel()
+        """The log-ratio of all 2^24 colours: a look-up is several times faster than summing a mixture."""
+        table = np.empty(2**24, np.int16)
+        redness, green = np.indices((256, 256), np.uint8)
+        for blueness in range(256):  # sums wrap round, and reach every colour in the table's own order
+            colors = np.dstack([green + blueness, green, green + redness])
+            kernels.tabulate(colors.reshape(256, -1), np.subtract(*self.log_likelihoods(colors)), table)
+        return table
 
 
 def _classes(bgr: Array, is_target: Array) -> tuple[Array, Array]:

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.mixture import GaussianMixture
 from sklearn.preprocessing import PolynomialFeatures
+from threadpoolctl import threadpool_limits
 
 from bgsub_app.images import Array
 from bgsub_kernels.color import CENTRE
@@ -23,6 +24,12 @@ def thinned(pixels: Array, most: int) -> Array:
     return pixels if len(pixels) <= most else np.random.default_rng(0).choice(pixels, most, replace=False)
 
 
+def _fitted(estimator: Any, *data: Array) -> Any:
+    # On matrices this small, BLAS threads only wait for each other: seconds on a busy machine.
+    with threadpool_limits(1):
+        return estimator.fit(*data)
+
+
 def fit_gaussian(pixels: Array) -> Any:
     return _fit_normals(thinned(pixels, 200_000), 1)
 
@@ -37,7 +44,7 @@ def _fit_normals(pixels: Array, count: int) -> Any:
     mixture = GaussianMixture(
         count, reg_covar=NOISE_VARIANCE, init_params="k-means++", tol=3e-3, max_iter=1000, random_state=0
     )
-    return mixture.fit(pixels.astype(float))
+    return _fitted(mixture, pixels.astype(float))
 
 
 def density_rows(mixture: Any) -> Array:
@@ -62,7 +69,7 @@ def fit_logistic(target: Array, other: Array) -> Any:
     target, other = thinned(target, 30_000), thinned(other, 30_000)
     is_target = np.arange(len(target) + len(other)) < len(target)
     regression = LogisticRegression(C=10, class_weight="balanced", solver="newton-cg", max_iter=1000)
-    return regression.fit(features(np.concatenate([target, other])), is_target)
+    return _fitted(regression, features(np.concatenate([target, other])), is_target)
 
 
 def logistic_rows(regression: Any) -> Array:
