@@ -61,14 +61,15 @@ class Pipeline:
 
     def process(self, frame: Frame) -> Step:
         """Time that runs backwards, as after a seek, ends all tracks and the present event."""
-        events = self.finish() if frame.time < self._time else []
-        self._time = frame.time
         settings, result = self.settings, self.subtractor.apply(frame.image)
+        events: list[Event] = []
+        if self._tracker is None or self._tracker.size != result.size or frame.time < self._time:
+            events, self._tracker = self.finish(), Tracker(result.size)
+        self._time = frame.time
         mask = result.working_mask
         regions = find_regions(
             mask, result.working_posterior, result.size, settings.min_area, self._zone_maps(mask.shape)
         )
-        self._tracker = self._tracker or Tracker(result.size)
         sightings = self._tracker.update(regions, frame.index, frame.time, settings.track_gap)
         undecided = self._tracker.undecided_since
         if ended := self._events.update(sightings, frame.image, frame.time, undecided, settings):
@@ -88,7 +89,7 @@ class Pipeline:
     def finish(self) -> list[Event]:
         """End all tracks, and return the event that was still going on, if any. The model is kept."""
         ended = self._events.finish()
-        self._tracker, self._time = None, -math.inf
+        self._tracker = None
         return [ended] if ended else []
 
     def close(self) -> None:

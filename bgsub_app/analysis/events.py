@@ -38,7 +38,7 @@ class EventFinder:
     def __init__(self) -> None:
         self._event: Event | None = None
         self._count = 0
-        self._newest_track = 0
+        self._tracks: set[int] = set()
         self._busy = False
         self._idle = 0.0  # seconds within the event without objects
         self._long_enough = False
@@ -59,7 +59,7 @@ class EventFinder:
         """Take the tracker's sightings and its `undecided_since`. Returns the event that ended, if any."""
         if self._event and self._busy:
             self._event = replace(self._event, end=time)
-        if self._event and _length(self._event) - self._idle >= settings.min_event - 1e-6:
+        if self._event and self._event.end - self._event.start - self._idle >= settings.min_event - 1e-6:
             self._long_enough = True
         onset = min((seen.time for seen in sightings), default=time)
         ended = None
@@ -75,6 +75,7 @@ class EventFinder:
         ended = self.ongoing
         self._count += ended is not None
         self._event, self._busy, self._idle, self._long_enough = None, False, 0.0, False
+        self._tracks.clear()
         return ended
 
     def _extend(self, sightings: list[TrackedObject], image: Array, time: float, onset: float) -> None:
@@ -84,20 +85,15 @@ class EventFinder:
         if activity > event.activity:
             box = enclosing([seen.box for seen in present])
             event = replace(event, peak=time, activity=activity, box=box, thumbnail=_thumbnail(image))
-        newest = max(self._newest_track, *(seen.track for seen in sightings))
+        self._tracks.update(seen.track for seen in sightings)
         self._idle += max(onset - event.end, 0)
         self._event = replace(
             event,
             start=min(event.start, onset),
             end=time,
-            tracks=max(event.tracks + newest - self._newest_track, len(present)),
+            tracks=len(self._tracks),
             zones=tuple(sorted({*event.zones, *(name for seen in sightings for name in seen.zones)})),
         )
-        self._newest_track = newest
-
-
-def _length(event: Event) -> float:
-    return event.end - event.start
 
 
 def _thumbnail(image: Array) -> Array:

@@ -8,7 +8,7 @@ from itertools import count
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from bgsub_app.analysis.regions import Point, Region, union
+from bgsub_app.analysis.regions import Point, Region, enclosing, union
 from bgsub_app.images import Array
 
 PROBATION = 2.0
@@ -18,6 +18,7 @@ _TRAVEL_SIGHTINGS = 6  # specks line up by chance over three frames, hardly ever
 _PRESENCE = 0.005  # share of the frame times seconds: a hundredth of it for half a second
 _LARGE = 0.025  # more of the frame is no better evidence, or a flash would count
 _TOP_SPEED = 1.5  # frame diagonals a second
+_PIECE_GAP = 0.3  # of an object's length
 _TRAIL = 60
 
 
@@ -106,7 +107,7 @@ class Tracker:
     """Gives each object a number that it keeps through rests and short gaps."""
 
     def __init__(self, size: tuple[int, int]) -> None:
-        self._size = size
+        self.size = size
         self._tracks: list[_Track] = []
         self._numbers = count(1)
         self._time = math.inf
@@ -132,7 +133,7 @@ class Tracker:
         for track in (
             track for track in self._tracks if track.unreported and track.unreported[-1][1] == frame
         ):
-            track.presence += min(track.region.area / math.prod(self._size), _LARGE) * interval
+            track.presence += min(track.region.area / math.prod(self.size), _LARGE) * interval
             if track.number or track.is_an_object():
                 objects += track.report(track.number or next(self._numbers))
         return objects
@@ -148,13 +149,15 @@ class Tracker:
         objects = [track for track in parts if track.number]
         newcomers: list[Region] = []
         for region in (region for column, region in enumerate(regions) if column not in owners):
-            whole = next((track for track in objects if _broke_off(region, track, time)), None)
+            whole = next(
+                (track for track in objects if _broke_off(region, parts[track][0], track, time)), None
+            )
             (parts[whole] if whole else newcomers).append(region)
         return parts, newcomers
 
     def _affinity(self, regions: list[Region], time: float) -> Array:
         """Tracks x regions: 1 for the expected size in the expected place, 0 for out of reach."""
-        diagonal = math.hypot(*self._size)
+        diagonal = math.hypot(*self.size)
         x, y, radius, area = np.array([_measures(region) for region in regions]).T
         old_x, old_y, old_radius, old_area, dx, dy, elapsed, is_new, is_object = np.array(
             [
@@ -182,8 +185,12 @@ def _measures(region: Region) -> tuple[float, float, float, float]:
     return *region.centroid, math.hypot(*region.box[2:]) / 2, region.area
 
 
-def _broke_off(region: Region, track: _Track, time: float) -> bool:
-    """Whether a new region lies where the tracked object was expected, and so is a piece of it."""
+def _broke_off(region: Region, body: Region, track: _Track, time: float) -> bool:
+    """Whether a new region is a piece of a tracked object: where that was expected, and near its body."""
     (left, top, width, height), (dx, dy) = track.region.box, track.shift(time)
     x, y = region.centroid
-    return left <= x - dx < left + width and top <= y - dy < top + height
+    if not (left <= x - dx < left + width and top <= y - dy < top + height):
+        return False
+    both = enclosing([region.box, body.box])
+    gap = max(both[side] - region.box[side] - body.box[side] for side in (2, 3))
+    return gap <= _PIECE_GAP * max(body.box[2:])

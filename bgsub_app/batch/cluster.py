@@ -1,10 +1,11 @@
 """Tasks on a Dask cluster whose workers see the same files. Dask reruns the task of a worker that dies."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from bgsub_app.batch.local import TICK, Outcomes
+from bgsub_app.batch.summary import Row
 from bgsub_app.batch.task import Task
 from bgsub_app.errors import BgsubError
 from bgsub_app.urls import redact
@@ -12,13 +13,16 @@ from bgsub_app.urls import redact
 CONNECT_SECONDS = 10
 
 
-def run_on_cluster(tasks: Sequence[Task], scheduler: str) -> Outcomes:
+def run_on_cluster(tasks: Sequence[Task], scheduler: str, say: Callable[[str], object]) -> Outcomes:
     with _connect(scheduler) as client:
-        futures = {task.number: client.submit(Task.run, task, pure=False) for task in tasks}
-        while futures:
+        if not client.nthreads():
+            say("The cluster has no workers yet; waiting for some")
+        running = [(task, client.submit(Task.run, task, pure=False)) for task in tasks]
+        while running:
             time.sleep(TICK)
-            ended = [number for number, future in futures.items() if future.done()]
-            yield {number: _fault(futures.pop(number)) for number in ended}
+            ended = {task.number: _row(task, future) for task, future in running if future.done()}
+            running = [(task, future) for task, future in running if task.number not in ended]
+            yield ended
 
 
 def _connect(scheduler: str) -> Any:
@@ -32,9 +36,9 @@ def _connect(scheduler: str) -> Any:
         raise BgsubError(f"{redact(scheduler)}: no Dask scheduler answers there") from None
 
 
-def _fault(future: Any) -> str | None:
+def _row(task: Task, future: Any) -> Row:
     try:
-        fault: str | None = future.result()
+        row: Row = future.result()
     except Exception as error:
-        return f"the cluster could not run it: {type(error).__name__}: {error}"
-    return fault
+        return task.failed(f"the cluster could not run it: {type(error).__name__}: {error}")
+    return row

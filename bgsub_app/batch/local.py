@@ -14,10 +14,11 @@ from threading import Thread
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from bgsub_app.batch.summary import Row
     from bgsub_app.batch.task import Task
 
-Outcomes = Generator[dict[int, str | None], None, None]
-"""Several times a second, the tasks that have just ended, by number, each with what went wrong."""
+Outcomes = Generator[dict[int, "Row"], None, None]
+"""Several times a second, the rows of the tasks that have just ended, by the tasks' numbers."""
 
 TICK = 0.25
 
@@ -36,12 +37,12 @@ def run_locally(tasks: Sequence["Task"], jobs: int) -> Outcomes:
             ready = wait([worker.pipe for worker in busy], TICK)
             ended = {}
             for worker in [worker for worker in busy if worker.pipe in ready]:
-                number = busy.pop(worker).number
+                task = busy.pop(worker)
                 try:
-                    ended[number] = worker.pipe.recv()
+                    ended[task.number] = worker.pipe.recv()
                     idle.append(worker)
                 except (EOFError, ConnectionError):
-                    ended[number] = f"the worker crashed (exit code {worker.end()})"
+                    ended[task.number] = task.failed(f"the worker crashed (exit code {worker.end()})")
             yield ended
     finally:
         for worker in (*busy, *idle):

@@ -68,24 +68,28 @@ def run_batch(
 
     rows = {name: Row(name.as_posix(), "failed", fault) for name, fault in archive.unreadable.items()}
     with _scratch_folder(out, options.overwrite) as scratch:
+        earlier = (
+            scratch / EARLIER if options.overwrite else out / EARLIER / time.strftime("%Y-%m-%d_%H.%M.%S")
+        )
         tasks = [
-            Task(number, name, top / name, out / RESULTS / name, scratch, settings, options)
+            Task(number, name, top / name, out / RESULTS / name, earlier / name, scratch, settings, options)
             for number, name in enumerate(archive.videos)
         ]
-        left = [task for task in tasks if not task.is_done()]
-        rows |= {task.name: Row(task.name.as_posix(), "waiting") for task in left}
-        rows |= {task.name: Row.read(out, task.name) for task in tasks if task.name not in rows}
+        rows |= {task.name: task.finished() or Row(task.name.as_posix(), "waiting") for task in tasks}
+        left = [task for task in tasks if rows[task.name].status == "waiting"]
         if len(left) < len(tasks):
             say(f"Already done with these settings: {counted(len(tasks) - len(left), 'video')}")
-        _clear_the_way(left, out, say)
-        with closing(_hand_out(left, jobs, scheduler)) as outcomes:
-            for task, fault in _follow(outcomes, left, progress, cancel or Flag()):
-                row = Row(task.name.as_posix(), "failed", fault) if fault else Row.read(out, task.name)
+        if stale := sum(task.results.exists() for task in left):
+            fate = "be replaced" if options.overwrite else f"move to {earlier}"
+            say(f"Settings or videos have changed, so the results of {counted(stale, 'video')} will {fate}")
+        with closing(_hand_out(left, jobs, scheduler, say)) as outcomes:
+            for task, row in _follow(outcomes, left, progress, cancel or Flag()):
                 rows[task.name] = row
                 if row.problems:
                     say(f"{row.video}: {row.problems}")
-    write_summary(out, top.name, ranked(rows.values()))
-    return ranked(rows.values())
+    summary = ranked(rows.values())
+    write_summary(out, top.name, summary)
+    return summary
 
 
 def _for_workers(settings: Settings | None, options: Options) -> tuple[Settings, Options]:
@@ -119,22 +123,9 @@ def _scratch_folder(out: Path, overwrite: bool) -> Iterator[Path]:
             scratch.parent.rmdir()
 
 
-def _clear_the_way(tasks: list[Task], out: Path, say: Callable[[str], object]) -> None:
-    """Results from other settings, or from a video that has changed, are kept unless the user says not to."""
-    stale = [task for task in tasks if task.results.exists()]
-    earlier = out / EARLIER / time.strftime("%Y-%m-%d_%H.%M.%S")
-    for task in stale:
-        with writing(task.results):
-            if task.options.overwrite:
-                task.results.rename(task.scratch / f"{task.number}.replaced")
-            else:
-                (earlier / task.name).parent.mkdir(parents=True, exist_ok=True)
-                task.results.rename(earlier / task.name)
-    if stale and earlier.exists():
-        say(f"The settings or the videos have changed; {counted(len(stale), 'result')} moved to {earlier}")
-
-
-def _hand_out(tasks: list[Task], jobs: int | None, scheduler: str | None) -> Outcomes:
+def _hand_out(
+    tasks: list[Task], jobs: int | None, scheduler: str | None, say: Callable[[str], object]
+) -> Outcomes:
     """The largest videos go first, so that none is left to run alone at the end."""
     jobs = max(min(jobs or cpu_count(), len(tasks)), 1)
     threads = 1 if scheduler else max(cpu_count() // jobs, 1)
@@ -142,21 +133,21 @@ def _hand_out(tasks: list[Task], jobs: int | None, scheduler: str | None) -> Out
         replace(task, settings=task.settings.replace(threads=task.settings.threads or min(threads, 8)))
         for task in sorted(tasks, key=lambda task: -task.bytes)
     ]
-    return run_on_cluster(ordered, scheduler) if scheduler else run_locally(ordered, jobs)
+    return run_on_cluster(ordered, scheduler, say) if scheduler else run_locally(ordered, jobs)
 
 
 def _follow(
     outcomes: Outcomes, tasks: list[Task], progress: Callable[[Progress], object], cancel: Flag
-) -> Iterator[tuple[Task, str | None]]:
+) -> Iterator[tuple[Task, Row]]:
     left = {task.number: task for task in tasks}
     total, done = sum(task.bytes for task in tasks), 0
     for ended in outcomes:
         if cancel.is_set():
             # The signal that stops the batch may have ended its workers too, through no fault of a video.
-            yield from ((left[number], None) for number, fault in ended.items() if not fault)
+            yield from ((left[number], row) for number, row in ended.items() if row.status != "failed")
             return
-        for number, fault in ended.items():
+        for number, row in ended.items():
             done += left[number].bytes
-            yield left.pop(number), fault
+            yield left.pop(number), row
         begun = sum(share * left[n].bytes for n, share in shares(tasks[0].scratch).items() if n in left)
         progress(Progress(len(tasks) - len(left), len(tasks), (done + begun) / total))

@@ -6,7 +6,6 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from typing import Literal, Self
 
-from bgsub_app.outputs.folder import REPORT
 from bgsub_app.outputs.pages import write_page
 from bgsub_app.outputs.report import Report
 from bgsub_app.outputs.tables import Table
@@ -29,8 +28,7 @@ class Row:
     seconds: float | None = None
 
     @classmethod
-    def read(cls, out: Path, name: Path) -> Self:
-        report = Report.load(out / RESULTS / name / REPORT)
+    def of(cls, name: Path, report: Report) -> Self:
         return cls(
             video=name.as_posix(),
             status="complete" if report.complete else "incomplete",

@@ -18,6 +18,7 @@ from uuid import uuid4
 import cv2
 
 from bgsub_app import job
+from bgsub_app.batch.summary import Row
 from bgsub_app.errors import BgsubError
 from bgsub_app.outputs.folder import REPORT, writing
 from bgsub_app.settings import Settings
@@ -29,12 +30,16 @@ PERMIT = "running"
 
 @dataclass(frozen=True)
 class Task:
-    """Paths are absolute, for another machine may run the task; `name` is the video's within the archive."""
+    """`name` is the video's path within the archive. The others are absolute, for use on any machine.
+
+    Results that this task replaces move to `earlier`.
+    """
 
     number: int
     name: Path
     video: Path
     results: Path
+    earlier: Path
     scratch: Path
     settings: Settings
     options: job.Options
@@ -42,26 +47,30 @@ class Task:
     @cached_property
     def bytes(self) -> int:
         """A guess at the work; never 0."""
-        return 1 + (self.video.stat().st_size if self.video.is_file() else 0)
-
-    def run(self) -> str | None:
-        """Returns what went wrong, if there are no results."""
         try:
-            self._analyse()
+            return 1 + self.video.stat().st_size
+        except OSError:
+            return 1
+
+    def run(self) -> Row:
+        try:
+            return Row.of(self.name, self._analyse())
         except BgsubError as error:
-            return str(error).removeprefix(f"{self.video}: ")
+            return self.failed(str(error).removeprefix(f"{self.video}: "))
         except Exception as error:
-            return f"{type(error).__name__}: {error}"
+            return self.failed(f"{type(error).__name__}: {error}")
+
+    def failed(self, cause: str) -> Row:
+        return Row(self.name.as_posix(), "failed", cause)
+
+    def finished(self) -> Row | None:
+        """The row of results that are from this very video, analysed in this very way."""
+        with suppress(OSError, ValueError):
+            if (self.results / STAMP).read_text() == self._stamp():
+                return Row.of(self.name, job.Report.load(self.results / REPORT))
         return None
 
-    def is_done(self) -> bool:
-        """Whether the results are from this very video, analysed in this very way."""
-        try:
-            return (self.results / STAMP).read_text() == self._stamp() and (self.results / REPORT).exists()
-        except OSError:
-            return False
-
-    def _analyse(self) -> None:
+    def _analyse(self) -> job.Report:
         if not (self.scratch / PERMIT).exists():
             raise BgsubError("the worker does not see the output folder; a cluster needs shared storage")
         cv2.setNumThreads(self.settings.threads or 1)
@@ -78,14 +87,21 @@ class Task:
             report = job.run(self.video, draft, self.settings, self.options, progress=tell, cancel=cancel)
             if not report.finished:
                 raise BgsubError("was stopped")
-            with writing(self.results):
-                (draft / STAMP).write_text(stamp)
-                self.results.parent.mkdir(parents=True, exist_ok=True)
-                if not self.is_done():
-                    draft.rename(self.results)
+            self._publish(draft, stamp)
         finally:
             note.unlink(missing_ok=True)
             shutil.rmtree(draft, ignore_errors=True)
+        return report
+
+    def _publish(self, draft: Path, stamp: str) -> None:
+        if self.finished():
+            return
+        with writing(self.results):
+            (draft / STAMP).write_text(stamp)
+            for old, new in ((self.results, self.earlier), (draft, self.results)):
+                if old.exists():
+                    new.parent.mkdir(parents=True, exist_ok=True)
+                    old.rename(new)
 
     def _stamp(self) -> str:
         settings, options = self.settings, self.options

@@ -1,5 +1,6 @@
 """The `bgsub` command. A command's module is imported only when it is used, so `--help` is quick."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -35,6 +36,8 @@ for _order, (_name, _text) in enumerate(_COMMANDS.items()):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return the exit status."""
     tokens = list(sys.argv[1:] if arguments is None else arguments) or ["gui"]
+    if tokens[0] not in _COMMANDS and os.path.exists(tokens[0]):  # noqa: PTH110
+        tokens.insert(0, "gui")  # as from a file manager's "Open with"
     try:
         return int(app(tokens, print_error=False, exit_on_error=False) or Status.DONE)
     except UnknownCommandError:

@@ -37,7 +37,7 @@ class RecordedClips:
 
     def close(self) -> None:
         with self._source:
-            while self._pending and not self._cancel.is_set() and wait([self._pending[-1]], 0.1).not_done:
+            while not self._cancel.is_set() and wait(self._pending, timeout=0.1).not_done:
                 pass
             self._source.interrupt()
             self._thread.shutdown(cancel_futures=True)

@@ -57,7 +57,8 @@ def run(
     Setting `cancel` ends the run early, with all files in order.
     """
     out, options, cancel = Path(out), options or Options(), cancel or Flag()
-    reopen = partial(open_source, source, fps=options.fps, resolution=options.resolution)
+    threads = settings.threads if settings else None
+    reopen = partial(open_source, source, fps=options.fps, resolution=options.resolution, threads=threads)
     with subtractor_for(settings, options) as subtractor, reopen(cancelled=cancel.is_set) as opened:
         folder.check_free(out, Path(opened.name), options.overwrite)
         if opened.live:

@@ -68,6 +68,14 @@ def test_a_figure_that_falls_into_pieces_stays_one_object():
     assert {seen.box[3] for seen in track} == {100}
 
 
+def test_two_that_arrive_as_one_get_a_track_each_once_they_part():
+    def regions(n):
+        x, apart = 50 + 3 * n, max(n - 40, 0)
+        return [block(x, 170 - apart), block(x, 190 + apart)] if apart else [block(x, 180, 20, 40)]
+
+    assert sorted(track[-1].centroid[1] for track in follow(regions, 101)) == [110, 250]
+
+
 def test_a_bird_that_flies_several_lengths_a_frame_is_tracked():
     [track] = follow(lambda n: [block(10 + 25 * n, 60 + n * n / 8, 6)], 24)
     assert len(track) == 24

@@ -2,6 +2,7 @@ import logging
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 from distributed import LocalCluster
 
 from bgsub_app.batch.archive import survey
+from bgsub_app.batch.runner import run_batch
 from tests.jobs.footage import crossing, read_report, read_table, steady, wait_for, write_video
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
@@ -71,8 +73,6 @@ def archive(video, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def straight_through(archive, tmp_path_factory):
-    from bgsub_app.batch.runner import run_batch
-
     out, seen = tmp_path_factory.mktemp("through"), []
     rows = run_batch(archive, out, jobs=1, progress=seen.append)
     assert [row.events for row in rows] == [10, 8, 6, 4]
@@ -184,3 +184,12 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(
         messages = process.communicate(timeout=300)[1]
     assert process.returncode == 0, messages
     assert results(tmp_path / "out") == straight_through
+
+
+def test_a_scheduler_that_does_not_answer_is_named(bgsub, archive, tmp_path, monkeypatch):
+    monkeypatch.setattr("bgsub_app.batch.cluster.CONNECT_SECONDS", 0.5)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        status, printed = bgsub("batch", archive, "--out", tmp_path, "--scheduler", address)
+    assert (status, printed.err) == (1, f"{address}: no Dask scheduler answers there\n")
