@@ -13,12 +13,12 @@ from bgsub_app.sources.base import TIME_TOLERANCE, Source
 from bgsub_app.storage import AnyPath
 
 SAMPLE_RATE = 48_000
-MAX_SLIP = SAMPLE_RATE // 20  # samples by which sound may stray from its timestamps
+MAX_SLIP = SAMPLE_RATE // 20  # samples by which unbroken sound may stray from its timestamps
 AAC_LEAD = 1024  # samples of silence that the encoder puts first
 
 
 def write_clip(source: Source, path: AnyPath, start: float, end: float) -> None:
-    """Write the frames from `start` to `end` seconds. It moves the source, and stops if that is interrupted."""
+    """Write the frames from `start` to `end` seconds. It seeks the source; an interrupt ends it early."""
     source.seek_time(start)
     if (first := next(source, None)) is None:
         return
@@ -37,24 +37,27 @@ class _Track:
         self._start = start
         self._next = next(self._pieces, None)
         self.exists = self._next is not None
-        self.position = AAC_LEAD
+        self._position = AAC_LEAD
+        self._flowing = False
 
     def until(self, seconds: float) -> Iterator[av.AudioFrame]:
         end = round(seconds * SAMPLE_RATE)
-        while self._next and self.position < end:
+        while self._next and self._position < end:
             time, samples = self._next
-            gap = round((time - self._start) * SAMPLE_RATE) - self.position
-            tolerance = MAX_SLIP if self.position > AAC_LEAD else 0
-            if gap > tolerance:
-                samples = np.zeros((2, min(gap, end - self.position)), np.float32)
+            gap = round((time - self._start) * SAMPLE_RATE) - self._position
+            if self._flowing and abs(gap) <= MAX_SLIP:
+                gap = 0
+            self._flowing = -samples.shape[1] < gap <= 0
+            if gap > 0:
+                samples = np.zeros((2, min(gap, end - self._position)), np.float32)
             else:
-                samples = samples[:, -gap:] if gap < -tolerance else samples
+                samples = samples[:, -gap:]
                 self._next = next(self._pieces, None)
             if samples.size:
                 frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", "stereo")
                 frame.sample_rate, frame.time_base = SAMPLE_RATE, Fraction(1, SAMPLE_RATE)
-                frame.pts = self.position
-                self.position += frame.samples
+                frame.pts = self._position
+                self._position += frame.samples
                 yield frame
 
     @staticmethod

@@ -57,8 +57,10 @@ class VideoWriter(ABC):
             return
         self._closed = True
         with self._naming_faults(), self._container:
-            for stream in (*self._container.streams.video, *self._container.streams.audio):
-                self._container.mux(stream.encode(None))
+            for video in self._container.streams.video:
+                self._container.mux(video.encode(None))
+            for audio in self._container.streams.audio:
+                self._container.mux(audio.encode(None))
 
     def __enter__(self) -> Self:
         return self

@@ -31,6 +31,7 @@ class Source(ABC):
     """
 
     live = False
+    interrupted = False
 
     def __init__(self, name: str, fps: float, size: tuple[int, int], frame_count: int | None = None) -> None:
         self.name = name
@@ -40,7 +41,6 @@ class Source(ABC):
         self.duration = None if frame_count is None else frame_count / fps
         self.problems: list[str] = []
         self.dropped = 0
-        self.interrupted = False
         self._upcoming: Iterator[Frame] | None = None
 
     @property

@@ -1,22 +1,31 @@
 """Opening a file or an address with FFmpeg, and finding the video in it."""
 
+import time
 from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from bgsub_app.images import check_size
+from bgsub_app.images import MAX_PIXELS, check_size
 from bgsub_app.sources.faults import SILENCE_SECONDS, Unusable
 
 # PyAV 18 fails on titles that are not UTF-8 without this argument, which 19 has dropped.
 _LENIENT_TITLES: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+# FFmpeg decodes a little while it opens. The margin is for its padding; `check_size` draws the line.
+_DECODER_LIMIT = {"max_pixels": str(MAX_PIXELS * 11 // 10)}
 _TEXT_ART = {"tty", "bin", "xbin", "adf", "idf"}
 
 
 def open_video(location: str, options: dict[str, str] | None = None) -> tuple[InputContainer, av.VideoStream]:
     timeout = None if location.startswith("file:") else SILENCE_SECONDS
-    container = av.open(location, "r", container_options=options, timeout=timeout, **_LENIENT_TITLES)
+    began = time.monotonic()
+    try:
+        container = av.open(location, "r", None, _DECODER_LIMIT, options, timeout=timeout, **_LENIENT_TITLES)
+    except av.FFmpegError:
+        if timeout and time.monotonic() - began >= timeout:  # RTSP calls silence invalid data
+            raise TimeoutError from None
+        raise
     try:
         return container, _main_stream(container)
     except BaseException:
@@ -33,6 +42,7 @@ def _main_stream(container: InputContainer) -> av.VideoStream:
         raise Unusable("its video is in a coding that FFmpeg cannot decode")
     stream = max(streams, key=lambda s: (not _is_cover(s), s.codec_context.width * s.codec_context.height))
     check_size(stream.codec_context.width, stream.codec_context.height)
+    stream.codec_context.options = dict(_DECODER_LIMIT)
     return stream
 
 

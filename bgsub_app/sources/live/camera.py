@@ -1,6 +1,7 @@
 """Finding webcams, and one connection to one."""
 
 import sys
+from contextlib import suppress
 from typing import NamedTuple
 
 import cv2
@@ -48,9 +49,11 @@ def connect(camera: int | str, resolution: tuple[int, int] | None) -> Feed:
             _set_resolution(capture, resolution)
         fps, failures = capture.get(cv2.CAP_PROP_FPS), 0
         while failures < FAILED_READS:
-            ok, image = capture.read()
-            failures = 0 if ok else failures + 1
-            yield Capture(image, None, fps if fps > 0 else None) if ok else None
+            image = None
+            with suppress(cv2.error):  # raised for a spoilt JPEG
+                image = capture.read()[1]
+            failures = failures + 1 if image is None else 0
+            yield None if image is None else Capture(image, None, fps if fps > 0 else None)
         raise Unusable("was unplugged or stopped giving pictures")
     finally:
         capture.release()

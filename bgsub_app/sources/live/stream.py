@@ -1,6 +1,7 @@
 """One connection to a network stream."""
 
 import time
+from contextlib import suppress
 
 import av
 
@@ -11,8 +12,6 @@ from bgsub_app.sources.levels import Window
 from bgsub_app.sources.live.source import Capture, Feed
 from bgsub_app.urls import with_escaped_password
 
-# TCP loses no packets and passes firewalls; a short look at the stream gives the first picture sooner.
-OPTIONS = {"rtsp_flags": "prefer_tcp", "analyzeduration": "500000"}
 BACKLOG_SECONDS = 2.0
 WAIT_SECONDS = 0.002  # a read that idles this long found nothing queued
 
@@ -24,11 +23,14 @@ class IsRecording(Exception):
 class Stream:
     def __init__(self, url: str) -> None:
         self._url = with_escaped_password(url)
+        self._options = {"analyzeduration": "500000"}  # a short look gives the first picture sooner
+        if url.lower().startswith("rtsp"):
+            self._options["rtsp_flags"] = "prefer_tcp"  # it loses no packets and passes firewalls
         self._convert: Converter | None = None
 
     def connect(self) -> Feed:
-        container, stream = open_video(self._url, OPTIONS)
-        with container:
+        container, stream = open_video(self._url, self._options)
+        with container, suppress(av.FFmpegError):  # whatever ends a stream, the connection is lost
             if self._convert is None and self._url.lower().startswith("http") and container.duration:
                 raise IsRecording
             # Pictures sent one by one carry no times, and FFmpeg makes up 25 a second.

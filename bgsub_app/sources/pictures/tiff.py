@@ -1,6 +1,8 @@
 """The pages of a TIFF file, as microscopes, ImageJ and thermal cameras write them."""
 
+import json
 import logging
+import math
 import struct
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -35,17 +37,23 @@ class TiffStack:
         self._first = pages.first
         check_size(self._first.imagewidth, self._first.imagelength)
         imagej = file.imagej_metadata or {}
-        if sum(imagej.get(axis, 1) > 1 for axis in ("channels", "slices", "frames")) > 1:
+        ome = dict(zip(file.series[0].axes, file.series[0].shape, strict=True)) if file.is_ome else {}
+        extents = [imagej.get(axis, 1) for axis in ("channels", "slices", "frames")]
+        extents += [ome.get(axis, 1) for axis in "CZT"]
+        if sum(extent > 1 for extent in extents) > 1:
             raise Unusable("has several channels or slices for each time; save one as a stack of its own")
         in_seconds = imagej.get("tunit", "sec") in ("s", "sec")
         self.fps: float | None = 1 / imagej["finterval"] if imagej.get("finterval") and in_seconds else None
 
-        # ImageJ stores its pictures end to end, and lists them after that or, past 4 GB, not at all.
-        self._end_to_end = imagej.get("images", 1) > len(pages) and self._first.is_final
+        # ImageJ and tifffile store pictures end to end, and list them after that or, past 4 GB, not at all.
+        description = self._first.shaped_description or ""
+        shape = json.loads(description)["shape"] if description.startswith("{") else ()
+        promised = imagej.get("images") or math.prod(shape) // self._first.size
+        self._end_to_end = promised > len(pages) and self._first.is_final
         if self._end_to_end:
             whole = (file.filehandle.size - self._first.dataoffsets[0]) // self._first.nbytes
-            self.count: int = min(imagej["images"], whole)
-            self.cut_off = whole < imagej["images"]
+            self.count: int = min(promised, whole)
+            self.cut_off = whole < promised
         else:
             self.count = 1 if len(pages) > 1 and pages.get(1).aspage().is_reduced else len(pages)
             file.filehandle.seek(pages.next_page_offset or 0)
@@ -59,7 +67,8 @@ class TiffStack:
             if not self._end_to_end:
                 return _as_seen(page.asarray(maxworkers=1), page)
             self._file.filehandle.seek(page.dataoffsets[0] + number * page.nbytes)
-            samples = self._file.filehandle.read_array(self._file.byteorder + page.dtype.char, page.size)
+            sample_type = self._file.byteorder + np.dtype(page.dtype).char
+            samples = self._file.filehandle.read_array(sample_type, page.size)
             return _as_seen(samples.reshape(page.shape), page)
 
     def close(self) -> None:

@@ -1,1 +1,1 @@
-"""Recorded video: packets (`demuxer`), frames (`decoder`), places to start from (`index`), the source (`file`)."""
+"""Recorded video. From the bottom up: clock, demuxer, decoder, index, reader, and the source in `file`."""

@@ -8,13 +8,15 @@ from typing import BinaryIO
 # Reads a part's header and gives the length of its body: 0 to step into it, None if this is no header.
 ReadHeader = Callable[[BinaryIO], int | None]
 
+JPEG_START, JPEG_END = b"\xff\xd8", b"\xff\xd9"
 MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 
 
-def is_cut_off(path: Path, format_name: str) -> bool:
+def is_cut_off(path: Path, format_name: str, read_to: float) -> bool:
+    """`read_to` is the byte at which the last whole packet ended."""
     with path.open("rb") as file:
         size = os.fstat(file.fileno()).st_size
-        match format_name.partition(",")[0]:
+        match format_name:
             case "mov":
                 return _overruns(file, size, _mp4_box)
             case "avi":
@@ -22,9 +24,16 @@ def is_cut_off(path: Path, format_name: str) -> bool:
             case "matroska":
                 return _overruns(file, size, _matroska_element)
             case "mpegts":
-                return not _ends_with_whole_packets(file, size)
+                return _ends_inside_packet(_tail(file, size, 4096))
+            case "flv":
+                return not _ends_with_whole_tag(file, size)
+            case "mjpeg" | "jpeg_pipe":
+                tail = _tail(file, size, 256)
+                return tail.rfind(JPEG_START) >= tail.rfind(JPEG_END)
             case "gif":
                 return b"\0;" not in _tail(file, size, 16)
+            case "yuv4mpegpipe":
+                return read_to < size
     return False
 
 
@@ -80,11 +89,20 @@ def _matroska_number(file: BinaryIO) -> bytes:
     return first + file.read(8 - first[0].bit_length()) if first.strip(b"\0") else b""
 
 
-def _ends_with_whole_packets(file: BinaryIO, size: int) -> bool:
-    tail = _tail(file, size, 4096)
-    # Packets open with "G" and are 188 bytes long, plus a time code before or a checksum after.
-    layouts = ((188, 188), (192, 188), (204, 204))
-    return any(set(tail[-last::-length][:3]) == {ord("G")} for length, last in layouts)
+def _ends_inside_packet(tail: bytes) -> bool:
+    """Transport packets open with "G" and are 188 bytes long, plus a time code before or a checksum after."""
+    for length, whole in ((188, 188), (192, 188), (204, 204)):
+        openings = [back for back in range(1, length + 1) if tail[-back::-length][:5] == b"GGGGG"]
+        if openings:
+            return whole not in openings
+    return False
+
+
+def _ends_with_whole_tag(file: BinaryIO, size: int) -> bool:
+    """An FLV tag gives its length at both ends, at the front without its 11 bytes of header."""
+    length = int.from_bytes(_tail(file, size, 4))
+    file.seek(max(size - length - 3, 0))
+    return int.from_bytes(file.read(3)) == length - 11
 
 
 def _tail(file: BinaryIO, size: int, length: int) -> bytes:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from heapq import heappop, heappush
@@ -9,7 +10,8 @@ from typing import Any, NamedTuple
 
 import av
 
-from bgsub_app.sources.video.demuxer import Demuxer, Landmark
+from bgsub_app.sources.video.clock import Landmark
+from bgsub_app.sources.video.demuxer import Demuxer
 
 REORDER_FRAMES = 32  # more than any decoder holds back
 PLACEHOLDER_BYTES = 16  # a packet this small may only say that there is no new frame
@@ -35,6 +37,7 @@ class Decoder:
         self._number = start.number if start else 0
         self._stamps: list[int] = []  # a heap of those not yet given to a frame
         self._awaited: dict[int, int] = {}  # the sizes of packets whose frames have not come out, by stamp
+        self._given_up_before = -math.inf
         self._stumbles: deque[bool] = deque(maxlen=REORDER_FRAMES)
         self._previous: int | None = None
         self._began_at_key: int | None = None
@@ -45,10 +48,8 @@ class Decoder:
         return self._previous or 0
 
     def frames(self, threads: int) -> Iterator[Decoded]:
+        self._demuxer.use_threads(threads)
         for count, packet in enumerate(self._demuxer.video_packets(self._start)):
-            codec = self._demuxer.stream.codec_context
-            if not codec.is_open:
-                codec.thread_type, codec.thread_count = "AUTO", threads  # type: ignore[assignment]
             if packet.pts is not None:
                 heappush(self._stamps, packet.pts)
                 self._awaited[packet.pts] = packet.size
@@ -57,7 +58,8 @@ class Decoder:
             self._stumbles.append(packet.is_corrupt)
             yield from self._decode(packet)
         yield from self._decode(None)
-        self.failed |= any(self._stumbles) and self._demuxer.container.format.name != "mpegts"
+        self.failed |= any(self._stumbles) and self._demuxer.format != "mpegts"
+        self.failed |= threads > 1 and bool(self._awaited)  # threads can swallow an error at the very end
 
     def _decode(self, packet: av.Packet[Any] | None) -> Iterator[Decoded]:
         try:
@@ -65,15 +67,19 @@ class Decoder:
         except av.FFmpegError:
             self.failed = True
             return
-        yield from map(self._placed, frames)
+        for frame in frames:
+            if frame.pts is not None and frame.pts < self._given_up_before:
+                self.failed = True  # damage has upset the order, and its place is taken
+            else:
+                yield self._placed(frame)
 
     def _placed(self, frame: av.VideoFrame) -> Decoded:
         lost = self._give_up_on_frames_before(frame)
-        step = self._demuxer.step
+        step = self._demuxer.clock.step
         stamp = heappop(self._stamps) if self._stamps else round((self._previous or 0) + step)
         if self._previous is None:
             # A recording may begin between key frames, or with frames that lean on an earlier one.
-            damaged = self._began_at_key in lost
+            damaged = self._began_at_key in lost or (self.failed and not self._demuxer.seeks_by_byte)
         else:
             stamp = max(stamp, self._previous + 1)
             # Gaps are normal at a variable rate, and stumbles where recordings were joined, but not both.
@@ -89,6 +95,7 @@ class Decoder:
         self._awaited.pop(frame.pts, None)
         if not (self._stamps_are_shown_order or frame.key_frame):
             return []
+        self._given_up_before = frame.pts
         overdue = {stamp: self._awaited.pop(stamp) for stamp in list(self._awaited) if stamp < frame.pts}
         for _ in range(min(len(overdue), len(self._stamps))):
             heappop(self._stamps)

@@ -7,7 +7,8 @@ from statistics import median
 
 import av
 
-from bgsub_app.sources.video.demuxer import SECOND, Demuxer, Landmark
+from bgsub_app.sources.video.clock import SECOND, Landmark
+from bgsub_app.sources.video.demuxer import Demuxer
 
 OPENING_PACKETS = 64
 OPENING_BYTES = 32 << 20
@@ -17,8 +18,9 @@ LANDMARK_SPACING = 8  # frames, so that all-key-frame files do not list every fr
 class Index:
     """Taken from the file's own table of frames (MP4, AVI), or else from its packets, as far as is needed."""
 
-    def __init__(self, demuxer: Demuxer) -> None:
-        self._demuxer = demuxer
+    def __init__(self, demuxer: Demuxer, interrupted: Callable[[], bool]) -> None:
+        self._demuxer, self._clock = demuxer, demuxer.clock
+        self._interrupted = interrupted
         self.landmarks: list[Landmark] = []
         self.complete = False
         self.count = 0  # frames so far
@@ -28,9 +30,9 @@ class Index:
         opening = islice(demuxer.video_packets(), OPENING_PACKETS)
         stamps = [packet.pts for packet in opening if packet.pts is not None]
         # Without this, stamps follow the order of storing and cannot be matched to single frames.
-        self.stamps_are_shown_order = not demuxer.reorders or stamps != sorted(stamps)
+        self.stamps_are_shown_order = not self._clock.reorders or stamps != sorted(stamps)
         self.fps = self._usual_rate(stamps)
-        demuxer.step = SECOND / self.fps
+        self._clock.step = SECOND / self.fps
         self._first_stamp = min(stamps, default=0)
         self.listed = self._read_table()
         self.extend(lambda landmark: landmark.position > OPENING_BYTES)
@@ -40,14 +42,17 @@ class Index:
         last = self.landmarks[-1] if self.landmarks else None
         if self.complete or (last and far_enough(last)):
             return
-        demuxer = self._demuxer
-        for packet in demuxer.video_packets(last):
+        for packet in self._demuxer.video_packets(last):
+            if self._interrupted():
+                return
             if packet.pts is None:
                 continue
-            self.count, self.last_stamp = demuxer.number, max(self.last_stamp, packet.pts)
+            self.count, self.last_stamp = self._clock.count, max(self.last_stamp, packet.pts)
             if packet.is_keyframe and packet.pos is not None:
                 self._last_position = packet.pos
-                landmark = Landmark(self.count - 1, packet.pts, packet.pos, packet.dts or 0, demuxer.shift)
+                landmark = Landmark(
+                    self.count - 1, packet.pts, packet.pos, packet.dts or 0, self._clock.shift
+                )
                 if self._add(landmark) and far_enough(landmark):
                     return
         self.complete = True
@@ -62,13 +67,13 @@ class Index:
         declared = (container.duration or 0) / av.time_base
         # The clock of a transport stream may be reset anywhere, which makes nonsense of its length.
         doubtful = self._demuxer.seeks_by_byte and declared < by_size / 2
-        return by_size if self._demuxer.counts_time or doubtful or declared < counted else declared
+        return by_size if self._clock.counts_frames or doubtful or declared < counted else declared
 
     def _usual_rate(self, stamps: list[int]) -> float:
         """Headers give the exact rate, when they are right: go by the one that the stamps bear out."""
-        stream, nominal = self._demuxer.stream, SECOND / self._demuxer.step
+        stream, nominal = self._demuxer.stream, SECOND / self._clock.step
         steps = [b - a for a, b in pairwise(sorted(set(stamps)))]
-        if self._demuxer.counts_time or not steps:
+        if self._clock.counts_frames or not steps:
             return nominal
         measured = SECOND / median(steps)
         declared = (nominal, float(stream.average_rate or 0))
@@ -79,15 +84,16 @@ class Index:
         demuxer = self._demuxer
         demuxer.reopen()  # reading packets adds to the table
         entries = demuxer.stream.index_entries
-        name = demuxer.container.format.name
-        if not (name.startswith("mov") or (name == "avi" and len(entries) > OPENING_PACKETS)):
+        if not (demuxer.format == "mov" or (demuxer.format == "avi" and len(entries) > OPENING_PACKETS)):
             return 0
         size = demuxer.container.size or math.inf
         count, stamp, offset = 0, 0, None
         for entry in entries:
             if entry.is_discard or not entry.size or entry.pos >= size:
                 continue
-            stamp = round(count * demuxer.step if demuxer.counts_time else entry.timestamp * demuxer.tick)
+            stamp = round(
+                count * self._clock.step if self._clock.counts_frames else entry.timestamp * self._clock.tick
+            )
             offset = self._first_stamp - stamp if offset is None else offset
             if entry.is_keyframe:
                 self._add(Landmark(count, stamp, entry.pos, entry.timestamp))

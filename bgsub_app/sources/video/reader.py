@@ -1,0 +1,85 @@
+"""Decoding from exactly the frame that was asked for, and telling whether the file's end is whole."""
+
+import os
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import chain, dropwhile, islice, takewhile
+
+import av
+
+from bgsub_app.sources.video.clock import Landmark
+from bgsub_app.sources.video.decoder import Decoded, Decoder
+from bgsub_app.sources.video.demuxer import Demuxer
+from bgsub_app.sources.video.index import Index
+
+# Each further thread adds to the total work, so the model's core is not counted.
+THREADS = min(max((os.cpu_count() or 1) - 1, 1), 4)
+
+# How far a frame lies past the one that is wanted, in any unit; negative if it comes before.
+PastTarget = Callable[[Landmark | Decoded], float]
+
+
+class Reader:
+    def __init__(self, demuxer: Demuxer, threads: int | None, interrupted: Callable[[], bool]) -> None:
+        self.demuxer = demuxer
+        self.index = Index(demuxer, interrupted)
+        self._interrupted = interrupted
+        self._threads = min(threads or THREADS, THREADS)
+
+    def frames(self, past_target: PastTarget) -> Iterator[Decoded]:
+        """The frames from the target on."""
+        last = None
+        for decoded in self._land(past_target):
+            if decoded.damaged and self._threads > 1:
+                break
+            if past_target(decoded) >= 0:
+                last = decoded.number
+                yield decoded
+        else:
+            if not (self.decoder.failed and self._threads > 1):
+                return
+        # Threads lose good frames around damage and hide it differently each time: go back, with one.
+        self._threads = 1
+        if last is None:
+            yield from self.frames(past_target)
+        else:
+            again = self.frames(lambda place: place.number - last)
+            yield from dropwhile(lambda decoded: decoded.number <= last, again)
+
+    def frames_after(self, landmark: Landmark | None, threads: int = 1) -> Iterator[Decoded]:
+        self.decoder = Decoder(self.demuxer, landmark, self.index.stamps_are_shown_order)
+        return takewhile(lambda _: not self._interrupted(), self.decoder.frames(threads))
+
+    def ends_early(self) -> bool:
+        """Once all is read: whether the header promised more time."""
+        demuxer = self.demuxer
+        if demuxer.seeks_by_byte or self.index.listed:
+            return False
+        declared = (demuxer.container.duration or 0) / av.time_base
+        return declared - demuxer.reached > max(0.5, 2 / self.index.fps)
+
+    def lacks_frames(self) -> bool:
+        """Once all is read: whether frames went missing that left no gap to be noticed."""
+        return self.decoder.failed or self.demuxer.clock.count < self.index.listed
+
+    def _land(self, past_target: PastTarget) -> Iterator[Decoded]:
+        """Decode from the last landmark whose first frame is not past the target."""
+        self.index.extend(lambda landmark: past_target(landmark) > 0)
+        usable = bisect_right(self.index.landmarks, 0.0, key=past_target)
+        for number in reversed(range(usable)):
+            frames = self.frames_after(self.index.landmarks[number], self._threads)
+            if not self.index.stamps_are_shown_order:
+                frames = _from_second_key(frames)
+            first = next(frames, None)
+            if self._interrupted():
+                return iter(())
+            if first and past_target(first) <= 0:
+                return chain([first], frames)
+        return self.frames_after(None, self._threads)
+
+
+def _from_second_key(frames: Iterator[Decoded]) -> Iterator[Decoded]:
+    """Frames that lean on the group before a landmark are dropped; the next key frame shows how many."""
+    for key in islice(dropwhile(lambda decoded: not decoded.frame.key_frame, islice(frames, 1, None)), 1):
+        yield key._replace(damaged=key.frame.is_corrupt)
+    yield from frames

@@ -1,0 +1,125 @@
+"""Network cameras on 127.0.0.1."""
+
+import base64
+import socket
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from fractions import Fraction
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+import av
+import cv2
+
+from tests.sources.footage import HEIGHT, WIDTH, picture
+from tests.sources.waiting import wait_until
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class MjpegCamera(ThreadingHTTPServer):
+    """Sends numbered pictures. `state` is "send", "stall" (say nothing) or "drop" (hang up)."""
+
+    daemon_threads = False
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), MjpegHandler)
+        self.url = f"http://127.0.0.1:{self.server_port}/video"
+        self.state, self.fps, self.scale, self.password = "send", 50, 1, None
+        self.sent, self.connections = 0, []
+        threading.Thread(target=self.serve_forever, args=[0.02]).start()
+
+    def __exit__(self, *exception):
+        self.state = "drop"
+        self.shutdown()
+        self.server_close()
+
+
+class MjpegHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        camera = self.server
+        camera.connections.append(time.monotonic())
+        expected = "Basic " + base64.b64encode(f"admin:{camera.password}".encode()).decode()
+        if camera.password and self.headers["Authorization"] != expected:
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Basic realm="camera"')
+            self.end_headers()
+            return
+        self.send_response(200)
+        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=picture")
+        self.end_headers()
+        with suppress(OSError):
+            while camera.state != "drop":
+                if camera.state == "send":
+                    image = cv2.resize(picture(camera.sent), None, fx=camera.scale, fy=camera.scale)
+                    jpeg = cv2.imencode(".jpg", image)[1].tobytes()
+                    head = f"--picture\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}\r\n\r\n"
+                    self.wfile.write(head.encode() + jpeg + b"\r\n")
+                    camera.sent += 1
+                time.sleep(1 / camera.fps)
+
+    def log_message(self, *arguments):
+        pass
+
+
+class RtspCamera:
+    """mediamtx, fed with numbered H.264 pictures. Readers need the password."""
+
+    PASSWORD = "p@ss#w0rd!"
+
+    def __init__(self, folder):
+        self.port, self._folder = free_port(), folder
+        (folder / "mediamtx.yml").write_text(f"""
+logLevel: error
+rtspAddress: 127.0.0.1:{self.port}
+rtspTransports: [tcp]
+rtmp: false
+hls: false
+webrtc: false
+srt: false
+authInternalUsers:
+- {{user: any, permissions: [{{action: publish}}]}}
+- {{user: admin, pass: "{self.PASSWORD}", permissions: [{{action: read}}]}}
+paths: {{garden: }}
+""")
+
+    def url(self, password=PASSWORD):
+        return f"rtsp://admin:{password}@127.0.0.1:{self.port}/garden"
+
+    def start(self):
+        self.process = subprocess.Popen(["mediamtx", "mediamtx.yml"], cwd=self._folder)
+        self._stop, self.sent = threading.Event(), 0
+        self._publisher = threading.Thread(target=self._publish)
+        wait_until(self._listens)
+        self._publisher.start()
+        wait_until(lambda: self.sent > 3)
+
+    def stop(self):
+        self._stop.set()
+        self.process.kill()
+        self.process.wait()
+        if self._publisher.is_alive():
+            self._publisher.join()
+
+    def _listens(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def _publish(self):
+        url = f"rtsp://127.0.0.1:{self.port}/garden"
+        with suppress(av.FFmpegError), av.open(url, "w", "rtsp", {"rtsp_transport": "tcp"}) as container:
+            stream = container.add_stream("libx264", 25, {"tune": "zerolatency", "g": "10"})
+            stream.codec_context.width, stream.codec_context.height = WIDTH, HEIGHT
+            began = time.monotonic()
+            for number in count():
+                if self._stop.wait(began + number / 25 - time.monotonic()):
+                    return
+                frame = av.VideoFrame.from_ndarray(picture(number), "bgr24")
+                frame.pts, frame.time_base = number, Fraction(1, 25)
+                container.mux(stream.encode(frame))
+                self.sent = number
