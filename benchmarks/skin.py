@@ -24,6 +24,13 @@ LIGHTS = {
 }
 
 
+def relit_at_random(colors: np.ndarray) -> np.ndarray:
+    """The data set has next to no dark skin and no tinted light, so each pixel is dimmed and tinted once."""
+    rng = np.random.default_rng(0)
+    brightness, coolness = rng.uniform(0.3, 1, (len(colors), 1)), rng.normal(0, 0.07, (len(colors), 1))
+    return np.rint(colors * brightness * np.exp(coolness * (1, 0, -1))).clip(0, 255).astype(np.uint8)
+
+
 def main(pixels: Path, *, write: bool = False) -> None:
     """Fit on the training half and score the test half.
 
@@ -32,18 +39,26 @@ def main(pixels: Path, *, write: bool = False) -> None:
     pixels
         An archive with train_bgr, train_is_skin, test_bgr and test_is_skin.
     write
-        Store the mixture as the built-in skin model.
+        Remake the built-in skin model first.
     """
     data = np.load(pixels)
     picture, is_skin = data["test_bgr"][None], data["test_is_skin"].astype(bool)
-    models = {kind: ColorModel.fit(data["train_bgr"], data["train_is_skin"], kind) for kind in KINDS}
-    for kind, model in models.items():
-        print(f"{kind:9} accuracy {np.mean((model.posterior(picture)[0] > 0.5) == is_skin):.4f}")
+    colors, classes = data["train_bgr"], data["train_is_skin"]
     if write:
-        replace(models["mixture"], credit=CREDIT).save(SKIN_FILE)
+        widened = ColorModel.fit(np.concatenate([colors, relit_at_random(colors)]), np.tile(classes, 2))
+        replace(widened, credit=CREDIT).save(SKIN_FILE)
+    models = {kind: ColorModel.fit(colors, classes, kind) for kind in KINDS} | {
+        "skin": ColorModel.load("skin")
+    }
+    for name, model in models.items():
+        accuracy = np.mean((model.posterior(picture)[0] > 0.5) == is_skin)
+        print(f"{name:9} accuracy {accuracy:.4f}  skin found in light that is", end="")
+        for light, gains in LIGHTS.items():
+            relit = np.rint(picture[:, is_skin] * gains).astype(np.uint8)
+            print(f"  {light} {np.mean(model.posterior(relit) > 0.5):.3f}", end="")
+        print()
 
-    skin = ColorModel.load("skin")
-    found = skin.posterior(picture)[0] > 0.5
+    found = models["skin"].posterior(picture)[0] > 0.5
     luma = cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)[0]
     print("\nThe built-in model\nluma     skin pixels  skin found  false alarms  accuracy")
     for low, high in pairwise(BANDS):
@@ -52,9 +67,6 @@ def main(pixels: Path, *, write: bool = False) -> None:
             f"{low:3}-{high - 1:<3} {np.sum(band & is_skin):12} {found[band & is_skin].mean():11.3f}"
             f" {found[band & ~is_skin].mean():13.4f} {np.mean(found[band] == is_skin[band]):9.4f}"
         )
-    for light, gains in LIGHTS.items():
-        relit = np.rint(picture[:, is_skin] * gains).astype(np.uint8)
-        print(f"{light} light: skin found {np.mean(skin.posterior(relit) > 0.5):.3f}")
 
 
 if __name__ == "__main__":

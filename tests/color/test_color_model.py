@@ -139,10 +139,11 @@ def test_a_spoiled_file_is_refused(tmp_path, spoil, cause):
         ColorModel.load(path)
 
 
-def test_the_built_in_model_knows_skin_from_grass_and_sky():
+def test_the_built_in_model_knows_light_and_dark_skin_from_grass_sky_and_grey():
     skin = ColorModel.load("skin")
-    colors = np.uint8([[(150, 175, 225), (85, 120, 175), (50, 140, 70), (230, 170, 110), (128, 128, 128)]])
-    assert (skin.posterior(colors)[0] > 0.5).tolist() == [True, True, False, False, False]
+    tones = np.uint8([[(150, 175, 225), (85, 120, 175), (40, 59, 94)]])
+    others = np.uint8([[(50, 140, 70), (230, 170, 110), *((grey,) * 3 for grey in range(256))]])
+    assert skin.posterior(others).max() < 0.5 < skin.posterior(tones).min()
     assert "Bhatt and Dhall" in skin.credit
 
 

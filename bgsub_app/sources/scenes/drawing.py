@@ -25,7 +25,7 @@ def palette(codes: str) -> list[Array]:
 
 
 def pick(rng: Generator, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def rounded(*corners: complex) -> Array:

@@ -44,7 +44,7 @@ def house(rng: Generator, bays: int, storeys: int) -> Drawing:
     width, height = 2 * bays, 2.6 * storeys + 0.4
     drawing.box(wall, 0, width, height)
     for _ in range(25 * bays * storeys):
-        spot = rng.uniform(0, width - 0.35) + 0.15j * rng.integers(height / 0.15 - 1)
+        spot = rng.uniform(0, width - 0.35) + 0.15j * rng.integers(int(height / 0.15 - 1))
         drawing.box(wall * rng.uniform(0.92, 1.05), spot, 0.35, 0.1)
     drawing.box(wall * 0.7, 0, width, 0.45)
     drawing.box(wall * 0.7, 1j * (height - 0.25), width, 0.25)

@@ -56,7 +56,7 @@ class Clouds:
     def cover(self, time: float) -> Array:
         """How much of the sun each pixel has lost, 0 to 255."""
         wave = -np.cos(tau * time / self._period + self._phase)
-        cover = 200 * self._land * np.clip(1.3 * wave - 0.15, 0, 1)
+        cover: Array = 200 * self._land * np.clip(1.3 * wave - 0.15, 0, 1)
         return cv2.resize(cover.astype(np.uint8), self._size)
 
     def daylight(self, time: float) -> tuple[float, float, float, float]:
