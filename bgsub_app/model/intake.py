@@ -7,6 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
+from bgsub_app.errors import ImageError
 from bgsub_app.images import Array
 from bgsub_app.model.bands import Bands
 from bgsub_kernels import planes as kernels
