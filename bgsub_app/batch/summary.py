@@ -26,9 +26,11 @@ class Row:
     tracks: int | None = None
     frames: int | None = None
     seconds: float | None = None
+    thumbnail: str | None = None
 
     @classmethod
     def of(cls, name: Path, report: Report) -> Self:
+        busiest = max(report.events, key=lambda event: event.activity, default=None)
         return cls(
             video=name.as_posix(),
             status="complete" if report.complete else "incomplete",
@@ -38,6 +40,7 @@ class Row:
             tracks=report.tracks,
             frames=report.frames,
             seconds=round(report.end - report.start + 1 / report.fps, 3),
+            thumbnail=f"{RESULTS}/{name.as_posix()}/{busiest.thumbnail}" if busiest else None,
         )
 
 

@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter, UnknownCommandError
 
-from bgsub_app.cli.terminal import Status, say
+from bgsub_app.cli.terminal import Status, drop_stdout, say
 from bgsub_app.errors import BgsubError, SettingsError
 from bgsub_app.urls import redact
 
@@ -39,7 +39,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if tokens[0] not in _COMMANDS and os.path.exists(tokens[0]):  # noqa: PTH110
         tokens.insert(0, "gui")  # as from a file manager's "Open with"
     try:
-        return int(app(tokens, print_error=False, exit_on_error=False) or Status.DONE)
+        status = app(tokens, print_error=False, exit_on_error=False)
+        print(end="", flush=True)
+        return int(status or Status.DONE)
+    except BrokenPipeError:
+        drop_stdout()
+        return Status.FAILED
     except UnknownCommandError:
         say(f"start with a command, as in `bgsub run SOURCE --out FOLDER`; they are {', '.join(_COMMANDS)}")
         return Status.WRONG_USAGE

@@ -1,7 +1,5 @@
 """`bgsub run`: one source, no window."""
 
-import os
-import sys
 import time
 from pathlib import Path
 from threading import Event
@@ -11,7 +9,7 @@ from cyclopts import Parameter
 
 from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags
 from bgsub_app.cli.job_flags import NO_JOB_FLAGS, JobFlags, Size
-from bgsub_app.cli.terminal import Status, progress_bar, say, stop_requests
+from bgsub_app.cli.terminal import Status, drop_stdout, progress_bar, say, stop_requests
 from bgsub_app.outputs.folder import PAGE
 from bgsub_app.outputs.text import clock, counted
 
@@ -72,9 +70,9 @@ def run(
 
 
 def _print_line(line: str, stop: Event) -> None:
-    """When the reading program has had enough, as `head` soon has, so has the run."""
+    """The run ends, in good order, when the reading program does."""
     try:
         print(line, flush=True)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        drop_stdout()
         stop.set()

@@ -1,5 +1,6 @@
 """What commands share at the terminal. Messages go to stderr, which leaves stdout for data."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterator
@@ -23,6 +24,11 @@ def say(text: str) -> None:
     """One line, in which a file's name cannot steer the terminal."""
     escaped = (char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
     print("".join(escaped), file=sys.stderr)
+
+
+def drop_stdout() -> None:
+    """For when the reader of stdout has left, as `head` soon does: else Python complains again at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def progress_bar() -> "Progress":

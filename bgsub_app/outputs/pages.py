@@ -1,4 +1,4 @@
-"""Web pages that need no other file and run no script."""
+"""Web pages that run no script and load nothing from the network."""
 
 import math
 from base64 import b64encode

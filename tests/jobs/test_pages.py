@@ -18,6 +18,8 @@ from tests.jobs.footage import read_table
 
 BROWSER = next(filter(shutil.which, ("chromium", "chromium-browser", "google-chrome")), None)
 needs_browser = pytest.mark.skipif(not BROWSER, reason="needs Chromium")
+FLAGS = """--headless --dump-dom --no-sandbox --disable-background-networking
+    --allow-file-access-from-files --blink-settings=lazyLoadEnabled=false"""
 
 NAME = "<b>Tür #1 & 50%?.mp4"
 ZONE = '=1+1 "<i>Tür</i>"'
@@ -49,10 +51,7 @@ def out(video, tmp_path_factory):
 
 def browse(page, folder, width):
     (folder / "probe.html").write_text(PROBE.format(page=page.as_uri(), width=width))
-    flags = (
-        "--headless --no-sandbox --disable-background-networking --allow-file-access-from-files --dump-dom"
-    )
-    line = [BROWSER, *flags.split(), f"--user-data-dir={folder}/profile", (folder / "probe.html").as_uri()]
+    line = [BROWSER, *FLAGS.split(), f"--user-data-dir={folder}/profile", (folder / "probe.html").as_uri()]
     dom = subprocess.run(line, capture_output=True, encoding="utf-8", check=True, timeout=180).stdout
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
     assert not seen["markup"]
@@ -74,8 +73,9 @@ def test_the_report_shows_its_pictures_events_and_names_on_a_phone(out, tmp_path
 
 
 @needs_browser
-def test_the_index_links_to_each_report(out, tmp_path):
+def test_the_index_shows_and_links_to_each_report(out, tmp_path):
     seen = browse(out / "index.html", tmp_path, 1200)
+    assert seen["pictures"] == [["file:", 160]]
     assert seen["links"][-1].endswith("report.html")
     assert NAME in seen["text"]
 
