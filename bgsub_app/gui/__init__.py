@@ -22,7 +22,7 @@ _NO_WINDOW = (
 
 def launch(source: str | None, settings: Settings) -> int:
     """Show the window, playing `source` or the demo, until it is closed."""
-    app = _application()
+    app = application()
     window = Window(settings, Memory.load())
     window.show()
     window.session.open(Request(source or "demo"))
@@ -33,7 +33,8 @@ def launch(source: str | None, settings: Settings) -> int:
     return status
 
 
-def _application() -> QApplication:
+def application() -> QApplication:
+    sys.setswitchinterval(0.001)  # keeps the window lively while another thread imports or compiles
     previous = qInstallMessageHandler(_explain_failure)
     app = QApplication(sys.argv[:1])
     qInstallMessageHandler(previous)

@@ -11,6 +11,8 @@ from bgsub_app.gui.viewport import Pane, Viewport
 from bgsub_app.gui.widgets import to_qimage
 from bgsub_app.player.easel import VIEWS, Picture
 
+_LARGEST_ENLARGEMENT = QSizeF(1920, 1200)  # beyond it, sharper lines are not worth the time
+
 
 class Tool:
     """What the left button does. Points are on the screen; the pane turns them into places."""
@@ -62,9 +64,13 @@ class Canvas(QWidget):
 
     def wanted_size(self) -> tuple[int, int] | None:
         """The size at which to draw the pictures: the screen's own pixels or, zoomed in, the source's."""
-        size = (self.panes()[0].whole.size() * self.devicePixelRatioF()).toSize()
-        own = self.viewport.zoom > 1 and size.width() > self._size.width()
-        return None if own else (size.width(), size.height())
+        size = self.panes()[0].whole.size() * self.devicePixelRatioF()
+        if size.width() > self._size.width():
+            if self.viewport.zoom > 1:
+                return None
+            largest = self._size.scaled(_LARGEST_ENLARGEMENT, Qt.AspectRatioMode.KeepAspectRatio)
+            size = size.boundedTo(largest.expandedTo(self._size))
+        return max(round(size.width()), 1), max(round(size.height()), 1)
 
     def use(self, tool: Tool) -> None:
         self.tool, self._held = tool, None

@@ -72,7 +72,8 @@ class NumberEditor(Editor):
         self._steps = self._high - self._low if self._whole and not self._log else _STEPS
 
         self.slider = Slider(name, self._steps)
-        self.box = _NumberBox(decimals=0 if self._whole else 8, keyboardTracking=False)
+        self.box = _NumberBox(decimals=0 if self._whole else 8)
+        self.box.setKeyboardTracking(False)
         self.box.setRange(0 if self._optional else self._low, self._high)
         self.box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self.box.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)

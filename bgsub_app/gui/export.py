@@ -54,21 +54,22 @@ class ExportDialog(QDialog):
         self.report = button("Open report", "Show the report in the browser", self._open_report)
         self.go = button("Export", "", self._start_or_cancel)
         self.go.setDefault(True)
+        self.bar.hide()
         self.report.hide()
         browse = button("Browse…", "", lambda: ask_path(self, "Folder for the results", self.folder.setText))
         self.setLayout(
             column(
                 row(label("Folder"), self.folder, browse),
+                self.overwrite,
                 row(label("From"), self.start, label("to"), self.end, STRETCH),
                 label("Besides the report, the events and the tracks, save", "heading"),
                 *self.products.values(),
-                label("", "hint"),
-                self.overwrite,
                 self.bar,
                 self.status,
                 row(self.report, STRETCH, button("Close", "", self.hide), self.go),
             )
         )
+        session.switched.connect(lambda: self.setVisible(self.isVisible() and self._stop is not None))
 
     def offer(self) -> None:
         request = self._session.request
@@ -92,7 +93,9 @@ class ExportDialog(QDialog):
 
     def _start(self, out: Path) -> None:
         session, request, overwrite = self._session, self._request, self.overwrite.isChecked()
-        assert request is not None
+        if request is None or request is not session.request:
+            self.offer()
+            raise BgsubError("Another source has been opened since; check the folder, and export again")
         if earlier_results(out) and not overwrite:
             raise OutputError(f"{out}: already holds results; choose another folder, or replace them")
         if session.color_is_unsaved:
@@ -125,6 +128,8 @@ class ExportDialog(QDialog):
         self._stop = session.start("export", work, self._ended)
         self.go.setText("Cancel")
         self.status.setText("Starting…")
+        self.bar.reset()
+        self.bar.show()
         self.report.hide()
 
     def _post(self, progress: "Progress") -> None:
@@ -138,8 +143,7 @@ class ExportDialog(QDialog):
 
     def _ended(self, outcome: str) -> None:
         self._stop = None
-        self.bar.setMaximum(_STEPS)
-        self.bar.setValue(0)
+        self.bar.hide()
         self.go.setText("Export")
         self.status.setText(printable(outcome))
         self.report.setVisible(self._page.is_file())
@@ -150,6 +154,7 @@ class ExportDialog(QDialog):
 
 
 def _seconds(name: str, when_zero: str) -> QDoubleSpinBox:
-    box = QDoubleSpinBox(decimals=1, maximum=1e7, suffix=" s", specialValueText=when_zero)
+    box = QDoubleSpinBox(decimals=1, maximum=1e7, suffix=" s")
+    box.setSpecialValueText(when_zero)
     box.setAccessibleName(name)
     return box

@@ -33,7 +33,7 @@ class SettingsForm(QWidget):
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(5)
-        group = None
+        group = ""
         for number, key in enumerate(keys):
             if headings and group != (group := extra(Settings.model_fields[key], "group")):
                 grid.addWidget(label(group, "heading"), grid.rowCount(), 0, 1, 3)

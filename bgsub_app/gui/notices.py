@@ -52,6 +52,7 @@ class Status(QStatusBar):
         self.addPermanentWidget(self.figures)
         self._updated = 0.0
         session.told.connect(lambda text: self.showMessage(printable(text), _TOLD_MILLISECONDS))
+        session.switched.connect(self.clearMessage)
         session.viewed.connect(self._follow)
 
     def _follow(self, view: View) -> None:
@@ -64,8 +65,7 @@ class Status(QStatusBar):
         figures = [
             "{}×{}".format(*view.source.size),  # noqa: RUF001
             f"frame {view.frame.index}",
-            f"{view.fps:.1f} fps" if view.playing else "paused",
-            f"{view.milliseconds:.1f} ms a frame",
+            *([f"{view.fps:.1f} fps", f"{view.milliseconds:.1f} ms a frame"] if view.playing else ["paused"]),
             f"{view.dropped} dropped",
         ]
         self.figures.setText("   ·   ".join(figures))

@@ -45,8 +45,9 @@ class OpenMenu(QMenu):
                 action(parent, scene.capitalize(), partial(session.open, Request(f"demo:{scene}")))
             )
         self.recent = self.addMenu("&Recent")
+        self.rate = action(parent, "Set frame rate…", self._restate_rate)
         self._list_recent()
-        session.viewed.connect(self._note)
+        session.viewed.connect(self._follow)
 
     def _ask_file(self) -> None:
         kinds = f"Videos and pictures ({_PATTERNS});;All files (*)"
@@ -55,10 +56,14 @@ class OpenMenu(QMenu):
     def _ask_folder(self) -> None:
         ask_path(self._owner, "Open a folder of pictures", self._ask_rate)
 
-    def _ask_rate(self, folder: str) -> None:
-        rate = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=10_000, value=DEFAULT_FPS)
-        dialog = _ask(self._owner, "Open a folder of pictures", {"Frames a second": rate})
-        dialog.accepted.connect(lambda: self._session.open(Request(folder, fps=rate.value())))
+    def _restate_rate(self) -> None:
+        if (view := self._session.view).request and view.source:
+            self._ask_rate(view.request.spec, view.source.fps)
+
+    def _ask_rate(self, spec: str, fps: float = DEFAULT_FPS) -> None:
+        rate = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=10_000, value=fps)
+        dialog = _ask(self._owner, "Frame rate", {"Frames a second": rate}, "All times follow from it.")
+        dialog.accepted.connect(lambda: self._session.open(Request(spec, fps=rate.value())))
 
     def _ask_camera(self) -> None:
         self._session.start("cameras", lambda _: list_cameras(), self._offer_cameras)
@@ -80,15 +85,18 @@ class OpenMenu(QMenu):
         dialog.accepted.connect(accept)
 
     def _ask_stream(self, address: str = "") -> None:
-        field = QLineEdit(
-            address, placeholderText="rtsp://user:password@camera.local/stream", minimumWidth=380
-        )
-        field.setSelection(max(address.find(_HIDDEN), 0), len(_HIDDEN))
+        field = QLineEdit(address, placeholderText="rtsp://user:password@camera.local/stream")
+        field.setMinimumWidth(380)
         hint = "RTSP or HTTP. A password is never shown again or stored."
         dialog = _ask(self._owner, "Open a stream", {"Address": field}, hint)
-        dialog.accepted.connect(
-            lambda: field.text().strip() and self._session.open(Request(field.text().strip()))
-        )
+        field.setFocus()
+        field.setSelection(max(address.find(_HIDDEN), 0), len(_HIDDEN))
+
+        def accept() -> None:
+            if typed := field.text().strip():
+                self._session.open(Request(typed))
+
+        dialog.accepted.connect(accept)
 
     def _reopen(self, request: Request) -> None:
         if is_url(request.spec) and _HIDDEN in request.spec:
@@ -96,9 +104,11 @@ class OpenMenu(QMenu):
         else:
             self._session.open(request)
 
-    def _note(self, view: View) -> None:
-        """Only what has really opened is worth opening again."""
-        if view.request and view.frame and view.request is not self._noted:
+    def _follow(self, view: View) -> None:
+        self.rate.setEnabled(
+            bool(view.request and not view.request.is_demo and view.source and not view.source.live)
+        )
+        if view.request and view.frame and view.request is not self._noted:  # it has really opened
             self._noted = view.request
             if not view.request.is_demo:
                 self._memory.note(view.request)

@@ -121,10 +121,8 @@ class Saving(QObject):
             self._save_settings(path)
             self._copy(path)
 
-        if self._session.settings.zones or self._session.color_is_unsaved:
-            self._ask(
-                "Zones and taught colours need a settings file", save_and_copy, _SETTINGS, "settings.toml"
-            )
+        if self._session.settings.zones or self._session.color_is_unsaved or self._session.model_file:
+            self._ask("Save the settings that flags cannot give", save_and_copy, _SETTINGS, "settings.toml")
         else:
             self._copy(None)
 

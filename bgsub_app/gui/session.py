@@ -46,6 +46,7 @@ class Session(QObject):
         self._closed = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self.player = Player(self.wishes, lambda: self.post(self._take_view))
+        self.after(self.player.ended, bool)
 
     @property
     def settings(self) -> Settings:

@@ -30,8 +30,9 @@ def show_shortcuts(window: QMainWindow, menus: list[QMenu]) -> None:
     columns.setSpacing(28)
     for title, entries in (groups | {"Pointer": _POINTER}).items():
         columns.addLayout(form := QFormLayout())
+        form.setSpacing(8)
         form.addRow(label(title, "heading"))
-        for keys, text in entries.items():
-            form.addRow(label(keys, "key"), label(text))
+        for keys in sorted(entries, key=lambda keys: int(keys) if keys in "123456789" else 10):
+            form.addRow(label(keys, "key"), label(entries[keys]))
     dialog.finished.connect(dialog.deleteLater)
     dialog.show()

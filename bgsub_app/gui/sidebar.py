@@ -47,6 +47,8 @@ class Sidebar(QStackedWidget):
         self._canvas.use((panel and panel.tool) or self._usual_tool)
         for each, toggle in self.toggles.items():
             toggle.setChecked(each == name)
+            for command in self.panels[each].actions():
+                command.setEnabled(each == name)
 
     def _toggle(self, name: str) -> None:
         self.show_panel("" if name == self.shown else name)

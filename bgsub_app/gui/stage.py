@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from bgsub_app.gui.canvas import Canvas
@@ -37,7 +38,7 @@ class Stage(Canvas):
             action(owner, "Zoom out", lambda: self.magnify(1 / _ZOOM_STEP), "-"),
             action(owner, "Fit to window", self._fit, "0"),
         ]
-        self.zooms[0].setShortcuts(["+", "="])
+        self.zooms[0].setShortcuts(QKeySequence.listFromString("+; ="))
         self.chooser = choice("View", {title: title for title in self._layouts}, "What the picture shows")
         self.chooser.setPlaceholderText("Several views")
         self.chooser.setMaxVisibleItems(len(self._layouts))

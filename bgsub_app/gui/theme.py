@@ -27,7 +27,6 @@ THEMES = {
 }
 
 _SHEET = """
-QToolBar {{ border: none; padding: 3px 6px; spacing: 2px; background: {window}; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 4px 6px; }}
 QToolButton:hover {{ background: {field}; border-color: {line}; }}
 QToolButton:checked {{ background: {stage}; border-color: {line}; }}
@@ -41,9 +40,16 @@ QSlider::sub-page:disabled {{ background: {line}; }}
 QSlider::handle {{ width: 14px; margin: -5px 0; border-radius: 7px; background: {faint}; }}
 QSlider::handle:hover, QSlider::handle:focus {{ background: {text}; }}
 QSlider::handle:disabled {{ background: {line}; }}
+QCheckBox::indicator:unchecked, QRadioButton::indicator {{
+    width: 12px; height: 12px; border: 1px solid {faint}; border-radius: 2px; background: {field};
+}}
+QCheckBox::indicator:unchecked:disabled {{ border-color: {line}; }}
+QRadioButton::indicator {{ border-radius: 7px; }}
+QRadioButton::indicator:checked {{ width: 6px; height: 6px; border: 4px solid {accent}; }}
 QStatusBar::item {{ border: none; }}
 QStatusBar QLabel, QLabel#hint, QLabel#key {{ color: {faint}; }}
-QLabel#heading {{ font-weight: 600; padding-top: 6px; }}
+QLabel#heading {{ font-weight: 600; padding-top: 6px; qproperty-indent: 0; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QFrame#banner {{ background: {notice}; }}
 """
 

@@ -40,7 +40,7 @@ class Transport(QWidget):
         self.loop.setCheckable(True)
         self.swap = action(self, "Switch model", self._switch_model, "M")
         tip = "Forget the background and learn it again from this frame"
-        self.reset = action(self, "Relearn", session.reset, "R", picture="reset", tip=tip)
+        self.reset = action(self, "Reset model", session.reset, "R", picture="reset", tip=tip)
         # A focused slider, list or button comes first for these keys; the window gets what is left.
         for shared in (self.play, self.step, self.back, *self.jumps):
             shared.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
@@ -93,8 +93,12 @@ class Transport(QWidget):
             self.play.setIcon(icon(self.play.text().lower()))
         source, time = view.source, view.frame.time if view.frame else 0.0
         seekable = source is not None and not source.live
-        for part in (self.timeline, self.speed, self.back, self.loop, *self.jumps, *self.paces):
-            part.setEnabled(seekable)
+        for command in (self.play, self.step, self.reset):
+            command.setEnabled(view.frame is not None)
+        self.timeline.setEnabled(seekable)
+        self.speed.setEnabled(seekable)
+        for command in (self.back, self.loop, *self.jumps, *self.paces):
+            command.setEnabled(seekable)
         self._furthest = max(self._furthest, time) if view.frame else 0.0  # a length is a hint, or unknown
         stated = source.duration or 0 if source else 0
         duration = max(stated, self._furthest, self._scanner.findings.reached) if seekable else 0.0

@@ -4,10 +4,11 @@ Places on the picture are shares of its width and height, so they hold at any re
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QTransform
+from PySide6.QtGui import QPolygonF, QTransform
 
 GAP = 4
 MAX_ZOOM = 64.0
@@ -17,12 +18,16 @@ MAX_ZOOM = 64.0
 class Pane:
     """`frame` is what shows on the screen of `whole`, the zoomed picture."""
 
+    number: int
     frame: QRectF
     whole: QRectF
 
     @property
     def to_screen(self) -> QTransform:
         return QTransform(self.whole.width(), 0, 0, self.whole.height(), self.whole.x(), self.whole.y())
+
+    def outline(self, places: Iterable[tuple[float, float]]) -> QPolygonF:
+        return QPolygonF([self.to_screen.map(QPointF(*place)) for place in places])
 
     def place(self, point: QPointF) -> QPointF:
         """The place on the picture nearest to a point on the screen."""
@@ -40,7 +45,7 @@ class Viewport:
         size = frames[0].size() * self.zoom
         if count == 1:  # zoomed in, a lone pane spreads over the margins
             frames = [_centred(size.boundedTo(area.size()), area.center())]
-        return [self._pane(frame, size) for frame in frames]
+        return [Pane(number, frame, self._whole(frame, size)) for number, frame in enumerate(frames)]
 
     def magnify(self, factor: float, pane: Pane, anchor: QPointF) -> None:
         """Zoom, keeping the place under `anchor` where it is."""
@@ -51,12 +56,12 @@ class Viewport:
     def pan(self, pane: Pane, by: QPointF) -> None:
         self.centre = pane.place(pane.frame.center()) - _shares(by, pane.whole.size())
 
-    def _pane(self, frame: QRectF, size: QSizeF) -> Pane:
+    def _whole(self, frame: QRectF, size: QSizeF) -> QRectF:
         left = frame.center().x() - self.centre.x() * size.width()
         top = frame.center().y() - self.centre.y() * size.height()
         left = _clamp(left, frame.right() - size.width(), frame.left())
         top = _clamp(top, frame.bottom() - size.height(), frame.top())
-        return Pane(frame, QRectF(QPointF(left, top), size))
+        return QRectF(QPointF(left, top), size)
 
 
 def _grid(area: QRectF, picture: QSizeF, count: int) -> list[QRectF]:
@@ -68,7 +73,9 @@ def _grid(area: QRectF, picture: QSizeF, count: int) -> list[QRectF]:
         size = picture.scaled(cell, Qt.AspectRatioMode.KeepAspectRatio)
         return QSizeF(max(int(size.width()), 1), max(int(size.height()), 1))
 
-    columns = max(range(count, 0, -1), key=lambda columns: fitted(columns).width())
+    widths = {columns: fitted(columns).width() for columns in range(1, count + 1)}
+    # Side by side is easier to compare, and worth a little size.
+    columns = max(columns for columns, width in widths.items() if width >= 0.88 * max(widths.values()))
     size, rows = fitted(columns), math.ceil(count / columns)
     frames = []
     for number in range(count):

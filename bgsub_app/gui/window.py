@@ -72,6 +72,7 @@ class Window(QMainWindow):
             "&File": [
                 [
                     *self.opening.actions(),
+                    self.opening.rate,
                     action(self, "Close source", lambda: self.session.open(None), "Ctrl+W"),
                 ],
                 [self.export, saving.snapshot, saving.record, saving.copy],
@@ -85,7 +86,7 @@ class Window(QMainWindow):
                 [transport.swap, transport.reset],
             ],
             "&View": [self.stage.layouts, self.stage.zooms, [full_screen, self.light]],
-            "Pa&nels": [list(self.sidebar.toggles.values())],
+            "Pa&nels": [list(self.sidebar.toggles.values()), self.sidebar.panels["teach"].actions()],
         }
         menus = [self.menuBar().addMenu(title) for title in groups]
         for menu, sections in zip(menus, groups.values(), strict=True):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Lock, Thread
+from traceback import format_exception
 from typing import TypeVar
 
 from bgsub_app.errors import BgsubError
@@ -50,5 +51,5 @@ def describe(error: BaseException) -> str:
     """One line for the user. A fault of ours, rather than of the input, is also logged in full."""
     if isinstance(error, BgsubError):
         return redact(str(error))
-    logging.getLogger("bgsub").error("unexpected fault", exc_info=error)
+    logging.getLogger("bgsub").error(redact("".join(format_exception(error))))
     return redact(f"Unexpected fault: {type(error).__name__}: {error}")

@@ -19,13 +19,14 @@ if TYPE_CHECKING:
 
 # From the Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.
 _WHITE, _ORANGE, _BLUE = (255, 255, 255), (0, 159, 230), (233, 180, 86)
+MAGENTA = (230, 40, 255)  # rare in footage, and unlike red it stands out from leaves for everyone
 _WIDEST_SPREAD = 30
 
 
 @dataclass(frozen=True)
 class Look:
     views: tuple[str, ...] = ("overlay",)
-    color: Color = drawing.FOREGROUND
+    color: Color = MAGENTA
     opacity: float = 0.45
     outlines: bool = True
     boxes: bool = True
@@ -161,7 +162,7 @@ class Easel:
     ) -> Drawn:
         levels = cv2.convertScaleAbs(np.maximum(values - np.float32(low), 0), alpha=255 / (high - low))
         scale = cv2.applyColorMap(np.linspace(0, 255, 16).astype(np.uint8), colors).reshape(-1, 3).tolist()
-        legend = Legend(tuple(map(tuple, scale)), (f"{low}", f"{high}{unit}"))
+        legend = Legend(tuple((int(b), int(g), int(r)) for b, g, r in scale), (f"{low}", f"{high}{unit}"))
         return fitted(cv2.applyColorMap(levels, colors), self._size), legend
 
     def _marked(self, marks: dict[str, tuple[Color, Array]]) -> Drawn:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from itertools import takewhile
 from threading import Condition
@@ -16,7 +16,10 @@ from bgsub_app.sources import Frame, Source, open_source
 from bgsub_app.sources.labelled import Truth, truth_for
 from bgsub_app.urls import redact
 
+Lesson = Literal["nothing", "surroundings", "recording"]
+
 _DEPTH = 3
+_RELEASE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Jump:
     """Where to go on from, by frame number (int) or seconds (float), and what the model learns first."""
 
     to: int | float | None = None
-    learn: Literal["nothing", "surroundings", "recording"] = "nothing"
+    learn: Lesson = "nothing"
     unless_like: Array | None = None
 
 
@@ -74,7 +77,7 @@ class Feed:
         self._jump: Jump | None = start  # each is a generation of frames; None once closed
         self._changed = Condition()
         previous = [after.done] if after and after.source and after.source.live else []
-        self.done = crew.start("reader", lambda: (wait(previous, 2), self._read()))  # a camera has one reader
+        self.done: Future[None] = crew.start("reader", lambda: self._read(previous))
         self.done.add_done_callback(lambda _: wake())
 
     @property
@@ -102,7 +105,8 @@ class Feed:
         if self.source:
             self.source.interrupt()
 
-    def _read(self) -> None:
+    def _read(self, previous: list[Future[None]]) -> None:
+        wait(previous, _RELEASE_SECONDS)  # it may be the same camera, which takes one reader at a time
         with self.request.open(lambda: self._jump is None) as source:
             self.truth = None if source.live else truth_for(self.request.spec)
             self.source = source

@@ -1,6 +1,8 @@
 """One model at work on the frames, and what it made of the latest."""
 
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import cv2
 
@@ -45,6 +47,20 @@ class Lane:
         self.subtractor.settings = settings
         self.result, self.counts = self.subtractor.rescore(), Counts()
         self.objects = [seen for seen in self.objects if self._still_shows(seen)]
+
+    def foreground_shares(self, images: list[Array]) -> list[float]:
+        """How much of each picture the model takes for foreground."""
+        with self.frozen():
+            return [float(self.subtractor.apply(image).working_mask.mean()) / 255 for image in images]
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        settings = self.subtractor.settings
+        self.subtractor.settings = settings.replace(learning_rate=0)
+        try:
+            yield
+        finally:
+            self.subtractor.settings = settings
 
     def count(self, labels: Array) -> None:
         if self._counted is not self.result:

@@ -4,7 +4,7 @@ import math
 import time
 from dataclasses import replace
 
-from bgsub_app.player.feed import Feed, Jump, Shot
+from bgsub_app.player.feed import Feed, Jump, Lesson, Shot
 from bgsub_app.sources import Frame
 
 _NEAR = 1.0  # seconds within which a jump keeps the model
@@ -13,7 +13,7 @@ _STATUS_POLL = 0.25
 
 
 class Playback:
-    """A recording plays by its own timestamps. When the model is slower than that, no frame is skipped."""
+    """A recording plays by its own timestamps. If the model is slower, so is the playing."""
 
     def __init__(self, feed: Feed) -> None:
         self.feed = feed
@@ -21,8 +21,10 @@ class Playback:
         self.playing = True
         self.speed = 1.0
         self.loop = False
-        self.skipped = 0
-        """Live frames that came while the model was busy."""
+        self.dropped = 0
+        """Frames that there was no time to show."""
+        self.lateness = 0.0
+        """Seconds by which the last shot was overdue."""
         self._owed = 1  # frames to show at once, playing or not
         self._shown_at = -math.inf
         self._heading: Jump | None = None
@@ -53,20 +55,22 @@ class Playback:
         if source := self.feed.source:
             last = (source.duration or math.inf) - 1 / source.fps
             seconds = float(max(min(seconds, last), 0))
-            near = self.frame if self.frame and abs(seconds - self.frame.time) < _NEAR else None
-            self._go(Jump(seconds, "surroundings", near and near.image))
+            near = self.frame.image if self.frame and abs(seconds - self.frame.time) < _NEAR else None
+            self._go(Jump(seconds, "surroundings", near))
 
     def skip(self, seconds: float) -> None:
         heading = self._heading and self._heading.to
         if self.frame:
             self.seek((heading if isinstance(heading, float) else self.frame.time) + seconds)
 
-    def relearn(self) -> None:
+    def relearn(self, learn: Lesson) -> None:
         if self.frame:
-            self._go(Jump(self.frame.index, "surroundings"))
+            self._go(Jump(self.frame.index, learn))
 
     def patience(self) -> float | None:
         """Seconds until there may be something to do; None if only a command or a frame can bring that."""
+        if self.feed.ended and (self.playing or self._owed):
+            return 0
         if (shot := self.feed.peek()) and (delay := self._delay(shot)) < math.inf:
             return max(delay, 0)
         return _STATUS_POLL if self.live else None
@@ -80,8 +84,9 @@ class Playback:
             return None
         shot, previous = self.feed.take(), self.frame
         if self.live and previous and self.playing and self._shown_at > -math.inf:
-            self.skipped += max(shot.frame.index - previous.index - 1, 0)
-        self.frame, self._shown_at = shot.frame, time.monotonic() + max(delay, -_CATCH_UP)
+            self.dropped += max(shot.frame.index - previous.index - 1, 0)
+        self.lateness = min(-delay, _CATCH_UP)
+        self.frame, self._shown_at = shot.frame, time.monotonic() - self.lateness
         if not shot.preview:
             self._owed, self._heading = max(self._owed - 1, 0), None
         return shot
@@ -102,7 +107,7 @@ class Playback:
             self.playing = False
 
     def _rewind(self) -> None:
-        self._go(Jump(0, "surroundings", self.frame and self.frame.image))
+        self._go(Jump(0, "surroundings", self.frame.image if self.frame else None))
 
     def _go(self, jump: Jump) -> None:
         if self.live:
@@ -110,6 +115,6 @@ class Playback:
         if (
             self._heading and self._heading.learn != "nothing"
         ):  # the model has not caught up with the last jump
-            jump = replace(jump, learn="surroundings", unless_like=None)
+            jump = replace(jump, learn=self._heading.learn, unless_like=None)
         self._owed, self._heading = 1, jump
         self.feed.jump(jump)

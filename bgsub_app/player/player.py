@@ -32,7 +32,7 @@ class Player:
         self._worker: Worker | None = None
         self._view = View()
         self._announced, self._closed = Event(), Event()
-        self.crew.start("player", self._run)
+        self.ended = self.crew.start("player", self._run)
 
     def take(self) -> View:
         """The newest view."""
@@ -121,7 +121,7 @@ class Player:
             last.close()
         if request:
             start = Jump(learn="recording" if self._wishes.settings.warm_start else "nothing")
-            feed = Feed(request, start, self.crew, self._wake, after=last and last.playback.feed)
+            feed = Feed(request, start, self.crew, self._wake, last.playback.feed if last else None)
             self._worker = Worker(feed, self._rehearsals, self._wishes)
 
     def _run(self) -> None:

@@ -36,10 +36,9 @@ def scan(request: Request, settings: Settings, cancel: Flag, report: Callable[[F
         timeline, reported_at = Timeline(0, 1 / source.fps), 0.0
         events: list[Event] = []
 
-        def tell(*unfinished: "Event") -> None:
-            report(
-                Findings(tuple(timeline.peaks), len(timeline.peaks) * timeline.step, (*events, *unfinished))
-            )
+        def tell(*last: "Event | None") -> None:
+            reached = len(timeline.peaks) * timeline.step
+            report(Findings(tuple(timeline.peaks), reached, (*events, *filter(None, last))))
 
         with read_ahead(source) as frames:
             for step in map(pipeline.process, frames):
@@ -49,5 +48,5 @@ def scan(request: Request, settings: Settings, cancel: Flag, report: Callable[[F
                     break
                 if time.monotonic() - reported_at > _REPORT_SECONDS:
                     reported_at = time.monotonic()
-                    tell()
+                    tell(step.ongoing)
         tell(*pipeline.finish())

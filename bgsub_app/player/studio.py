@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from bgsub_app.images import Array
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from bgsub_app.player.lane import Lane
 
 _HISTORY_FRAMES, _HISTORY_BYTES = 250, 32_000_000
+_EMPTY, _FLOOD = 0.002, 0.25  # shares of the frame that are foreground
 _PATIENCE = 0.3  # seconds for which the picture waits for kernels, which is enough if they are cached
 
 
@@ -60,13 +62,21 @@ class Studio:
         from bgsub_app.model.subtractor import Subtractor
         from bgsub_app.player.lane import Lane
 
+        if shot.samples:
+            self._history.clear()
+        if shot.samples and self.lanes and (empty := self._empty_scenes(shot.samples, shot.frame.image)):
+            # The model holds here too. Unlike a median of the samples, it sees what stands for long.
+            shot = replace(shot, samples=empty if len(self.lanes) < len(settings) else None)
         for number, wanted in enumerate(settings):
             if number == len(self.lanes):
                 self.lanes.append(Lane(Subtractor(wanted), shot))
             else:
-                self.lanes[number].subtractor.settings = wanted
-                self.lanes[number].process(shot)
-        self._remember(shot)
+                lane = self.lanes[number]
+                lane.subtractor.settings = wanted
+                # A frame is learned when the next comes, and the one before a jump leads nowhere.
+                with lane.frozen() if shot.after_jump and not shot.samples else nullcontext():
+                    lane.process(shot)
+        self._remember()
 
     def retune(self, settings: list[Settings]) -> None:
         self.keep(len(settings))
@@ -91,8 +101,8 @@ class Studio:
         if not self.lanes:
             self._history.clear()
 
-    def probe(self, x: int, y: int) -> Probe | None:
-        lane = self.lanes[0]
+    def probe(self, x: int, y: int, side: int) -> Probe | None:
+        lane = self.lanes[side % len(self.lanes)]
         width, height = lane.result.size
         if lane.subtractor.settings.model == "none" or x >= width or y >= height:
             return None
@@ -102,9 +112,14 @@ class Studio:
         ]
         return Probe(values, lane.subtractor.explain(x, y))
 
-    def _remember(self, shot: Shot) -> None:
-        if shot.samples:
-            self._history.clear()
+    def _empty_scenes(self, samples: list[Array], image: Array) -> list[Array]:
+        """The samples in which the first model finds nothing, if they show that it knows this place."""
+        others = [sample for sample in samples if sample is not image]
+        *shares, own = self.lanes[0].foreground_shares([*others, image])
+        empty = [sample for sample, share in zip(others, shares, strict=True) if share < _EMPTY]
+        return empty if len(empty) > 1 and own < _FLOOD else []  # one may be the very frame it learned
+
+    def _remember(self) -> None:
         if self.lanes[0].subtractor.settings.model != "none":
             self._history.append(luma := self.lanes[0].subtractor.layer("luma"))
             while len(self._history) > max(_HISTORY_BYTES // luma.nbytes, 1):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 import cv2
+import numpy as np
 
 from bgsub_app.images import Array, to_bgr8
 from bgsub_app.sources import Frame, Source
@@ -16,6 +17,7 @@ _STRIDE = 4
 _MOST_BYTES = 250_000_000
 _DIFFERENT = 25  # grey levels
 _MOST_CHANGED = 0.3
+_MOST_GAIN = 2.0
 
 
 def surroundings(source: Source, frame: Frame) -> Iterator[Array]:
@@ -34,6 +36,7 @@ def surroundings(source: Source, frame: Frame) -> Iterator[Array]:
 
 
 def same_scene(one: Array, other: Array) -> bool:
-    """False across a cut, a turn of the camera, or day and night."""
-    small = [to_bgr8(cv2.resize(image, (64, 48))) for image in (one, other)]
-    return bool((cv2.absdiff(*small).max(axis=2) > _DIFFERENT).mean() < _MOST_CHANGED)
+    """False across a cut, a turn of the camera, or day and night; true across a change of exposure."""
+    first, second = (to_bgr8(cv2.resize(image, (64, 48))) + np.float32(1) for image in (one, other))
+    gain = np.median(second / first, axis=(0, 1)).clip(1 / _MOST_GAIN, _MOST_GAIN)
+    return bool((np.abs(first * gain - second).max(axis=2) > _DIFFERENT).mean() < _MOST_CHANGED)

@@ -9,6 +9,7 @@ import numpy as np
 
 from bgsub_app.images import Array, to_bgr8
 from bgsub_app.player.feed import Request
+from bgsub_app.sources import Frame
 
 if TYPE_CHECKING:
     from bgsub_app.model.color import ColorKind
@@ -20,15 +21,15 @@ _MOST_PIXELS = 2000  # of one stroke, so that a long sweep neither slows the fit
 class Stroke:
     """Points are shares of the frame's width and height, and `width` is a share of its width."""
 
-    request: Request | None
-    frame: int
     is_target: bool
     width: float
     points: list[tuple[float, float]] = field(default_factory=list)
     colors: Array = field(default_factory=lambda: np.empty((0, 3), np.uint8))
+    painted_on: tuple[Request | None, int] | None = None
 
-    def soak(self, image: Array) -> None:
+    def soak(self, request: Request | None, frame: Frame) -> None:
         """Take up the colours that lie under the stroke."""
+        self.painted_on, image = (request, frame.index), frame.image
         height, width = image.shape[:2]
         line = (np.array([self.points[0], *self.points]) * (width, height)).clip(0, (width - 1, height - 1))
         covered = np.zeros((height, width), np.uint8)

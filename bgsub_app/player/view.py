@@ -23,6 +23,8 @@ class Wishes:
     """The size at which to draw; None is the source's."""
     pixel: tuple[int, int] | None = None
     """The pixel to explain."""
+    side: int = 0
+    """The lane that explains it: 0 for the main settings, 1 for the rival."""
     speed: float = 1.0
     loop: bool = True
 

@@ -15,8 +15,9 @@ from bgsub_app.player.playback import Playback
 from bgsub_app.player.studio import Rehearsals, Studio
 from bgsub_app.player.view import View, Wishes
 from bgsub_app.settings import Settings
+from bgsub_app.sources import Source
 
-_FAST_FORWARD_FPS = 30
+_LATE, _HURRIED_FPS = 0.1, 20
 _METERED_FRAMES = 30
 
 
@@ -37,7 +38,10 @@ class Worker:
     def wish(self, wishes: Wishes) -> None:
         if wishes.rival and not self._wishes.rival:  # so that both start level
             self._behind = True
-        if wishes.lanes != self._wishes.lanes:
+        if wishes.settings.warm_start and not self._wishes.settings.warm_start and not self.playback.live:
+            self.reset()
+            self._behind = self._shot is not None
+        if (wishes.lanes, wishes.look) != (self._wishes.lanes, self._wishes.look):
             self._fault = ""
         self._wishes = wishes
         self.playback.speed, self.playback.loop = wishes.speed, wishes.loop
@@ -53,7 +57,8 @@ class Worker:
         if self._shot is None:
             raise BgsubError("open a video before loading a model for it")
         settings = self.studio.load(path, self._shot)
-        self._scored, self._fault, self._drawn = [], "", None
+        self._scored, self._fault = [], ""
+        self._wishes = replace(self._wishes, settings=settings)
         return settings
 
     def save_model(self, path: str) -> None:
@@ -97,7 +102,7 @@ class Worker:
         if not all(self._rehearsals.ready(settings, shot.frame.image) for settings in lanes):
             return "Preparing the model…"
         if self._behind and not (shot.samples or shot.preview or self.playback.live):
-            self.playback.relearn()
+            self.playback.relearn("recording" if lanes[0].warm_start else "surroundings")
             shot = self._shot = replace(shot, preview=True)
         if shot.preview:
             return "Learning this place…"
@@ -110,17 +115,22 @@ class Worker:
         return ""
 
     def _draw(self, shot: Shot, scored: bool) -> None:
-        wishes, now = self._wishes, time.monotonic()
-        hurried = self.playback.playing and wishes.speed > 1 and now - self._drawn_at < 1 / _FAST_FORWARD_FPS
+        wishes, now, playback = self._wishes, time.monotonic(), self.playback
         drawn = shot.frame, wishes, scored and self.studio.lanes[0].result
-        if hurried or drawn == self._drawn:
+        if drawn == self._drawn:
             return
+        # To keep up, leave out some of the drawing rather than any of the learning.
+        hurried = playback.playing and (wishes.speed > 1 or playback.lateness > _LATE)
+        if hurried and now - self._drawn_at < 1 / _HURRIED_FPS:
+            return
+        if hurried and wishes.speed <= 1 and self.view.frame:
+            playback.dropped += max(shot.frame.index - self.view.frame.index - 1, 0)
         self.view = replace(
             self.view,
             frame=shot.frame,
             pictures=tuple(self._pictures(shot, wishes.size, scored)),
             wishes=wishes if scored else None,
-            probe=self.studio.probe(*wishes.pixel) if scored and wishes.pixel else None,
+            probe=self.studio.probe(*wishes.pixel, wishes.side) if scored and wishes.pixel else None,
             events=tuple(self.studio.lanes[0].events) if scored and self.playback.live else self.view.events,
         )
         self._drawn, self._drawn_at = drawn, now
@@ -145,7 +155,9 @@ class Worker:
             words = [
                 len(lanes) > 1 and _lane_name(number, self._wishes.lanes),
                 picture.title,
-                labels is not None and not math.isnan(f_measure) and f"F-measure {f_measure:.3f}",
+                (len(lanes) > 1 or key == "errors")
+                and not math.isnan(f_measure)
+                and f"F-measure {f_measure:.3f}",
             ]
             pictures.append(replace(picture, title=" · ".join(word for word in words if word)))
         return pictures
@@ -156,29 +168,29 @@ class Worker:
         return labels if labels is not None and labels.shape == frame.image.shape[:2] else None
 
     def _report(self, waiting: str) -> None:
-        source, done, meter = self._feed.source, self._feed.done, self._meter
+        done, meter = self._feed.done, self._meter
         if done.done() and (error := done.exception()):
             self.playback.playing, self._fault, waiting = False, self._fault or describe(error), ""
-        problems = source.problems if source and not source.live else []
         span = meter[-1][0] - meter[0][0] if meter else 0
         self.view = replace(
             self.view,
-            source=source,
+            source=self._feed.source,
             playing=self.playback.playing,
             has_truth=self._feed.truth is not None,
             status=waiting,
-            trouble=self._fault
-            or (
-                f"{source.name}: {cause}"
-                if source and (cause := source.status or "".join(problems[-1:]))
-                else ""
-            ),
+            trouble=self._fault or _trouble(self._feed.source),
             fps=(len(meter) - 1) / span if span else 0.0,
-            milliseconds=1000 * sum(cost for _, cost in meter) / len(meter)
-            if meter
-            else self.view.milliseconds,
-            dropped=self.playback.skipped,
+            milliseconds=1000 * sum(cost for _, cost in meter) / max(len(meter), 1),
+            dropped=self.playback.dropped,
         )
+
+
+def _trouble(source: Source | None) -> str:
+    """What is wrong with a live source now, or what a recording has lost."""
+    if source is None:
+        return ""
+    cause = source.status if source.live else "; ".join(source.problems[-2:])
+    return cause and f"{source.name}: {cause}"
 
 
 def _lane_name(number: int, lanes: list[Settings]) -> str:

@@ -1,5 +1,7 @@
 """The list of events, with thumbnails, and the settings that say what counts as one."""
 
+from itertools import takewhile
+from operator import eq
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
@@ -27,7 +29,9 @@ class EventsPanel(Panel):
         self._session, self._scanner = session, scanner
         self._listed: tuple[Event, ...] = ()
         self.summary = label("", "hint")
-        self.list = QListWidget(iconSize=_THUMBNAIL, spacing=2, uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setIconSize(_THUMBNAIL)
+        self.list.setUniformItemSizes(True)
         self.list.setAccessibleName("Events")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.form = SettingsForm(keys_in("Events"))
@@ -47,9 +51,10 @@ class EventsPanel(Panel):
     def _show(self) -> None:
         events = self._scanner.findings.events
         self.summary.setText(self._scanner.summary)
-        if events[: len(self._listed)] != self._listed:
-            with QSignalBlocker(self.list):
-                self.list.clear()
+        same = sum(takewhile(bool, map(eq, events, self._listed)))
+        with QSignalBlocker(self.list):
+            while self.list.count() > same:
+                self.list.takeItem(self.list.count() - 1)
         for event in events[self.list.count() :]:
             self.list.addItem(self._item(event))
         self._listed = events

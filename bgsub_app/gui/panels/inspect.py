@@ -22,7 +22,7 @@ _TERMS = {
     "color": ("+ Colour, zone", "What a taught colour adds, or an ignored zone takes away"),
     "total": ("= Log-odds", "Above 0, foreground is the likelier"),
 }
-_HINT = "Click the picture to see why a pixel is foreground or not."
+_HINT = "Click the picture to choose a pixel."
 
 
 class Picker(Tool):
@@ -32,6 +32,7 @@ class Picker(Tool):
     def click(self, pane: Pane, point: QPointF) -> None:
         if source := self._session.view.source:
             place, (width, height) = pane.place(point), source.size
+            self._session.wish(side=pane.number % len(self._session.wishes.lanes))
             self._panel.pick(min(int(place.x() * width), width - 1), min(int(place.y() * height), height - 1))
 
     def paint(self, painter: QPainter, pane: Pane) -> None:
@@ -53,10 +54,7 @@ class InspectPanel(Panel):
         self._session = session
         self._size = (0, 0)
         self.picker = Picker(self, session)
-        self.place = (
-            QSpinBox(prefix="x ", keyboardTracking=False),
-            QSpinBox(prefix="y ", keyboardTracking=False),
-        )
+        self.place = QSpinBox(prefix="x "), QSpinBox(prefix="y ")
         self.hint, self.plot, self.verdict = label(_HINT, "hint"), PixelPlot(), label("", "heading")
         self.figures = {key: label() for key in _TERMS}
         self.bars = {key: TermBar() for key in _TERMS}
@@ -64,13 +62,13 @@ class InspectPanel(Panel):
         for line, (key, (text, tip)) in enumerate(_TERMS.items()):
             self.figures[key].setAlignment(Qt.AlignmentFlag.AlignRight)
             self.figures[key].setFixedWidth(self.fontMetrics().horizontalAdvance("+000.00"))
-            for place, widget in enumerate((label(text), self.figures[key], self.bars[key])):
+            for cell, widget in enumerate((label(text), self.figures[key], self.bars[key])):
                 widget.setToolTip(tip)
-                terms.addWidget(widget, line, place)
+                terms.addWidget(widget, line, cell)
         terms.setColumnStretch(2, 1)
-        self.setLayout(
-            column(row(label("Pixel"), *self.place, STRETCH), self.hint, self.plot, terms, self.verdict)
-        )
+        place = row(label("Pixel"), *self.place, STRETCH)
+        self.setLayout(layout := column(place, self.hint, self.plot, terms, self.verdict, STRETCH))
+        layout.setStretchFactor(self.plot, 1)
         for box in self.place:
             box.valueChanged.connect(self._ask)
         session.viewed.connect(self._follow)
@@ -119,5 +117,8 @@ class InspectPanel(Panel):
         for key, value in zip(_TERMS, [*terms, sum(terms)], strict=True):
             self.figures[key].setText(f"{value:+z.2f}")
             self.bars[key].show_value(value)
-        verdict = "foreground" if why.posterior > view.wishes.settings.threshold else "background"
-        self.verdict.setText(f"Posterior {why.posterior:.4f}: {verdict}")
+        lanes = view.wishes.lanes
+        side = view.wishes.side % len(lanes)
+        whose = f" of {'AB'[side]}" if len(lanes) > 1 else ""
+        verdict = "foreground" if why.posterior > lanes[side].threshold else "background"
+        self.verdict.setText(f"Posterior{whose} {why.posterior:.4f}: {verdict}")

@@ -24,6 +24,7 @@ class PixelPlot(QWidget):
         super().__init__()
         self.probe: Probe | None = None
         self.setMinimumHeight(220)
+        self.setMaximumHeight(480)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setAccessibleName("The pixel's values and components")
 

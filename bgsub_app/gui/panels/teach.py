@@ -2,18 +2,16 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QShowEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFormLayout, QRadioButton, QWidget
 
-from bgsub_app.gui.canvas import Tool
 from bgsub_app.gui.editors import Slider
 from bgsub_app.gui.form import SettingsForm, keys_in
+from bgsub_app.gui.panels.brush import Brush
 from bgsub_app.gui.session import Session
 from bgsub_app.gui.sidebar import Panel
 from bgsub_app.gui.stage import FIVE_PANES
-from bgsub_app.gui.theme import ORANGE, SKY
-from bgsub_app.gui.viewport import Pane
 from bgsub_app.gui.widgets import STRETCH, action, ask_path, button, check_box, choice, column, label, row
 from bgsub_app.outputs.text import counted
 from bgsub_app.player import teaching
@@ -22,48 +20,6 @@ from bgsub_app.settings import Settings
 
 _KINDS = {"mixture": "Mixtures", "gaussian": "One Gaussian each", "logistic": "Logistic regression"}
 _HINT = "Paint a few strokes on the colour that you want, and a few on others. Add more on any frame."
-
-
-class Brush(Tool):
-    def __init__(self, panel: "TeachPanel", session: Session) -> None:
-        self._panel, self._session = panel, session
-        self._wet: Stroke | None = None
-
-    def press(self, pane: Pane, point: QPointF) -> bool:
-        view, panel = self._session.view, self._panel
-        if view.frame is None:
-            return False
-        if view.playing:
-            self._session.player.hold(view.frame)
-        width = panel.brush.value() / pane.whole.width()
-        self._wet = Stroke(view.request, view.frame.index, panel.target.isChecked(), width)
-        self._image = view.frame.image
-        self.drag(pane, point)
-        return True
-
-    def drag(self, pane: Pane, point: QPointF) -> None:
-        if self._wet:
-            place = pane.place(point)
-            self._wet.points.append((place.x(), place.y()))
-
-    def release(self) -> None:
-        stroke, self._wet = self._wet, None
-        if stroke:
-            stroke.soak(self._image)
-            self._panel.use([*self._panel.strokes, stroke])
-
-    def paint(self, painter: QPainter, pane: Pane) -> None:
-        view = self._session.view
-        here = view.request, view.frame and view.frame.index
-        for stroke in filter(None, [*self._panel.strokes, self._wet]):
-            if (stroke.request, stroke.frame) == here:
-                color = QColor(ORANGE if stroke.is_target else SKY)
-                color.setAlpha(170)
-                pen = QPen(color, stroke.width * pane.whole.width(), c=Qt.PenCapStyle.RoundCap)
-                pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-                painter.setPen(pen)
-                line = pane.to_screen.map(QPolygonF([QPointF(*point) for point in stroke.points]))
-                painter.drawPolyline(line) if line.size() > 1 else painter.drawPoints(line)
 
 
 class TeachPanel(Panel):
@@ -91,7 +47,9 @@ class TeachPanel(Panel):
         self.clear = button("Clear", "Forget all strokes", lambda: self.use([]))
         self.save = button("Save…", "Keep the colour for `bgsub run --color-model`", self._ask_to_save)
         self.state, self.form = label("", "hint"), SettingsForm(keys_in("Colour"))
-        self.addActions([action(self, "Undo", self._undo, "Ctrl+Z"), action(self, "Swap", self._swap, "X")])
+        self.addActions(
+            [action(self, "Undo stroke", self._undo, "Ctrl+Z"), action(self, "Swap brush", self._swap, "X")]
+        )
         for radio in (self.target, self.other):
             radio.setToolTip("What the brush paints (X swaps)")
             radio.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -136,7 +94,7 @@ class TeachPanel(Panel):
             session.start(
                 "teacher",
                 lambda _: teaching.fit(strokes, kind, path),
-                lambda _: lesson == self._lessons and self._use_color(str(path)),
+                lambda _: self._use_color(str(path)) if lesson == self._lessons else None,
             )
         elif session.color_is_unsaved:
             self._use_color(None)
@@ -169,7 +127,11 @@ class TeachPanel(Panel):
 
         attempt = self._session.attempt
         ask_path(
-            self, "Save the colour", lambda path: attempt(lambda: save(path)), "Colours (*.json)", "color.json"
+            self,
+            "Save the colour",
+            lambda path: attempt(lambda: save(path)),
+            "Colours (*.json)",
+            "color.json",
         )
 
     def _show(self) -> None:

@@ -7,7 +7,7 @@ from bgsub_app.gui.widgets import STRETCH, button, choice, column, label, row
 from bgsub_app.presets import PRESETS
 from bgsub_app.settings import Settings
 
-_PRESETS = {"defaults": {}} | PRESETS
+_PRESETS = {"defaults": {}, **PRESETS}
 _DRAWN_OR_TAUGHT = {"zones", "color_model"}
 
 

@@ -9,14 +9,13 @@ from bgsub_app.gui.editors import Slider
 from bgsub_app.gui.session import Session
 from bgsub_app.gui.sidebar import Panel
 from bgsub_app.gui.widgets import STRETCH, check_box, choice, column, label, row
-from bgsub_app.outputs.drawing import FOREGROUND
-from bgsub_app.player import VIEWS
+from bgsub_app.player.easel import MAGENTA, VIEWS
 
 _TINTS = {
-    FOREGROUND: "Red",
+    MAGENTA: "Magenta",
+    (60, 60, 255): "Red",
     (66, 228, 240): "Yellow",
     (255, 230, 0): "Cyan",
-    (255, 0, 255): "Magenta",
     (255, 255, 255): "White",
 }
 _BACKDROPS = {

@@ -76,7 +76,7 @@ class ZoneTool(Tool):
         elif chosen and len(self._draft) <= 1:  # its first click may have begun a draft
             self._draft, points = (), chosen.points
             if (corner := _corner_at(pane, points, point)) is None:
-                after = _nearest_edge(_outline(pane, points), point) + 1
+                after = _nearest_edge(pane.outline(points), point) + 1
                 self._panel.change(points=(*points[:after], _place(pane, point), *points[after:]))
             elif len(points) > 3:
                 self._panel.change(points=points[:corner] + points[corner + 1 :])
@@ -104,13 +104,13 @@ class ZoneTool(Tool):
             painter.setPen(QPen(color, 2))
             color.setAlpha(70 if zone is chosen else 30)
             painter.setBrush(color)
-            painter.drawPolygon(_outline(pane, zone.points))
+            painter.drawPolygon(pane.outline(zone.points))
         painter.setBrush(QColor(255, 255, 255, 40))
         painter.setPen(QPen(QColor("white"), 2, Qt.PenStyle.DashLine))
-        painter.drawPolygon(_outline(pane, self._draft))
+        painter.drawPolygon(pane.outline(self._draft))
         painter.setPen(QColor("black"))
         painter.setBrush(QColor("white"))
-        for corner in _outline(pane, self._draft or (chosen.points if chosen else ())).toList():
+        for corner in pane.outline(self._draft or (chosen.points if chosen else ())).toList():
             painter.drawEllipse(corner, 5, 5)
 
     def _finish(self) -> None:
@@ -124,16 +124,12 @@ def _place(pane: Pane, point: QPointF) -> tuple[float, float]:
     return round(place.x(), 4), round(place.y(), 4)
 
 
-def _outline(pane: Pane, points: Points) -> QPolygonF:
-    return pane.to_screen.map(QPolygonF([QPointF(*point) for point in points]))
-
-
 def _holds(pane: Pane, points: Points, point: QPointF) -> bool:
-    return _outline(pane, points).containsPoint(point, Qt.FillRule.OddEvenFill)
+    return pane.outline(points).containsPoint(point, Qt.FillRule.OddEvenFill)
 
 
 def _corner_at(pane: Pane, points: Points, point: QPointF) -> int | None:
-    distances = [QLineF(corner, point).length() for corner in _outline(pane, points).toList()]
+    distances = [QLineF(corner, point).length() for corner in pane.outline(points).toList()]
     return int(np.argmin(distances)) if distances and min(distances) <= _GRIP else None
 
 

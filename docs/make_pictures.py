@@ -1,0 +1,142 @@
+"""Makes the pictures in docs/images from the project's own scenes: python docs/make_pictures.py"""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+from PIL import Image
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+
+from bgsub_app import Settings, Subtractor, Zone, gui, open_source
+from bgsub_app.outputs.drawing import canvas
+from bgsub_app.sources.scenes import Scene
+
+FOLDER = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "images"
+MOVING_FRAMES = range(150, 260, 2)
+MOVING_SIZE = (304, 171)
+
+
+def make_moving_picture() -> None:
+    subtractors = {"One Gaussian": Subtractor(model="gaussian"), "Mixture": Subtractor(model="mixture")}
+    sheets = []
+    with open_source("demo:foliage") as source:
+        for frame in islice(source, MOVING_FRAMES.stop):
+            masks = {title: each.apply(frame.image).mask for title, each in subtractors.items()}
+            if frame.index in MOVING_FRAMES:
+                panes = [titled(image, title) for title, image in ({"Video": frame.image} | masks).items()]
+                sheets.append(Image.fromarray(np.hstack(panes)[..., ::-1]))
+    palette = Image.fromarray(np.vstack(sheets[::10])).quantize(96)
+    first, *rest = (sheet.quantize(palette=palette, dither=Image.Dither.NONE) for sheet in sheets)
+    milliseconds = 1000 * MOVING_FRAMES.step / source.fps
+    first.save(FOLDER / "foliage.gif", save_all=True, append_images=rest, duration=milliseconds, loop=0)
+
+
+def titled(image: np.ndarray, title: str) -> np.ndarray:
+    sheet = cv2.copyMakeBorder(
+        canvas(image, MOVING_SIZE), 26, 0, 1, 1, cv2.BORDER_CONSTANT, value=(44, 39, 36)
+    )
+    return cv2.putText(sheet, title, (8, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
+
+
+class Photographer:
+    def __init__(self) -> None:
+        self.app = gui.application()
+        self.window = gui.Window(Settings(), gui.Memory())
+        self.session, self.panels = self.window.session, self.window.sidebar.panels
+        self.window.resize(1280, 720)
+        self.window.show()
+
+    def wait(self, condition: Callable[[], object] = lambda: True) -> None:
+        while not (self.session.view.wishes == self.session.wishes and condition()):
+            self.app.processEvents()
+            time.sleep(0.005)
+
+    def play_to(self, index: int, scene: str = "foliage") -> None:
+        self.session.open(gui.Request(f"demo:{scene}"))
+        self.session.player.pause()
+        self.wait(lambda: self.session.view.request is self.session.request)
+        self.session.player.step(index)
+        self.wait(lambda: self.session.view.frame.index == index)
+
+    def paint(self, is_target: bool, *places: tuple[float, float]) -> None:
+        stage, panel = self.window.stage, self.panels["teach"]
+        (panel.target if is_target else panel.other).click()
+        points = [stage.panes()[0].to_screen.map(QPointF(*place)).toPoint() for place in places]
+        QTest.mousePress(stage, Qt.MouseButton.LeftButton, pos=points[0])
+        for point in points:
+            QTest.mouseMove(stage, point)
+        QTest.mouseRelease(stage, Qt.MouseButton.LeftButton, pos=points[-1])
+
+    def take(self, name: str) -> None:
+        for _ in range(3):  # a new layout asks for pictures of a new size
+            self.app.processEvents()
+            self.wait()
+        self.window.status.clearMessage()
+        self.window.grab().save(str(FOLDER / name), quality=85 if name.endswith("jpg") else 0)
+
+
+def leaf_pixel() -> tuple[int, int]:
+    """A pixel in the left tree that is leaf and sky equally often."""
+    scene = Scene("foliage", 0, (640, 360))
+    is_sky = np.mean([scene.image(index)[120:160, 60:200, 0] > 170 for index in range(0, 200, 5)], axis=0)
+    y, x = np.unravel_index(np.abs(is_sky - 0.5).argmin(), is_sky.shape)
+    return 60 + int(x), 120 + int(y)
+
+
+def take_screenshots() -> None:
+    camera = Photographer()
+    window, session, show = camera.window, camera.session, camera.window.sidebar.show_panel
+
+    camera.play_to(200)
+    window.scanner.toggle.trigger()
+    camera.wait(lambda: not window.scanner.running)
+    camera.panels["inspect"].pick(*leaf_pixel())
+    camera.take("window.png")
+
+    show("views")
+    session.restyle(views=("overlay", "background", "background_likelihood", "posterior"))
+    camera.take("views.jpg")
+
+    show("compare")
+    session.compare({"model": "gaussian"})
+    session.restyle(views=("overlay", "errors"))
+    camera.play_to(200)
+    camera.take("compare.jpg")
+
+    window.light.trigger()
+    session.compare(None)
+    session.restyle(views=("overlay",), trails=True)
+    yard = Zone(name="Yard", points=((0.2, 0.58), (0.42, 0.56), (0.56, 0.97), (0.14, 0.97)))
+    session.tune(zones=(yard,))
+    show("events")
+    camera.play_to(225, "light")
+    window.scanner.toggle.trigger()
+    camera.wait(lambda: not window.scanner.running)
+    camera.take("events.jpg")
+
+    show("teach")
+    session.tune(zones=())
+    session.restyle(trails=False)
+    camera.wait()
+    camera.paint(True, (0.228, 0.675), (0.232, 0.72))
+    camera.paint(False, (0.1, 0.05), (0.5, 0.2), (0.2, 0.45), (0.05, 0.9), (0.46, 0.85))
+    camera.paint(False, (0.6, 0.56), (0.7, 0.55), (0.9, 0.3))
+    camera.wait(lambda: str(session.settings.color_model).endswith("-3.json"))
+    camera.panels["teach"].panes.click()
+    camera.take("teach.jpg")
+    window.close()
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    make_moving_picture()
+    with TemporaryDirectory() as config:
+        os.environ |= {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": config}
+        take_screenshots()

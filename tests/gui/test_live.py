@@ -1,0 +1,110 @@
+"""Streams, from a camera on 127.0.0.1."""
+
+import socket
+import time
+
+import pytest
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit
+
+from bgsub_app.player import Request
+from tests.jobs.footage import decode
+from tests.sources.servers import MjpegCamera
+
+
+@pytest.fixture
+def camera():
+    with MjpegCamera() as camera:
+        yield camera
+
+
+def open_stream(user, url):
+    user.press("Ctrl+L")
+    user.type(user.dialog().findChild(QLineEdit), url)
+
+
+def test_a_stream_plays_pauses_and_cannot_be_wound(user, camera):
+    open_stream(user, camera.url)
+    user.settle()
+    assert user.window.transport.clock.text().endswith("live")
+    assert not user.window.transport.timeline.isEnabled()
+    user.press("Space")
+    user.wait(lambda: not user.view.playing)
+    held, dropped, sent = user.view.frame, user.view.dropped, camera.sent
+    user.wait(lambda: camera.sent > sent + 40)
+    assert user.view.frame is held
+    user.press("Right")
+    user.wait(lambda: user.view.frame is not held)
+    assert user.view.frame.index > held.index + 10  # the newest, not the next
+    assert user.view.dropped == dropped
+
+
+def test_a_lost_camera_is_shown_and_the_model_survives_it(user, camera):
+    user.open(camera.url)
+    user.click_picture(0.5, 0.5)
+    user.wait(lambda: user.view.probe and len(user.view.probe.values) > 20)
+    camera.state = "drop"
+    assert "retrying" in user.warning()
+    assert user.stage.pictures
+    last = user.view.frame
+    camera.state = "send"
+    user.wait(lambda: user.view.frame is not last and not user.window.banner.isVisible())
+    assert len(user.view.probe.values) > 21
+
+
+def test_a_recording_ends_on_request_or_with_its_source(user, camera, tmp_path):
+    user.open(camera.url)
+    for name, stop in [
+        ("one.mp4", lambda: user.button("Stop recording")),
+        ("two.mp4", lambda: user.press("Ctrl+W")),
+    ]:
+        user.button("Record")
+        user.give_path(tmp_path / name)
+        first = user.view.frame.index
+        user.wait(lambda first=first: user.view.frame.index > first + 50)
+        stop()
+        user.told(name)
+        assert f"Recorded {len(decode(tmp_path / name))} frames" in user.window.status.currentMessage()
+
+
+@pytest.mark.parametrize("typed", ["hunter2", "hunter3"], ids=["right", "wrong"])
+def test_a_password_is_never_shown_copied_or_stored(user, camera, memory_file, typed):
+    camera.password = "hunter2"
+    open_stream(user, camera.url.replace("//", f"//admin:{typed}@"))
+    user.wait(lambda: user.view.frame or user.view.trouble)
+    user.press("Ctrl+Shift+C")
+    window = user.window
+    shown = [
+        window.windowTitle(),
+        QApplication.clipboard().text(),
+        window.status.currentMessage(),
+        *(label.text() for label in window.findChildren(QLabel)),
+        *(entry.text() for entry in window.opening.recent.actions()),
+    ]
+    assert all("admin:***@127.0.0.1" in text for text in shown[:3])
+    if typed == camera.password:
+        user.menu("File", "Recent", "http")
+        assert user.dialog().findChild(QLineEdit).selectedText() == "***"
+    window.close()
+    assert "hunter" not in " ".join([*shown, memory_file.read_text()])
+
+
+@pytest.mark.parametrize("hangs", ["opening", "reading"])
+def test_a_source_that_hangs_holds_up_neither_the_next_nor_quitting(user, camera, video, hangs):
+    def hang():
+        camera.state = "send"
+        if hangs == "reading":
+            user.open(camera.url)
+            camera.state = "stall"
+        else:
+            user.session.open(Request(f"http://127.0.0.1:{silent.getsockname()[1]}/"))
+            user.wait(lambda: user.stage.message.startswith("Opening"))
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hang()
+        user.open(video)
+        hang()
+        began = time.monotonic()
+        user.press("Ctrl+Q")
+        assert not user.window.isVisible()
+        assert time.monotonic() - began < 2
+    camera.state = "drop"

@@ -1,0 +1,91 @@
+"""Shortcuts, tooltips, themes, size, the keyboard, and what is remembered."""
+
+from collections import Counter
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QToolButton
+
+from bgsub_app.gui.editors import Editor
+from tests.gui.user import pixels
+
+
+def test_the_list_of_shortcuts_has_them_all_and_none_is_used_twice(user):
+    keys = Counter(
+        each.shortcut().toString() for each in user.window.findChildren(QAction) if each.shortcut()
+    )
+    del keys[""]
+    assert max(keys.values()) == 1
+    user.press("F1")
+    assert set(keys) - {"F1"} <= {label.text() for label in user.dialog().findChildren(QLabel)}
+
+
+def test_every_setting_and_tool_button_has_a_tooltip(user):
+    buttons = user.window.centralWidget().findChildren(QToolButton)
+    assert all(each.toolTip() for each in [*buttons, *user.window.findChildren(Editor)])
+
+
+def test_every_panel_fits_a_1280_by_720_screen(user, video):
+    user.open_paused(video)
+    user.window.resize(1270, 650)  # less the title bar and a task bar
+    for number in range(1, len(user.window.sidebar.panels) + 1):
+        user.press(f"Ctrl+{number}")
+        user.settle()
+        assert user.window.size().toTuple() == (1270, 650)
+        area = user.window.sidebar.currentWidget()
+        assert isinstance(area, QScrollArea)
+        assert not area.horizontalScrollBar().isVisible()
+        assert user.stage.width() > 2 * area.width()
+
+
+def test_tab_reaches_the_controls_and_space_works_the_focused_one(user, video):
+    user.open_paused(video)
+    panel, reached = user.panel("views"), set()
+    user.focus(user.stage)
+    for _ in range(60):
+        QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+        reached.add(QApplication.focusWidget())
+    transport = user.window.transport
+    wanted = {transport.timeline, transport.form.editors["prior"].slider, user.stage.chooser, panel.opacity}
+    assert wanted | set(panel.views.values()) <= reached
+    user.press("Space", panel.views["mask"])
+    user.settle()
+    assert len(user.stage.pictures) == 2
+    assert not user.view.playing
+
+
+def test_theme_layout_and_recent_sources_are_remembered(new_user, video):
+    first = new_user()
+    dark = pixels(first.window.transport.grab()).mean()
+    first.open(video)
+    first.menu("View", "Light theme")
+    first.press("2")
+    first.panel("tune")
+    first.window.resize(790, 600)
+    size = first.window.size()
+    first.window.close()
+
+    second = new_user()
+    assert pixels(second.window.transport.grab()).mean() > 2 * dark
+    assert second.window.height() == size.height()
+    assert second.window.sidebar.panels["tune"].isVisible()
+    second.menu("File", "Recent", str(video))
+    second.settle()
+    assert second.stage.pictures[0].title == "Posterior"
+
+
+@pytest.mark.parametrize(
+    "stored", [b"\xff{", b'{"format": 2}', b'{"look": {"views": ["x"]}, "panel": "y"}', None]
+)
+def test_a_damaged_or_unwritable_memory_is_only_forgotten(new_user, memory_file, video, stored):
+    if stored:
+        memory_file.parent.mkdir()
+        memory_file.write_bytes(stored)
+    else:
+        memory_file.parent.write_text("a file where the folder should be")
+    user = new_user()
+    user.open(video)
+    assert user.stage.pictures[0].title == "Overlay"
+    assert user.window.close()

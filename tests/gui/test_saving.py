@@ -1,0 +1,127 @@
+"""Snapshots, settings, models, the copied command and the export."""
+
+import shlex
+
+import cv2
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QApplication
+
+from bgsub_app import Settings
+from bgsub_app.cli import main
+from tests.jobs.footage import decode, read_report
+
+
+def snapshot(user, path):
+    user.settle()
+    user.press("Ctrl+Shift+S")
+    user.give_path(path)
+    user.told(f"Saved {path}")
+    return cv2.imread(path)
+
+
+def test_a_snapshot_has_every_pane_at_the_sources_size(user, video, tmp_path):
+    user.open_paused(video, 2.5)
+    user.press("9")
+    assert snapshot(user, tmp_path / "grid.png").shape == (240, 320, 3)
+    user.press("Ctrl+Shift+S")
+    user.give_path(tmp_path / "grid.doc")
+    assert "grid.doc" in user.warning()
+
+
+def test_settings_are_saved_and_loaded_and_a_bad_file_changes_nothing(user, tmp_path):
+    user.type(user.window.transport.form.editors["threshold"].box, "0.8")
+    user.menu("File", "Save settings")
+    user.give_path(tmp_path / "mine")
+    assert Settings.load(tmp_path / "mine.toml") == Settings(threshold=0.8)
+    for text, prior in [("prior = 0.3", 0.3), ("priro = 0.4", 0.3)]:
+        (tmp_path / "other.toml").write_text(text)
+        user.menu("File", "Load settings")
+        user.give_path(tmp_path / "other.toml")
+        assert user.settings == Settings(prior=prior)
+    assert "did you mean 'prior'" in user.warning()
+
+
+def test_a_learned_model_is_saved_and_loaded_but_not_for_another_size(user, video, tmp_path):
+    user.open_paused(video, 0.5)
+    user.session.tune(threshold=0.7)
+    user.settle()
+    user.menu("File", "Save learned model")
+    user.give_path(tmp_path / "floor.npz")
+    user.told("Saved")
+
+    user.session.tune(threshold=0.5)
+    user.open_paused(video, 2.5)
+    user.press("3")
+    user.press("R")
+    user.wait(lambda: not user.mask().any())
+    user.menu("File", "Load learned model")
+    user.give_path(tmp_path / "floor.npz")
+    user.told("Loaded")
+    assert user.in_mask(0.5, 0.5)
+    assert user.settings.threshold == 0.7
+
+    user.open_paused("demo")
+    user.menu("File", "Load learned model")
+    user.give_path(tmp_path / "floor.npz")
+    assert "160x120" in user.warning()
+    user.press("Right")
+    user.wait_at(0.04, within=0.001)
+
+
+@pytest.mark.parametrize("with_zone", [False, True])
+def test_the_copied_command_gives_the_windows_own_masks(user, video, tmp_path, monkeypatch, with_zone):
+    user.session.tune(prior=0.2, model="gaussian", refine=with_zone, warm_start=with_zone)
+    user.open_paused(video)
+    user.press("3")
+    if with_zone:
+        user.click(user.panel("zones").add_button)
+        user.button("Zones")
+    user.settle()
+    user.session.player.step(22)
+    user.wait_at(2.2)
+    shown = snapshot(user, tmp_path / "mask.png")[..., 0]
+    user.press("Ctrl+Shift+C")
+    if with_zone:
+        user.give_path(tmp_path / "my zones.toml")
+
+    monkeypatch.chdir(tmp_path)
+    assert main(shlex.split(QApplication.clipboard().text())[1:]) == 0
+    assert shown.any()
+    assert np.array_equal(decode(tmp_path / "results/masks.mkv", "gray")[22][1], shown)
+
+
+def test_export_saves_what_is_ticked_and_replaces_only_when_told(user, video, tmp_path):
+    user.open_paused(video)
+    user.button("Export")
+    dialog, out = user.window.exporter, tmp_path / "out"
+    for name in ("masks", "clips"):
+        user.click(dialog.products[name])
+    user.type(dialog.folder, out)
+    user.wait(lambda: dialog.status.text() == "Saved 2 events in 120 frames")
+    assert {"masks.mkv", "overlay.mp4", "clips", "report.html"} <= {path.name for path in out.iterdir()}
+    assert dialog.report.isVisible()
+
+    user.click(dialog.go)
+    assert "already holds" in dialog.status.text()
+    user.click(dialog.overwrite)
+    user.type(dialog.end, "5")
+    user.wait(lambda: dialog.status.text() == "Saved 1 event in 50 frames")
+
+
+@pytest.mark.parametrize("by", ["cancelling", "closing the window"])
+def test_an_export_that_is_stopped_leaves_playable_results(user, tmp_path, by):
+    user.open_paused("demo")
+    user.press("Ctrl+E")
+    dialog = user.window.exporter
+    user.type(dialog.folder, tmp_path / "out")
+    user.wait(lambda: dialog.bar.value() > 0)
+    if by == "cancelling":
+        user.button("Cancel", dialog)
+        user.wait(lambda: "stopped on request" in dialog.status.text())
+    else:
+        user.window.close()
+        user.session.player.crew.join(60)
+    report = read_report(tmp_path / "out")
+    assert not report["complete"]
+    assert len(decode(tmp_path / "out/overlay.mp4")) == report["frames"]

@@ -1,0 +1,173 @@
+"""Sliders, presets, comparison and the inspector."""
+
+import math
+
+import pytest
+from PySide6.QtCore import QPoint
+
+from bgsub_app import Settings
+from bgsub_app.gui.editors import NumberEditor
+from bgsub_app.gui.form import SettingsForm
+from bgsub_app.outputs.video import LosslessWriter
+from bgsub_app.presets import PRESETS
+from tests.gui.user import drag
+from tests.jobs.footage import frames, steady
+
+
+def test_every_setting_has_an_editor(user):
+    edited = {key for form in user.window.findChildren(SettingsForm) for key in form.editors}
+    assert edited == set(Settings.model_fields) - {"zones"}
+
+
+def test_every_stop_of_every_slider_is_allowed_and_the_ends_are_the_bounds(qtbot):
+    for key, field in Settings.model_fields.items():
+        if field.metadata:
+            qtbot.addWidget(editor := NumberEditor(key, field))
+            values = []
+            editor.edited.connect(values.append)
+            for position in range(editor.slider.maximum(), editor.slider.minimum() - 1, -1):
+                editor.slider.setValue(position)
+            for value in values[::37] + values[-2:]:
+                Settings(**{key: value})
+            numbers = [value for value in values if value is not None]
+            assert numbers == sorted(numbers, reverse=True)
+            assert {numbers[0], numbers[-1]} == {
+                getattr(m, "ge", getattr(m, "le", 0)) for m in field.metadata
+            }
+            assert (None in values) == (field.default is None)
+
+
+def test_a_slider_changes_a_paused_mask_and_teaches_the_model_nothing(user, video):
+    user.open_paused(video, 2.5)
+    user.press("3")
+    form, before = user.window.transport.form, user.mask()
+    slider = form.editors["prior"].slider
+    handle = QPoint(
+        round(7 + (slider.width() - 14) * slider.value() / slider.maximum()), slider.height() // 2
+    )
+    drag(slider, handle, QPoint(slider.width(), handle.y()))
+    user.press("Home", form.editors["threshold"].slider)
+    assert (user.settings.prior, user.settings.threshold) == (0.9999, 0.001)
+    assert user.mask().sum() > before.sum()
+    user.click(form.resets["prior"])
+    user.click(form.resets["threshold"])
+    assert (user.mask() == before).all()
+    assert user.view.frame.index == 25
+    assert not form.resets["prior"].isVisible()
+
+
+def test_numbers_can_be_typed_and_space_still_plays(user, video):
+    user.open_paused(video)
+    editors = user.panel("tune").form.editors
+    user.type(editors["learning_rate"].box, "0.00125")
+    user.type(editors["scale"].box, "0.5")
+    user.click(editors["refine"].box)
+    user.settle()
+    assert user.view.wishes.settings == Settings(learning_rate=0.00125, scale=0.5, refine=False)
+    user.press("Space", user.window.focusWidget())
+    user.wait(lambda: user.view.playing)
+
+
+def test_the_model_switches_by_list_and_key(user, video):
+    user.open_paused(video, 2.5)
+    user.press("3")
+    user.choose(user.window.transport.form.editors["model"].box, "One Gaussian")
+    assert user.in_mask(0.5, 0.5)
+    assert user.view.wishes.settings.model == "gaussian"
+    user.press("M")
+    assert user.window.transport.form.editors["model"].box.currentText() == "Mixture"
+
+
+def test_settings_that_cannot_work_are_explained_until_they_are_mended(user, video):
+    user.open(video)
+    model = user.window.transport.form.editors["model"].box
+    user.choose(model, "Colour alone")
+    assert "colour" in user.warning()
+    user.choose(model, "Mixture")
+    user.settle()
+    assert not user.window.banner.isVisible()
+
+
+def test_presets_and_reset(user, video):
+    user.open_paused(video)
+    panel = user.panel("tune")
+    for name, changes in PRESETS.items():
+        user.choose(panel.presets, name.capitalize())
+        user.settle()
+        assert user.view.wishes.settings == Settings(**changes)
+        assert panel.presets.currentText() == name.capitalize()
+    user.click(panel.reset)
+    assert user.settings == Settings()
+
+
+def f_measures(user):
+    user.settle()
+    return [float(picture.title.rpartition(" ")[2]) for picture in user.stage.pictures]
+
+
+def test_comparison_scores_both_sides_against_the_truth(user):
+    user.open_paused("demo:foliage", 8)
+    panel = user.panel("compare")
+    user.click(panel.switch)
+    user.click(panel.errors)
+    mixture, gaussian = f_measures(user)
+    assert [picture.title[:11] for picture in user.stage.pictures] == ["A: mixture ", "B: gaussian"]
+    assert user.stage.pictures[0].legend.labels == ("Found", "False", "Missed")
+    assert mixture > gaussian
+
+    user.click(panel.form.resets["model"])
+    user.type(panel.form.editors["threshold"].box, "0.999")
+    assert f_measures(user)[0] == mixture != f_measures(user)[1]
+    user.click(panel.adopt)
+    assert len(f_measures(user)) == 1
+    assert user.settings == Settings(threshold=0.999)
+
+
+@pytest.mark.parametrize(("place", "verdict"), [((0.5, 0.5), "foreground"), ((0.2, 0.2), "background")])
+def test_a_click_explains_a_pixel_with_a_sum_that_adds_up(user, video, place, verdict):
+    user.open_paused(video, 2.5)
+    user.click_picture(*place)
+    user.settle()
+    panel = user.window.sidebar.panels["inspect"]
+    assert panel.isVisible()
+    assert [box.value() for box in panel.place] == pytest.approx([160 * place[0], 120 * place[1]], abs=1)
+    *terms, total = (float(figure.text()) for figure in panel.figures.values())
+    assert terms[0] == pytest.approx(math.log(user.settings.prior / (1 - user.settings.prior)), abs=0.01)
+    assert sum(terms) == pytest.approx(total, abs=0.03)
+    assert panel.verdict.text().endswith(verdict)
+    assert float(panel.verdict.text().split()[1][:-1]) == pytest.approx(1 / (1 + math.exp(-total)), abs=0.005)
+    assert panel.plot.probe.values[-1] == pytest.approx(panel.plot.probe.explanation.value, abs=1)
+    user.button("Inspect")
+    user.settle()
+    assert user.view.probe is None
+
+
+def test_a_click_explains_the_side_that_it_falls_on(user, video):
+    user.open_paused(video, 2.5)
+    user.session.tune(prior=0.05)
+    user.click(user.panel("compare").switch)
+    user.type(user.window.sidebar.panels["compare"].form.editors["prior"].box, "0.5")
+    panel = user.panel("inspect")
+    for pane, name, prior in [(1, "B", "+0.00"), (0, "A", "-2.94")]:
+        user.click_picture(0.5, 0.5, pane)
+        user.settle()
+        assert panel.verdict.text().startswith(f"Posterior of {name}")
+        assert panel.figures["prior"].text() == prior
+
+
+def test_a_pixel_with_two_looks_has_two_humps(user, tmp_path):
+    with LosslessWriter(tmp_path / "leaf.mkv", 10) as writer:
+        for frame in frames([], steady(15)):
+            frame.image[40:80, 60:100] = 60 if frame.index % 6 < 3 else 200
+            writer.write(frame.image, frame.time)
+    user.session.wish(speed=16.0, loop=False)
+    user.session.tune(refine=False)  # in context, so large a patch would pass for an object
+    user.open(tmp_path / "leaf.mkv")
+    user.wait(lambda: not user.view.playing)
+    user.click_picture(0.5, 0.5)
+    user.settle()
+    probe = user.window.sidebar.panels["inspect"].plot.probe
+    means = sorted(part.mean for part in probe.explanation.components if part.is_background)
+    assert means == pytest.approx([60, 200], abs=8)
+    assert len(probe.values) > 50
+    assert {round(value, -1) for value in probe.values} <= {50, 60, 70, 190, 200, 210}

@@ -1,0 +1,145 @@
+"""The player without a window."""
+
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from bgsub_app import Settings, Subtractor, open_source
+from bgsub_app.outputs.video import H264Writer
+from bgsub_app.player import Look, Player, Request, Wishes, lane
+from bgsub_app.player.surroundings import same_scene
+from tests.jobs.footage import crossing, frames, steady, wait_for, write_video
+
+MASK = Look(views=("mask",))
+
+
+@pytest.fixture
+def player():
+    player = Player(Wishes(look=MASK, loop=False))
+    yield player
+    player.close(120)
+    assert not player.crew.busy
+
+
+@pytest.fixture
+def video(tmp_path):
+    return write_video(tmp_path / "disc.mp4", [crossing(1, 5, radius=0.08)], steady(4))
+
+
+def shown(player, condition=lambda view: True):
+    """The first view with an overlay that meets the condition."""
+    return wait_for(lambda: (view := player.take()).wishes and condition(view) and view)
+
+
+def open_paused(player, path):
+    player.open(Request(str(path)))
+    player.pause()
+    return shown(player)
+
+
+def seek(player, seconds):
+    player.seek(seconds)
+    return shown(player, lambda view: abs(view.frame.time - seconds) < 0.01).pictures[0].image[..., 0] > 0
+
+
+def test_it_imports_neither_qt_nor_numba():
+    code = "import sys, bgsub_app.player; print({'PySide6', 'numba', 'scipy'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_played_at_any_speed_a_file_gives_the_librarys_own_mask(player, video):
+    open_paused(player, video)
+    player.wish(speed=1000.0)
+    player.play()
+    view = shown(player, lambda view: not view.playing and view.frame.index == 39)
+    with open_source(video) as source, Subtractor() as subtractor:
+        *_, last = (subtractor.apply(frame.image) for frame in source)
+    assert last.mask.any()
+    assert np.array_equal(view.pictures[0].image[..., 0], last.mask)
+
+
+def test_frames_wait_for_their_own_timestamps(player, tmp_path):
+    open_paused(player, write_video(tmp_path / "uneven.mp4", [], [0, 0.1, 0.2, 1.7, 1.8]))
+    player.wish(speed=2.0)
+    began = time.monotonic()
+    player.play()
+    shown(player, lambda view: view.frame.index == 4)
+    assert time.monotonic() - began > 0.8
+
+
+def test_video_plays_while_the_kernels_compile(player, video, monkeypatch):
+    compiled, rehearse = threading.Event(), lane.rehearse
+    monkeypatch.setattr(lane, "rehearse", lambda *arguments: (compiled.wait(), rehearse(*arguments)))
+    player.open(Request(str(video)))
+    bare = wait_for(lambda: not (view := player.take()).playing and view.frame and view)
+    assert (bare.frame.index, bare.status, bare.wishes) == (39, "Preparing the model…", None)
+    compiled.set()
+    assert shown(player).pictures[0].image.any()  # the disc, though the model saw no frame before this one
+
+
+def test_a_view_is_announced_once_until_it_is_taken(video):
+    calls = []
+    player = Player(Wishes(speed=1000.0, loop=False), lambda: calls.append(None))
+    player.open(Request(str(video)))
+    wait_for(lambda: not player.snapshot().exception())
+    for _ in range(5):
+        player.step(1)
+        player.snapshot().result()
+    assert len(calls) == 1
+    player.take()
+    player.wish(look=MASK)
+    wait_for(lambda: len(calls) == 2)
+    player.close(120)
+
+
+def test_a_seek_keeps_a_model_that_sees_what_stands_for_long(player, tmp_path):
+    stands = [lambda now: (0.5, 0.5, 0.1) if 3 < now < 27 else None]
+    open_paused(player, write_video(tmp_path / "stands.mp4", stands, steady(30, fps=5)))
+    assert seek(player, 15)[60, 80]
+
+
+def test_a_seek_drops_a_model_that_began_with_traffic_in_it(player, tmp_path):
+    open_paused(player, write_video(tmp_path / "busy.mp4", [crossing(0, 6, radius=0.08)], steady(6)))
+    mask = seek(player, 3)
+    assert mask[60, 80]
+    assert not mask[:, :40].any()  # no ghost where the disc began
+
+
+def test_turning_warm_start_on_acts_at_once(player, tmp_path):
+    open_paused(player, write_video(tmp_path / "busy.mp4", [crossing(0, 6, radius=0.08)], steady(6)))
+    player.wish(settings=Settings(warm_start=True))
+    view = shown(player, lambda view: view.wishes.settings.warm_start)
+    assert view.frame.index == 0
+    assert view.pictures[0].image[60, 16].all()
+
+
+def test_only_the_last_of_many_seeks_counts(player, video):
+    open_paused(player, video)
+    for seconds in [3, 0.5, 99, -4, 2.5, 1.2, 3.3]:
+        player.seek(seconds)
+    player.skip(-1)
+    assert shown(player, lambda view: view.frame.index == 23).pictures[0].image.any()
+
+
+def test_a_stored_model_is_kept_across_seeks(player, tmp_path):
+    with H264Writer(tmp_path / "parked.mp4", 10) as writer, Subtractor() as floor:
+        for empty, parked in zip(
+            frames([], steady(4)), frames([lambda now: (0.5, 0.5, 0.1)], steady(4)), strict=True
+        ):
+            floor.apply(empty.image)
+            writer.write(parked.image, parked.time)
+        floor.save(tmp_path / "floor.npz")
+    open_paused(player, tmp_path / "parked.mp4")
+    assert player.load_model(str(tmp_path / "floor.npz")).result(120) == Settings()
+    assert seek(player, 3)[60, 80]
+
+
+def test_a_change_of_exposure_is_the_same_scene_but_night_and_a_cut_are_not():
+    image = np.random.default_rng(0).integers(20, 160, (48, 64, 3), np.uint8)
+    assert same_scene(image, (image * 1.5).astype(np.uint8))
+    assert not same_scene(image // 10, image)
+    assert not same_scene(image, image[::-1])
