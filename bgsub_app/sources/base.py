@@ -101,9 +101,9 @@ class Source(ABC):
     def _report(self, problem: str) -> None:
         """Note a loss, once however often that part is played, in a list that stays short."""
         if len(self.problems) >= MAX_PROBLEMS:
-            problem = "has further faults, which are not listed"
-        if (line := f"{self.name}: {problem}") not in self.problems:
-            self.problems.append(line)
+            problem = "there are further faults, which are not listed"
+        if problem not in self.problems:
+            self.problems.append(problem)
 
     def _require_recording(self) -> None:
         if self.live:

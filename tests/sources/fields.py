@@ -56,6 +56,6 @@ def write_field_coded(path, frames):
             luma = picture(number)[..., 1].clip(16, 235)
             packet = av.Packet((b"" if bottom else parameter_sets()) + field(luma, number, bottom))
             packet.stream, packet.time_base = stream, Fraction(1, 50)
-            packet.pts = packet.dts = half
+            packet.pts, packet.dts, packet.duration = half, half, 1
             container.mux(packet)
     return path

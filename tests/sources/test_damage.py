@@ -48,7 +48,7 @@ def test_a_cut_off_file_gives_what_it_has_and_says_so(tmp_path, threads, name, p
     frames, problems = read_all(path)
     assert len(frames) >= packet
     assert [number_in(frame.image) for frame in frames[: packet - 4]] == list(range(packet - 4))
-    assert re.fullmatch(f"{re.escape(str(path))}: is cut off: what comes after .* s is missing", problems[-1])
+    assert re.fullmatch("the file is cut off: what comes after .* s is missing", problems[-1])
 
 
 @pytest.mark.parametrize("name", ["front.mp4", "hevc.mp4", "h264.mkv", "ffv1.mkv", "h264.ts", "mjpeg.avi"])

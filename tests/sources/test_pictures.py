@@ -69,7 +69,7 @@ def test_spoilt_pictures_are_skipped_and_named(tmp_path, capfd, suffix, share):
         path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
     numbers, problems = numbers_in(tmp_path)
     assert numbers == [1, 3]
-    assert [problem.split(": ")[1] for problem in problems] == [f"{n}{suffix} was skipped" for n in (0, 2)]
+    assert [problem.split(": ")[0] for problem in problems] == [f"{n}{suffix} was skipped" for n in (0, 2)]
     assert capfd.readouterr() == ("", "")
 
 

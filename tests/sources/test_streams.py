@@ -78,7 +78,7 @@ def test_a_dropped_connection_is_shown_and_retried_less_and_less_often(mjpeg):
     assert (waits >= [0.5, 1, 2]).all()
     assert after.time > before.time + sum(waits)
     assert after.image.shape == before.image.shape
-    assert source.problems == [f"{mjpeg.url}: the picture was lost at 0.0 s: the connection was lost"]
+    assert source.problems == ["the picture was lost at 0.0 s: the connection was lost"]
 
 
 def test_a_stall_is_noticed_within_10_seconds_and_survived(mjpeg):
@@ -190,14 +190,14 @@ def test_rtsp_survives_a_restart_of_the_server(rtsp, capfd):
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="freezes the server with a signal")
-def test_a_frozen_rtsp_server_is_noticed_and_survived(rtsp, monkeypatch):
-    monkeypatch.setattr(ffmpeg, "SILENCE_SECONDS", 2)
+def test_a_frozen_rtsp_server_is_noticed_and_survived(rtsp):
     with open_source(rtsp.url()) as source:
         next(source)
         rtsp.process.send_signal(signal.SIGSTOP)
         wait_until(lambda: source.status.endswith("retrying"), seconds=10)
         rtsp.process.send_signal(signal.SIGCONT)
         assert len(list(islice(source, 5))) == 5
+    assert source.problems == ["the picture was lost at 0.0 s: no answer in 5 s"]
 
 
 def test_delay_does_not_build_up_when_decoding_is_too_slow(rtsp, monkeypatch):

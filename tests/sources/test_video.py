@@ -114,8 +114,29 @@ def test_frames_that_an_edit_list_hides_are_not_shown(tmp_path):
     assert_reads_exactly(path, range(5, 40), np.arange(35) / 25)
 
 
-def test_two_fields_in_two_packets_are_one_frame(tmp_path):
-    assert_reads_exactly(write_field_coded(tmp_path / "camcorder.ts", 30), range(30), np.arange(30) / 25)
+@pytest.mark.parametrize("suffix", ["ts", "h264"])
+def test_no_frame_is_lost_where_reordering_begins_in_mid_file(tmp_path, suffix):
+    plain = write_video(tmp_path / f"a.{suffix}", 70, codec="libx264", options={"profile": "baseline"})
+    reordered = write_video(
+        tmp_path / f"b.{suffix}", [picture(n) for n in range(70, 120)], **footage.H264_OPEN
+    )
+    plain.write_bytes(plain.read_bytes() + reordered.read_bytes())
+    frames, problems = read_all(plain)
+    assert ([number_in(frame.image) for frame in frames], problems) == (list(range(120)), [])
+    assert frames[-1].time == pytest.approx(119 / 25)
+
+
+def test_a_table_of_only_the_first_fragment_does_not_shorten_the_file(tmp_path):
+    path = write_video(
+        tmp_path / "download.mp4", 300, muxer={"movflags": "dash+global_sidx+frag_keyframe"}, **H264
+    )
+    with open_source(path) as source:
+        assert (source.frame_count, source.duration) == (300, 12)
+
+
+@pytest.mark.parametrize("name", ["camcorder.ts", "rewrapped.mp4"])
+def test_two_fields_in_two_packets_are_one_frame(tmp_path, name):
+    assert_reads_exactly(write_field_coded(tmp_path / name, 30), range(30), np.arange(30) / 25)
 
 
 @pytest.mark.parametrize("name", ["open.mp4", "open.mkv", "open.ts", "open.avi", "open.h264", "dvd.mpg"])

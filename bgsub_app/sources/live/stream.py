@@ -7,6 +7,7 @@ import av
 
 from bgsub_app.images import Array
 from bgsub_app.sources.converter import Converter
+from bgsub_app.sources.faults import SILENCE_SECONDS
 from bgsub_app.sources.ffmpeg import open_video
 from bgsub_app.sources.levels import Window
 from bgsub_app.sources.live.source import Capture, Feed
@@ -38,7 +39,8 @@ class Stream:
             fps = float(stream.guessed_rate or 0) if timed else 0
             backlog = Backlog()
             for packet in container.demux():
-                backlog.after_read()
+                if backlog.after_read() >= SILENCE_SECONDS:
+                    raise TimeoutError  # FFmpeg answers a time-out with a stale packet that it held back
                 wanted = packet.stream is stream and backlog.admits(packet.is_keyframe)
                 try:
                     frames = stream.codec_context.decode(packet) if wanted and packet.size else []
@@ -60,22 +62,21 @@ class Backlog:
     """Notices that decoding cannot keep up: reads never have to wait. Packets are then skipped."""
 
     def __init__(self) -> None:
-        self._caught_up = time.monotonic()
+        self._caught_up = time.perf_counter()
         self._skipping = False
         self.before_read()
 
     def before_read(self) -> None:
-        self._idle = _idle_seconds()
+        self._began, self._worked = time.perf_counter(), time.thread_time()
 
-    def after_read(self) -> None:
-        if _idle_seconds() - self._idle > WAIT_SECONDS:
-            self._caught_up = time.monotonic()
+    def after_read(self) -> float:
+        """How long the read took."""
+        now = time.perf_counter()
+        if now - self._began - (time.thread_time() - self._worked) > WAIT_SECONDS:
+            self._caught_up = now
+        return now - self._began
 
     def admits(self, is_key: bool) -> bool:
-        behind = time.monotonic() - self._caught_up > BACKLOG_SECONDS
+        behind = time.perf_counter() - self._caught_up > BACKLOG_SECONDS
         self._skipping = behind or (self._skipping and not is_key)
         return not self._skipping
-
-
-def _idle_seconds() -> float:
-    return time.perf_counter() - time.thread_time()

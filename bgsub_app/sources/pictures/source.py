@@ -92,7 +92,7 @@ class TiffPages(Pictures):
     def _frames(self, start: int) -> Iterator[Frame]:
         yield from super()._frames(start)
         if self._stack.cut_off and not self.interrupted:
-            self._report(f"is cut off: what comes after page {self._count} is missing")
+            self._report(f"the file is cut off: what comes after page {self._count} is missing")
 
     def close(self) -> None:
         super().close()

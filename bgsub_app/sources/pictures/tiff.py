@@ -6,6 +6,7 @@ import math
 import struct
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -64,6 +65,8 @@ class TiffStack:
         with _decoding():
             page = self._first if self._end_to_end else self._file.pages.get(number).aspage()
             check_size(page.imagewidth, page.imagelength)
+            if max(map(add, page.dataoffsets, page.databytecounts)) > self._file.filehandle.size:
+                raise Unusable("is cut off")  # tifffile may fill in the rest with black
             if not self._end_to_end:
                 return _as_seen(page.asarray(maxworkers=1), page)
             self._file.filehandle.seek(page.dataoffsets[0] + number * page.nbytes)

@@ -12,7 +12,7 @@ from bgsub_app.sources.base import DEFAULT_FPS
 
 SECOND = 1_000_000  # stamps are whole microseconds
 JITTER_FRAMES = 3  # a clock that steps back by more was reset
-PROGRESSIVE = 1  # higher field orders are interlaced
+PROGRESSIVE = 1  # a field order; FFmpeg calls that of single fields unknown
 
 
 class Landmark(NamedTuple):
@@ -36,10 +36,11 @@ class Clock:
         self.tick = float(stream.time_base or 0) * SECOND
         self.step = SECOND / float(fps or (is_raw and codec.framerate) or stream.guessed_rate or DEFAULT_FPS)
         # AVI stores no times of showing, and FFmpeg's guess at them is wrong where frames are reordered.
-        self._trusts_pts = container.name != "avi"
+        self.trusts_pts = container.name != "avi" and not self.counts_frames
         # Camcorders and broadcasts may store each half of an interlaced H.264 frame in its own packet.
-        may_split = codec.name == "h264" and codec.field_order > PROGRESSIVE
+        may_split = codec.name == "h264" and codec.field_order != PROGRESSIVE
         self._field_gap = 0.75 * SECOND / float(codec.framerate or math.inf) if may_split else 0
+        self.has_split_frames = False
         self.restart(None)
 
     def restart(self, start: Landmark | None) -> None:
@@ -49,11 +50,13 @@ class Clock:
 
     def stamp(self, packet: av.Packet[Any]) -> int | None:
         """None if the packet adds no frame: it is hidden by an edit list, or is a frame's second half."""
-        time = packet.pts if self._trusts_pts and packet.pts is not None else packet.dts
+        time = packet.pts if self.trusts_pts and packet.pts is not None else packet.dts
         own = None if time is None else round(time * self.tick)
         if packet.is_discard or self._is_second_field(own):
+            self.has_split_frames |= not packet.is_discard
             self._first_field = None
             return None
+        self.reorders |= time != packet.dts and not packet.is_keyframe  # it may begin in mid-file
         self._first_field = own
         stamp = round(self.count * self.step) if self.counts_frames else self._mended(own, packet.is_keyframe)
         self._latest = stamp if self._latest is None else max(self._latest, stamp)

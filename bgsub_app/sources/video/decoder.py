@@ -69,7 +69,7 @@ class Decoder:
             return
         for frame in frames:
             if frame.pts is not None and frame.pts < self._given_up_before:
-                self.failed = True  # damage has upset the order, and its place is taken
+                self.failed = True  # damage has upset the order, and this frame's place is taken
             else:
                 yield self._placed(frame)
 

@@ -98,12 +98,13 @@ class Demuxer:
 
     def _watched(self, packets: Iterator[av.Packet[Any]]) -> Iterator[av.Packet[Any]]:
         """Note how far the file reaches, and mark the first frame after bytes that were skipped."""
+        ticks = [float(stream.time_base or 0) for stream in self.container.streams]
         self.read_to, skipped = math.inf, False
         for packet in packets:
             if not packet.size:
                 continue
             if packet.pts is not None:
-                end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
+                end = (packet.pts + (packet.duration or 0)) * ticks[packet.stream_index]
                 self.reached = max(self.reached, end)
             if packet.pos is not None:
                 skipped |= self.format == "matroska" and packet.pos > self.read_to + MATROSKA_OVERHEAD

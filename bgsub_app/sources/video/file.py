@@ -89,18 +89,18 @@ class VideoFile(Source):
                 self._check_ending()
 
     def _report_damage(self, time: float) -> None:
-        self._report(f"is damaged near {time:.0f} s: frames there are lost or spoilt")
+        self._report(f"the file is damaged near {time:.0f} s: frames there are lost or spoilt")
 
     def _check_ending(self) -> None:
         reader, demuxer = self._reader, self._reader.demuxer
         end = f"{self._time(reader.decoder.last_stamp):.1f} s"
         cut_off = isinstance(self._where, Path) and is_cut_off(self._where, demuxer.format, demuxer.read_to)
         if cut_off or reader.ends_early():
-            self._report(f"is cut off: what comes after {end} is missing")
+            self._report(f"the file is cut off: what comes after {end} is missing")
         elif demuxer.failure:
-            self._report(f"cannot be read past {end}: {demuxer.failure}")
+            self._report(f"the file cannot be read past {end}: {demuxer.failure}")
         elif reader.lacks_frames():
-            self._report(f"is damaged or cut off: some frames are missing, and the last is at {end}")
+            self._report(f"the file is damaged or cut off: frames are missing; the last is at {end}")
 
     def _time(self, stamp: float) -> float:
         return (stamp - self._first_stamp) / SECOND

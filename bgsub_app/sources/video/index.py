@@ -24,17 +24,20 @@ class Index:
         self.landmarks: list[Landmark] = []
         self.complete = False
         self.count = 0  # frames so far
+        self.listed = 0  # frames in the file's table, if that was used
         self.last_stamp = -math.inf
         self._last_position = 0
 
         opening = islice(demuxer.video_packets(), OPENING_PACKETS)
         stamps = [packet.pts for packet in opening if packet.pts is not None]
-        # Without this, stamps follow the order of storing and cannot be matched to single frames.
-        self.stamps_are_shown_order = not self._clock.reorders or stamps != sorted(stamps)
+        # Stamps in the order of storing tell when frames are due, but not which frames.
+        in_stored_order = self._clock.reorders and stamps == sorted(stamps)
+        self.stamps_are_shown_order = self._clock.trusts_pts and not in_stored_order
         self.fps = self._usual_rate(stamps)
         self._clock.step = SECOND / self.fps
         self._first_stamp = min(stamps, default=0)
-        self.listed = self._read_table()
+        if not self._clock.has_split_frames and self._has_table():
+            self._read_table()
         self.extend(lambda landmark: landmark.position > OPENING_BYTES)
 
     def extend(self, far_enough: Callable[[Landmark], bool]) -> None:
@@ -79,27 +82,26 @@ class Index:
         declared = (nominal, float(stream.average_rate or 0))
         return next((rate for rate in declared if math.isclose(rate, measured, rel_tol=0.07)), measured)
 
-    def _read_table(self) -> int:
-        """The number of frames that the file lists, or 0 if it has no whole list."""
-        demuxer = self._demuxer
-        demuxer.reopen()  # reading packets adds to the table
-        entries = demuxer.stream.index_entries
-        if not (demuxer.format == "mov" or (demuxer.format == "avi" and len(entries) > OPENING_PACKETS)):
-            return 0
-        size = demuxer.container.size or math.inf
-        count, stamp, offset = 0, 0, None
-        for entry in entries:
+    def _has_table(self) -> bool:
+        """Fragmented and unfinished files may list only their beginning."""
+        self._demuxer.reopen()  # reading packets adds to the table
+        stream = self._demuxer.stream
+        if self._demuxer.format not in ("mov", "avi") or not len(entries := stream.index_entries):
+            return False
+        return entries[-1].timestamp - entries[0].timestamp >= 0.9 * (stream.duration or math.inf)
+
+    def _read_table(self) -> None:
+        clock, size = self._clock, self._demuxer.container.size or math.inf
+        lead = None  # the table has the times of decoding, which come before those of showing
+        for entry in self._demuxer.stream.index_entries:
             if entry.is_discard or not entry.size or entry.pos >= size:
                 continue
-            stamp = round(
-                count * self._clock.step if self._clock.counts_frames else entry.timestamp * self._clock.tick
-            )
-            offset = self._first_stamp - stamp if offset is None else offset
+            stamp = round(self.count * clock.step if clock.counts_frames else entry.timestamp * clock.tick)
+            lead = self._first_stamp - stamp if lead is None else lead
             if entry.is_keyframe:
-                self._add(Landmark(count, stamp, entry.pos, entry.timestamp))
-            count += 1
-        self.count, self.last_stamp, self.complete = count, stamp + (offset or 0), count > 0
-        return count
+                self._add(Landmark(self.count, stamp, entry.pos, entry.timestamp))
+            self.count, self.last_stamp = self.count + 1, stamp + lead
+        self.listed, self.complete = self.count, True
 
     def _add(self, landmark: Landmark) -> bool:
         is_new = landmark.number >= (self.landmarks[-1].number if self.landmarks else 0) + LANDMARK_SPACING

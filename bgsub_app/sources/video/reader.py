@@ -66,7 +66,7 @@ class Reader:
         """Decode from the last landmark whose first frame is not past the target."""
         self.index.extend(lambda landmark: past_target(landmark) > 0)
         usable = bisect_right(self.index.landmarks, 0.0, key=past_target)
-        for number in reversed(range(usable)):
+        for number in reversed(range(usable if self.index.stamps_are_shown_order else usable - 1)):
             frames = self.frames_after(self.index.landmarks[number], self._threads)
             if not self.index.stamps_are_shown_order:
                 frames = _from_second_key(frames)
