@@ -68,7 +68,7 @@ class Settings(BaseModel):
         0.01, "Background", "How far the model moves towards each frame; 0 freezes it.", ge=0, le=1, log=True
     )
     noise: float = _setting(
-        3.0, "Background", "The least spread of a look, in grey levels.", ge=0.5, le=30, log=True
+        2.0, "Background", "The least spread of a look, in grey levels.", ge=0.5, le=30, log=True
     )
     min_weight: float = _setting(
         0.1,

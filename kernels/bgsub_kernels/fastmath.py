@@ -18,11 +18,10 @@ def clip(x: Scalar, low: Scalar, high: Scalar) -> Scalar:
 @inline
 def exp(x: Scalar) -> Scalar:
     """e^x to 1 part in 10,000, for x below 88; no smaller than e^-60, as denormal products are slow."""
-    power = max(x, f32(-60)) * f32(1.442695041)
-    whole = np.floor(power)
-    t = power - whole
-    fraction = f32(0.9999252) + t * (f32(0.6958335) + t * (f32(0.2260672) + t * f32(0.0780245)))
-    return fraction * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+    bits = np.int32(max(x, f32(-60)) * f32(2**23 * 1.442695041) + f32(127 * 2**23))
+    t = np.int32((bits & 0x7FFFFF) | 0x3F800000).view(np.float32)
+    fraction = f32(0.4521344) + t * (f32(0.4777726) + t * (f32(-0.0080063) + t * f32(0.0780245)))
+    return fraction * np.int32(bits & 0x7F800000).view(np.float32)
 
 
 @inline

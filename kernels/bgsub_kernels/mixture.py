@@ -15,7 +15,7 @@ import numpy as np
 from numpy import float32 as f32
 
 from bgsub_kernels.fastmath import clip, exp, log, to_level, to_log_odds
-from bgsub_kernels.jit import Array, Scalar, inline, kernel
+from bgsub_kernels.jit import Array, Scalar, inline, kernel, widest_vectors
 
 WEIGHT, LUMA, BLUE, RED, LUMA_SHARPNESS, CHROMA_SHARPNESS = range(6)
 FIELDS = 6
@@ -23,11 +23,13 @@ WEIGHT_UNIT, MEAN_UNIT, SHARPNESS_UNIT = 65535, 256, 16000
 
 # A value further than this squared distance from every component starts a new one.
 NOVEL = 16
+RUN = 128
 NEW_LUMA_SIGMA, NEW_CHROMA_SIGMA = 12, 5
 # Chroma is less noisy than luma, so its least spread is this share of luma's.
 CHROMA_NOISE = 0.6
 
 # The uniform foreground density of one channel, 1 / 256, over the Gaussian's 1 / sqrt(2 pi).
+_GREY = f32(16)
 _UNIFORM = math.log(math.sqrt(2 * math.pi) / 256)
 
 
@@ -59,7 +61,7 @@ def _fit(planes: Array, state: Array, y: int, k: int, x: int, noise: Scalar, col
     luma *= sharp_luma
     sharp_chroma *= sharp_chroma
     distance = luma * luma + (blue * blue + red * red) * sharp_chroma
-    return distance, sharp_luma * (sharp_chroma if color else f32(1)) * exp(f32(-0.5) * distance)
+    return distance, sharp_luma * max(sharp_chroma, f32(not color) * _GREY) * exp(f32(-0.5) * distance)
 
 
 @inline
@@ -82,17 +84,24 @@ def score(
     stop: int,
 ) -> None:
     """Bayes' rule: prior_log_odds + log uniform(x) - log (sum w_k N_k(x) / sum w_k), over admitted k."""
+    widest_vectors()
     width = planes.shape[2]
     density, total = np.empty(width, np.float32), np.empty(width, np.float32)
-    foreground = prior_log_odds + f32(_UNIFORM * (3 if color else 1))
+    foreground = prior_log_odds + f32(3 * _UNIFORM if color else _UNIFORM + math.log(_GREY))
     for y in range(start, stop):
         density[:] = 0
         total[:] = 0
         for k in range(state.shape[1]):
-            for x in range(width):
-                weight = _admitted(state, y, k, x, min_weight)
-                density[x] += weight * _fit(planes, state, y, k, x, noise, color)[1]
-                total[x] += weight
+            for first in range(0, width, RUN):
+                run = range(np.uint32(first), np.uint32(min(first + RUN, width)))
+                heaviest = np.uint16(0)
+                for x in run:
+                    heaviest = max(heaviest, state[y, k, WEIGHT, x])
+                if heaviest >= min_weight * f32(WEIGHT_UNIT):
+                    for x in run:
+                        weight = _admitted(state, y, k, x, min_weight)
+                        density[x] += weight * _fit(planes, state, y, k, x, noise, color)[1]
+                        total[x] += weight
         for x in range(width):
             log_odds[y, x] = to_log_odds(foreground - log(density[x] / total[x]))
 
@@ -122,6 +131,7 @@ def learn(
 
     A novel value instead replaces the lightest component, which keeps its weight's place in the sum.
     """
+    widest_vectors()
     components, width = state.shape[1], planes.shape[2]
     fits = np.empty((components, width), np.float32)
     total, mass = np.empty(width, np.float32), np.empty(width, np.float32)
@@ -200,6 +210,7 @@ def _resharpened(stored: Scalar, square: Scalar, rho: Scalar) -> Scalar:
 @kernel
 def summarise(state: Array, min_weight: Scalar, look: Array, rows: Array, start: int, stop: int) -> None:
     """Fill `look[y]` with the admitted components' mean Y, Cb and Cr, and four times their luma spread."""
+    widest_vectors()
     width = state.shape[3]
     sums = np.empty((5, width), np.float32)
     for y in rows[start:stop]:
