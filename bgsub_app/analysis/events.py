@@ -57,6 +57,7 @@ class EventFinder:
         self, sightings: list[TrackedObject], image: Array, time: float, undecided: float, settings: Settings
     ) -> Event | None:
         """Take the tracker's sightings and its `undecided_since`. Returns the event that ended, if any."""
+        sightings = [seen for seen in sightings if not seen.faded]
         if self._event and self._busy:
             self._event = replace(self._event, end=time)
         if self._event and self._event.end - self._event.start - self._idle >= settings.min_event - 1e-6:
@@ -100,6 +101,6 @@ def _thumbnail(image: Array) -> Array:
     height, width = image.shape[:2]
     scale = min(THUMBNAIL_SIDE / max(width, height), 1)
     size = max(round(width * scale), 1), max(round(height * scale), 1)
-    # Averaging a whole large frame would cost more than the rest of the analysis.
-    double = cv2.resize(image, (2 * size[0], 2 * size[1])) if scale < 0.5 else image
+    # Averaging is quick only for whole ratios, so sample at twice the size first.
+    double = cv2.resize(image, (2 * size[0], 2 * size[1])) if scale < 1 else image
     return to_bgr8(cv2.resize(double, size, interpolation=cv2.INTER_AREA))

@@ -65,6 +65,8 @@ def find_regions(
 
 def union(parts: Sequence[Region]) -> Region:
     """Several regions measured as one."""
+    if len(parts) == 1:
+        return parts[0]
     areas = [part.area for part in parts]
     x, y = np.average([part.centroid for part in parts], axis=0, weights=areas).tolist()
     return Region(

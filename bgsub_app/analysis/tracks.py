@@ -19,18 +19,23 @@ _PRESENCE = 0.005  # share of the frame times seconds: a hundredth of it for hal
 _LARGE = 0.025  # more of the frame is no better evidence, or a flash would count
 _TOP_SPEED = 1.5  # frame diagonals a second
 _PIECE_GAP = 0.3  # of an object's length
+_FADED_AREA, _FADED_PROBABILITY = 0.25, 0.7  # the area is a share of the object's largest
 _TRAIL = 60
 
 
 @dataclass(frozen=True)
 class TrackedObject(Region):
-    """One object in one frame. `since` is when it first appeared, `trail` its latest centroids."""
+    """One object in one frame. `since` is when it first appeared, `trail` its latest centroids.
+
+    It has `faded` if it is now a small and doubtful remnant of itself, as shadows and ghosts end up.
+    """
 
     track: int
     frame: int
     time: float
     since: float
     trail: tuple[Point, ...]
+    faded: bool = False
 
 
 class _Track:
@@ -41,7 +46,7 @@ class _Track:
         self.region, self.time, self.since = region, time, time
         self.velocity = (0.0, 0.0)
         self.misses = 0
-        self.presence = 0.0
+        self.presence = self.largest = 0.0
         self.unreported = [(region, frame, time)]
         self.trail: deque[Point] = deque(maxlen=_TRAIL)
 
@@ -86,6 +91,8 @@ class _Track:
 
     def report(self, number: int) -> list[TrackedObject]:
         self.number = number
+        self.largest = max(self.largest, self.region.area)
+        faded = self.region.area < _FADED_AREA * self.largest and self.region.probability < _FADED_PROBABILITY
         objects = []
         for region, frame, time in self.unreported:
             self.trail.append(region.centroid)
@@ -97,6 +104,7 @@ class _Track:
                     time=time,
                     since=self.since,
                     trail=tuple(self.trail),
+                    faded=faded,
                 )
             )
         self.unreported.clear()
@@ -123,16 +131,15 @@ class Tracker:
         parts, newcomers = self._assign(regions, time)
         for track in self._tracks:
             if found := parts.get(track):
-                track.see(found[0] if len(found) == 1 else union(found), frame, time)
+                track.see(union(found), frame, time)
             else:
                 track.misses += 1
-        self._tracks += [_Track(region, frame, time) for region in newcomers]
+        born = [_Track(region, frame, time) for region in newcomers]
+        self._tracks += born
 
         objects = []
         interval, self._time = max(time - self._time, 0), time
-        for track in (
-            track for track in self._tracks if track.unreported and track.unreported[-1][1] == frame
-        ):
+        for track in (*parts, *born):
             track.presence += min(track.region.area / math.prod(self.size), _LARGE) * interval
             if track.number or track.is_an_object():
                 objects += track.report(track.number or next(self._numbers))
@@ -149,28 +156,18 @@ class Tracker:
         objects = [track for track in parts if track.number]
         newcomers: list[Region] = []
         for region in (region for column, region in enumerate(regions) if column not in owners):
-            whole = next(
-                (track for track in objects if _broke_off(region, parts[track][0], track, time)), None
-            )
-            (parts[whole] if whole else newcomers).append(region)
+            wholes = [track for track in objects if _broke_off(region, parts[track][0], track, time)]
+            (parts[wholes[0]] if wholes else newcomers).append(region)
         return parts, newcomers
 
     def _affinity(self, regions: list[Region], time: float) -> Array:
         """Tracks x regions: 1 for the expected size in the expected place, 0 for out of reach."""
         diagonal = math.hypot(*self.size)
         x, y, radius, area = np.array([_measures(region) for region in regions]).T
-        old_x, old_y, old_radius, old_area, dx, dy, elapsed, is_new, is_object = np.array(
-            [
-                (
-                    *_measures(track.region),
-                    *track.shift(time),
-                    time - track.time,
-                    track.is_new,
-                    bool(track.number),
-                )
-                for track in self._tracks
-            ]
-        ).T[..., None]
+        known = np.array([(*_measures(track.region), *track.shift(time)) for track in self._tracks])
+        old_x, old_y, old_radius, old_area, dx, dy = known.T[..., None]
+        states = np.array([(time - track.time, track.is_new, bool(track.number)) for track in self._tracks])
+        elapsed, is_new, is_object = states.T[..., None]
         alike = np.minimum(area, old_area) / np.maximum(area, old_area)
         # A track seen once may have gone anywhere, an object may have stopped, a candidate may only swerve.
         anywhere = np.minimum(_TOP_SPEED * elapsed, 0.25) * diagonal

@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # the tracker imports SciPy, which would delay the window's f
 
 Color = tuple[int, int, int]
 
-FOREGROUND: Color = (80, 60, 255)
+FOREGROUND: Color = (230, 40, 255)  # magenta stands out on leaves, also to the colour-blind
 SHADOW: Color = (255, 160, 60)
 ZONE_COLORS: dict[str, Color] = {"watch": (90, 220, 90), "ignore": (170, 170, 170), "prior": (60, 200, 255)}
 

@@ -8,13 +8,13 @@ from bgsub_app.analysis.timeline import Timeline
 from bgsub_app.analysis.tracks import Tracker
 
 
-def find(spans, side=lambda time: 30, seconds=20, **settings):
+def find(spans, side=lambda time: 30, probability=1.0, seconds=20, **settings):
     """The events, each with the time at which it was announced, for a square that shows in some spans."""
     tracker, finder, found = Tracker((200, 100)), EventFinder(), []
     for frame in range(seconds * 10):
         time = frame / 10
         zones = ("early",) if time < 3 else ("late",)
-        region = Region((50, 50, side(time), side(time)), (60, 60), side(time) ** 2, 1.0, zones)
+        region = Region((50, 50, side(time), side(time)), (60, 60), side(time) ** 2, probability, zones)
         sightings = tracker.update([region] * any(a <= time < b for a, b in spans), frame, time, 0.2)
         image = np.full((100, 200), frame, np.uint8)
         if event := finder.update(sightings, image, time, tracker.undecided_since, Settings(**settings)):
@@ -47,6 +47,11 @@ def test_an_event_is_announced_as_soon_as_the_gap_has_passed():
 
 def test_an_object_that_proves_itself_late_still_joins_and_counts_from_its_first_frame():
     assert spans_of(find([(1, 4), (5, 9)], side=lambda time: 5, event_gap=1.5)) == [(1, 9)]
+
+
+@pytest.mark.parametrize(("probability", "end"), [(0.6, 4), (0.9, 9)])
+def test_a_remnant_prolongs_an_event_only_if_it_is_certain(probability, end):
+    assert spans_of(find([(1, 9)], lambda time: 30 if time < 4 else 10, probability)) == [(1, end)]
 
 
 def test_the_end_of_the_video_ends_the_event():
