@@ -1,6 +1,7 @@
 """Small videos whose every frame says which one it is."""
 
 from fractions import Fraction
+from types import SimpleNamespace
 
 import av
 import cv2
@@ -54,12 +55,15 @@ def write_video(
     muxer=None,
     prepare=None,
     colours=None,
+    piped=False,
 ):
     """`images` is a count of numbered pictures, or BGR arrays or frames. `prepare` may change the stream."""
     images = [picture(number) for number in range(images)] if isinstance(images, int) else images
     frames = [av.VideoFrame.from_ndarray(i, "bgr24") if isinstance(i, np.ndarray) else i for i in images]
     tick = 1 / Fraction(fps) if times is None else Fraction(1, 1000)
-    with av.open(f"file:{path}", "w", container_options=muxer) as container:
+    chunks = []
+    target = SimpleNamespace(name=str(path), write=chunks.append) if piped else f"file:{path}"
+    with av.open(target, "w", container_options=muxer) as container:
         stream = container.add_stream(codec, fps, dict(options or {}))
         encoder = stream.codec_context
         encoder.width, encoder.height, encoder.pix_fmt = frames[0].width, frames[0].height, pixels
@@ -72,6 +76,8 @@ def write_video(
             converted.time_base = tick
             container.mux(stream.encode(converted))
         container.mux(stream.encode(None))
+    if piped:
+        path.write_bytes(b"".join(chunks))
     return path
 
 

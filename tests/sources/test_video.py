@@ -33,6 +33,8 @@ KINDS = {
     "hevc.ts": footage.HEVC,
     "raw.hevc": footage.HEVC,
     "dvd.mpg": footage.MPEG2,
+    "dvr.mpg": footage.H264_OPEN,
+    "refresh.mp4": {"codec": "libx264", "options": {"x264-params": "keyint=12:intra-refresh=1"}},
     "xvid.avi": footage.MPEG4,
     "vp9.webm": footage.VP9,
     "mjpeg.avi": footage.MJPEG,
@@ -101,6 +103,12 @@ def test_joined_recordings_keep_one_clock_and_one_size(tmp_path):
     joined.write_bytes(b"".join(part.read_bytes() for part in parts))
     assert_reads_exactly(joined, range(60), np.arange(60) / 25)
     assert {frame.image.shape for frame in read_all(joined)[0]} == {(64, 96, 3)}
+
+
+@pytest.mark.parametrize("suffix", ["avi", "mkv", "flv"])
+def test_a_file_written_through_a_pipe_is_whole(tmp_path, suffix):
+    path = write_video(tmp_path / f"v.{suffix}", piped=True, **H264)
+    assert_reads_exactly(path, range(40), np.arange(40) / 25)
 
 
 def test_a_recording_may_begin_between_key_frames(tmp_path):

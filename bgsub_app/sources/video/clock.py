@@ -35,8 +35,8 @@ class Clock:
         self.reorders = codec.has_b_frames
         self.tick = float(stream.time_base or 0) * SECOND
         self.step = SECOND / float(fps or (is_raw and codec.framerate) or stream.guessed_rate or DEFAULT_FPS)
-        # AVI stores no times of showing, and FFmpeg's guess at them is wrong where frames are reordered.
-        self.trusts_pts = container.name != "avi" and not self.counts_frames
+        # AVI stores no times of showing and MPEG-PS only some; guesses fail where frames are reordered.
+        self.trusts_pts = container.name not in ("avi", "mpeg") and not self.counts_frames
         # Camcorders and broadcasts may store each half of an interlaced H.264 frame in its own packet.
         may_split = codec.name == "h264" and codec.field_order != PROGRESSIVE
         self._field_gap = 0.75 * SECOND / float(codec.framerate or math.inf) if may_split else 0
@@ -45,7 +45,7 @@ class Clock:
 
     def restart(self, start: Landmark | None) -> None:
         self.count, self.shift = (start.number, start.shift) if start else (0, 0)
-        self._latest = start.stamp - 1 if start else None
+        self._latest = start.stamp - round(self.step) if start else None
         self._first_field: int | None = None
 
     def stamp(self, packet: av.Packet[Any]) -> int | None:

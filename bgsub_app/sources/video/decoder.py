@@ -79,7 +79,8 @@ class Decoder:
         stamp = heappop(self._stamps) if self._stamps else round((self._previous or 0) + step)
         if self._previous is None:
             # A recording may begin between key frames, or with frames that lean on an earlier one.
-            damaged = self._began_at_key in lost or (self.failed and not self._demuxer.seeks_by_byte)
+            spoilt = self._began_at_key in lost or (self.failed and not self._demuxer.seeks_by_byte)
+            damaged = spoilt and self._start is None
         else:
             stamp = max(stamp, self._previous + 1)
             # Gaps are normal at a variable rate, and stumbles where recordings were joined, but not both.

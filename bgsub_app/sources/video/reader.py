@@ -23,6 +23,7 @@ class Reader:
     def __init__(self, demuxer: Demuxer, threads: int | None, interrupted: Callable[[], bool]) -> None:
         self.demuxer = demuxer
         self.index = Index(demuxer, interrupted)
+        self.decoder = Decoder(demuxer, None, self.index.stamps_are_shown_order)  # the latest in use
         self._interrupted = interrupted
         self._threads = min(threads or THREADS, THREADS)
 
@@ -53,7 +54,8 @@ class Reader:
     def ends_early(self) -> bool:
         """Once all is read: whether the header promised more time."""
         demuxer = self.demuxer
-        if demuxer.seeks_by_byte or self.index.listed:
+        length_may_be_guessed = demuxer.seeks_by_byte or demuxer.format == "avi"
+        if length_may_be_guessed or self.index.listed:
             return False
         declared = (demuxer.container.duration or 0) / av.time_base
         return declared - demuxer.reached > max(0.5, 2 / self.index.fps)
