@@ -11,14 +11,15 @@ from scipy.optimize import linear_sum_assignment
 from bgsub_app.analysis.regions import Point, Region, enclosing, union
 from bgsub_app.images import Array
 
-PROBATION = 2.0
-"""Seconds for which a region that goes nowhere must last before it counts as an object."""
-
+_PROBATION = (
+    2.0  # seconds that a certain region must last if it goes nowhere; a doubtful one, up to 5 times that
+)
 _TRAVEL_SIGHTINGS = 6  # specks line up by chance over three frames, hardly ever over six
 _PRESENCE = 0.005  # share of the frame times seconds: a hundredth of it for half a second
 _LARGE = 0.025  # more of the frame is no better evidence, or a flash would count
 _TOP_SPEED = 1.5  # frame diagonals a second
 _PIECE_GAP = 0.3  # of an object's length
+_LOOK_AHEAD = 0.5  # seconds
 _FADED_AREA, _FADED_PROBABILITY = 0.25, 0.7  # the area is a share of the object's largest
 _TRAIL = 60
 
@@ -46,7 +47,7 @@ class _Track:
         self.region, self.time, self.since = region, time, time
         self.velocity = (0.0, 0.0)
         self.misses = 0
-        self.presence = self.largest = 0.0
+        self.persistence = self.presence = self.largest = 0.0
         self.unreported = [(region, frame, time)]
         self.trail: deque[Point] = deque(maxlen=_TRAIL)
 
@@ -70,9 +71,14 @@ class _Track:
     def shift(self, time: float) -> Point:
         return self.velocity[0] * (time - self.time), self.velocity[1] * (time - self.time)
 
-    def is_an_object(self) -> bool:
-        """Leaves flicker on the spot and specks come and go. An object travels, lasts or is large."""
-        lasts = len(self.unreported) >= 3 and self.time - self.since >= PROBATION
+    def weigh(self, frame_area: int, interval: float) -> bool:
+        """Add the latest sighting to a candidate's evidence, and tell whether that is enough.
+
+        Leaves flicker on the spot and specks come and go. An object lasts, is large or travels.
+        """
+        self.persistence += max(2 * self.region.probability - 1, 0.2) * interval
+        self.presence += min(self.region.area / frame_area, _LARGE) * interval
+        lasts = len(self.unreported) >= 3 and self.persistence >= _PROBATION
         return lasts or self.presence >= _PRESENCE or self._has_travelled()
 
     def _has_travelled(self) -> bool:
@@ -140,8 +146,7 @@ class Tracker:
         objects = []
         interval, self._time = max(time - self._time, 0), time
         for track in (*parts, *born):
-            track.presence += min(track.region.area / math.prod(self.size), _LARGE) * interval
-            if track.number or track.is_an_object():
+            if track.number or track.weigh(math.prod(self.size), interval):
                 objects += track.report(track.number or next(self._numbers))
         return objects
 
@@ -156,9 +161,26 @@ class Tracker:
         objects = [track for track in parts if track.number]
         newcomers: list[Region] = []
         for region in (region for column, region in enumerate(regions) if column not in owners):
-            wholes = [track for track in objects if _broke_off(region, parts[track][0], track, time)]
+            wholes = [track for track in objects if self._is_piece(region, parts[track][0], track, time)]
             (parts[wholes[0]] if wholes else newcomers).append(region)
         return parts, newcomers
+
+    def _is_piece(self, region: Region, body: Region, track: _Track, time: float) -> bool:
+        """Whether a new region is near an object's body, and where the object was expected.
+
+        One just ahead is its front, coming out from behind a post, unless it is entering the frame.
+        """
+        both = enclosing([region.box, body.box])
+        if max(both[side] - region.box[side] - body.box[side] for side in (2, 3)) > _PIECE_GAP * max(
+            body.box[2:]
+        ):
+            return False
+        left, top, width, height = region.box
+        is_entering = min(left, top, self.size[0] - left - width, self.size[1] - top - height) <= 0
+        (x, y), (left, top, width, height) = region.centroid, track.region.box
+        shifts = track.shift(time), track.shift(time if is_entering else time + _LOOK_AHEAD)
+        (least_x, most_x), (least_y, most_y) = map(sorted, zip(*shifts, strict=True))
+        return least_x <= x - left < most_x + width and least_y <= y - top < most_y + height
 
     def _affinity(self, regions: list[Region], time: float) -> Array:
         """Tracks x regions: 1 for the expected size in the expected place, 0 for out of reach."""
@@ -180,14 +202,3 @@ class Tracker:
 
 def _measures(region: Region) -> tuple[float, float, float, float]:
     return *region.centroid, math.hypot(*region.box[2:]) / 2, region.area
-
-
-def _broke_off(region: Region, body: Region, track: _Track, time: float) -> bool:
-    """Whether a new region is a piece of a tracked object: where that was expected, and near its body."""
-    (left, top, width, height), (dx, dy) = track.region.box, track.shift(time)
-    x, y = region.centroid
-    if not (left <= x - dx < left + width and top <= y - dy < top + height):
-        return False
-    both = enclosing([region.box, body.box])
-    gap = max(both[side] - region.box[side] - body.box[side] for side in (2, 3))
-    return gap <= _PIECE_GAP * max(body.box[2:])

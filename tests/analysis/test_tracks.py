@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -68,6 +70,15 @@ def test_a_figure_that_falls_into_pieces_stays_one_object():
     assert {seen.box[3] for seen in track} == {100}
 
 
+def test_a_car_that_passes_behind_a_post_stays_one_object():
+    def regions(n):
+        spans = (4 * n, min(4 * n + 80, 300)), (max(4 * n, 312), 4 * n + 80)
+        return [block((left + right) / 2, 200, right - left, 40) for left, right in spans if right > left]
+
+    [track] = follow(regions, 120)
+    assert len(track) == 120
+
+
 def test_two_that_arrive_as_one_get_a_track_each_once_they_part():
     def regions(n):
         x, apart = 50 + 3 * n, max(n - 40, 0)
@@ -94,6 +105,12 @@ def test_a_single_sighting_counts_in_a_time_lapse_but_is_a_flash_in_a_video():
 def test_a_small_thing_that_appears_and_stays_is_an_object():
     [track] = follow(lambda n: [block(100, 100, 8)], 100)
     assert len(track) == 100
+
+
+def test_a_doubtful_patch_must_last_longer_than_a_certain_one():
+    leaf = replace(block(100, 100, 8), probability=0.65)
+    assert not follow(lambda n: [leaf], 4 * FPS)
+    assert follow(lambda n: [leaf], 8 * FPS)
 
 
 def test_specks_of_noise_are_not_objects():
