@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from bgsub_app.errors import BgsubError
+from bgsub_app.gui.widgets import ignore
 from bgsub_app.outputs.folder import writing
 from bgsub_app.player import Look, Player, Request, View, Wishes
 from bgsub_app.player.crew import describe
@@ -46,7 +47,7 @@ class Session(QObject):
         self._closed = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self.player = Player(self.wishes, lambda: self.post(self._take_view))
-        self.after(self.player.ended, bool)
+        self.after(self.player.ended, ignore)
 
     @property
     def settings(self) -> Settings:
@@ -116,7 +117,7 @@ class Session(QObject):
             self._posted.emit(call)
 
     def after(
-        self, future: Future[T], done: Callable[[T], object], always: Callable[[], object] = bool
+        self, future: Future[T], done: Callable[[T], object], always: Callable[[], object] = ignore
     ) -> None:
         """On the window's thread: call `always`, then `done` with the result, or show the error."""
 
@@ -133,8 +134,8 @@ class Session(QObject):
         self,
         name: str,
         work: Callable[[Flag], T],
-        done: Callable[[T], object] = bool,
-        always: Callable[[], object] = bool,
+        done: Callable[[T], object] = ignore,
+        always: Callable[[], object] = ignore,
     ) -> Flag:
         """Do `work` on a thread. Setting the flag, as closing the window does, asks it to stop."""
         self._stops.add(stop := Flag())

@@ -29,6 +29,10 @@ Item = QWidget | QLayout | None
 Box = TypeVar("Box", bound=QBoxLayout)
 
 
+def ignore(*_: object) -> None:
+    """A handler for where there is nothing to do."""
+
+
 def row(*items: Item) -> QHBoxLayout:
     return _filled(QHBoxLayout(), items)
 
@@ -64,7 +68,7 @@ def button(text: str, tip: str, clicked: Callable[[], object]) -> QPushButton:
     return widget
 
 
-def check_box(text: str, tip: str, clicked: Callable[[bool], object] = bool) -> QCheckBox:
+def check_box(text: str, tip: str, clicked: Callable[[bool], object] = ignore) -> QCheckBox:
     widget = QCheckBox(text)
     widget.setToolTip(tip)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)

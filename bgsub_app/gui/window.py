@@ -25,7 +25,7 @@ from bgsub_app.gui.sidebar import Sidebar
 from bgsub_app.gui.stage import Stage
 from bgsub_app.gui.theme import apply_theme, style_sheet
 from bgsub_app.gui.transport import Transport
-from bgsub_app.gui.widgets import STRETCH, action, column, row, tool_button
+from bgsub_app.gui.widgets import STRETCH, action, column, ignore, row, tool_button
 from bgsub_app.outputs.text import printable
 from bgsub_app.player import Request, View
 from bgsub_app.settings import Settings
@@ -99,7 +99,7 @@ class Window(QMainWindow):
         return menus
 
     def _lay_out(self) -> None:
-        opener = tool_button(action(self, "Open", bool, picture="open", tip="Open a source"), text=True)
+        opener = tool_button(action(self, "Open", ignore, picture="open", tip="Open a source"), text=True)
         opener.setMenu(self.opening)
         opener.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self._recorder, self._exporter = (

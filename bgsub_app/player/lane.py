@@ -4,8 +4,6 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import cv2
-
 from bgsub_app.analysis.events import Event
 from bgsub_app.analysis.scoring import Counts
 from bgsub_app.analysis.tracks import TrackedObject
@@ -49,9 +47,13 @@ class Lane:
         self.objects = [seen for seen in self.objects if self._still_shows(seen)]
 
     def foreground_shares(self, images: list[Array]) -> list[float]:
-        """How much of each picture the model takes for foreground."""
-        with self.frozen():
-            return [float(self.subtractor.apply(image).working_mask.mean()) / 255 for image in images]
+        """How much of each picture the model takes for foreground, of whatever colour."""
+        taught, self.subtractor.color_model = self.subtractor.color_model, None
+        try:
+            with self.frozen():
+                return [float(self.subtractor.apply(image).working_mask.mean()) / 255 for image in images]
+        finally:
+            self.subtractor.color_model = taught
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
@@ -70,14 +72,3 @@ class Lane:
     def _still_shows(self, seen: TrackedObject) -> bool:
         x, y, width, height = seen.box
         return bool(self.result.mask[y : y + height, x : x + width].any())
-
-
-def rehearse(settings: Settings, image: Array) -> None:
-    """Have the kernels that these settings need for such pictures compiled, or read from the cache."""
-    small = cv2.resize(image, (128, 96))
-    for scale in (0.5, 1.0):
-        with Subtractor(settings, scale=scale, learning_rate=0.01) as subtractor:
-            subtractor.warm_start([small] * 3)
-            for _ in range(4):
-                result = subtractor.apply(small)
-            _ = result.mask

@@ -12,7 +12,7 @@ from bgsub_app.errors import BgsubError
 from bgsub_app.player.crew import Crew, fulfil
 from bgsub_app.player.easel import Picture
 from bgsub_app.player.feed import Feed, Jump, Request
-from bgsub_app.player.studio import Rehearsals
+from bgsub_app.player.rehearsals import Rehearsals
 from bgsub_app.player.view import View, Wishes
 from bgsub_app.player.worker import Worker
 from bgsub_app.settings import Settings

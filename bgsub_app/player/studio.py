@@ -1,14 +1,11 @@
 """The models of one source: one lane, or two when settings are being compared."""
 
 from collections import deque
-from collections.abc import Callable
-from concurrent.futures import Future, wait
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from bgsub_app.images import Array
-from bgsub_app.player.crew import Crew
 from bgsub_app.player.feed import Shot
 from bgsub_app.settings import Settings
 
@@ -18,7 +15,6 @@ if TYPE_CHECKING:
 
 _HISTORY_FRAMES, _HISTORY_BYTES = 250, 32_000_000
 _EMPTY, _FLOOD = 0.002, 0.25  # shares of the frame that are foreground
-_PATIENCE = 0.3  # seconds for which the picture waits for kernels, which is enough if they are cached
 
 
 @dataclass(frozen=True)
@@ -27,29 +23,6 @@ class Probe:
 
     values: list[int]
     explanation: "Explanation"
-
-
-class Rehearsals:
-    """Compiles kernels on the side, so that the video can play meanwhile."""
-
-    def __init__(self, crew: Crew, wake: Callable[[], None]) -> None:
-        self._crew, self._wake = crew, wake
-        self._done: dict[object, Future[None]] = {}
-
-    def ready(self, settings: Settings, image: Array) -> bool:
-        key = settings.model, settings.refine, bool(settings.color_model), image.ndim, image.dtype
-        if key not in self._done:
-            self._done[key] = self._crew.start("compiler", lambda: self._rehearse(settings, image))
-            self._done[key].add_done_callback(lambda _: self._wake())
-            if len(self._done) > 1:  # the first must also import Numba, which is not worth waiting for
-                wait([self._done[key]], _PATIENCE)
-        return self._done[key].done()  # if it failed, so will the real thing, and that is reported
-
-    @staticmethod
-    def _rehearse(settings: Settings, image: Array) -> None:
-        from bgsub_app.player.lane import rehearse
-
-        rehearse(settings, image)
 
 
 class Studio:
@@ -79,7 +52,6 @@ class Studio:
         self._remember()
 
     def retune(self, settings: list[Settings]) -> None:
-        self.keep(len(settings))
         for lane, wanted in zip(self.lanes, settings, strict=False):
             lane.retune(wanted)
 
@@ -114,6 +86,8 @@ class Studio:
 
     def _empty_scenes(self, samples: list[Array], image: Array) -> list[Array]:
         """The samples in which the first model finds nothing, if they show that it knows this place."""
+        if self.lanes[0].subtractor.settings.model == "none":
+            return []
         others = [sample for sample in samples if sample is not image]
         *shares, own = self.lanes[0].foreground_shares([*others, image])
         empty = [sample for sample, share in zip(others, shares, strict=True) if share < _EMPTY]

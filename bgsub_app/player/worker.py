@@ -4,20 +4,21 @@ import math
 import time
 from collections import deque
 from dataclasses import replace
-from itertools import product
 
 from bgsub_app.errors import BgsubError
-from bgsub_app.images import Array
 from bgsub_app.player.crew import describe
-from bgsub_app.player.easel import VIEWS, Easel, Picture, fitted
+from bgsub_app.player.easel import Picture
 from bgsub_app.player.feed import Feed, Shot
+from bgsub_app.player.panes import draw_panes
 from bgsub_app.player.playback import Playback
-from bgsub_app.player.studio import Rehearsals, Studio
+from bgsub_app.player.rehearsals import Rehearsals
+from bgsub_app.player.studio import Studio
 from bgsub_app.player.view import View, Wishes
 from bgsub_app.settings import Settings
 from bgsub_app.sources import Source
 
-_LATE, _HURRIED_FPS = 0.1, 20
+_LATE = 0.1  # seconds
+_HURRIED_FPS = 20
 _METERED_FRAMES = 30
 
 
@@ -70,7 +71,8 @@ class Worker:
         """What is shown, at the source's size."""
         if self._shot is None:
             raise BgsubError("there is no picture to save yet")
-        return self._pictures(self._shot, None, self.view.wishes is not None)
+        lanes = self.studio.lanes if self.view.wishes else []
+        return list(draw_panes(self._shot.frame, lanes, self._feed.truth, replace(self._wishes, size=None)))
 
     def close(self) -> None:
         self._feed.close()
@@ -128,44 +130,12 @@ class Worker:
         self.view = replace(
             self.view,
             frame=shot.frame,
-            pictures=tuple(self._pictures(shot, wishes.size, scored)),
+            pictures=draw_panes(shot.frame, self.studio.lanes if scored else [], self._feed.truth, wishes),
             wishes=wishes if scored else None,
             probe=self.studio.probe(*wishes.pixel, wishes.side) if scored and wishes.pixel else None,
             events=tuple(self.studio.lanes[0].events) if scored and self.playback.live else self.view.events,
         )
         self._drawn, self._drawn_at = drawn, now
-
-    def _pictures(self, shot: Shot, size: tuple[int, int] | None, scored: bool) -> list[Picture]:
-        image, look, lanes = shot.frame.image, self._wishes.look, self.studio.lanes
-        size = size or (image.shape[1], image.shape[0])
-        if not scored:
-            return (
-                [Picture(VIEWS["picture"].title, fitted(image, size))]
-                * len(look.views)
-                * len(self._wishes.lanes)
-            )
-        labels = self._labels(shot) if len(lanes) > 1 or "errors" in look.views else None
-        easels = [Easel(lane, image, labels, look, size) for lane in lanes]
-        if labels is not None:
-            for lane in lanes:
-                lane.count(labels)
-        pictures = []
-        for key, number in product(look.views, range(len(lanes))):
-            picture, f_measure = easels[number].draw(key), lanes[number].counts.f_measure
-            words = [
-                len(lanes) > 1 and _lane_name(number, self._wishes.lanes),
-                picture.title,
-                (len(lanes) > 1 or key == "errors")
-                and not math.isnan(f_measure)
-                and f"F-measure {f_measure:.3f}",
-            ]
-            pictures.append(replace(picture, title=" · ".join(word for word in words if word)))
-        return pictures
-
-    def _labels(self, shot: Shot) -> Array | None:
-        truth, frame = self._feed.truth, shot.frame
-        labels = truth[frame.index] if truth is not None and frame.index < len(truth) else None
-        return labels if labels is not None and labels.shape == frame.image.shape[:2] else None
 
     def _report(self, waiting: str) -> None:
         done, meter = self._feed.done, self._meter
@@ -191,14 +161,3 @@ def _trouble(source: Source | None) -> str:
         return ""
     cause = source.status if source.live else "; ".join(source.problems[-2:])
     return cause and f"{source.name}: {cause}"
-
-
-def _lane_name(number: int, lanes: list[Settings]) -> str:
-    """Its letter, and the settings in which it differs from the other."""
-    own, other = dict(lanes[number]), dict(lanes[1 - number])
-    differences = [
-        value if key == "model" else f"{key.replace('_', ' ')} {'auto' if value is None else value}"
-        for key, value in own.items()
-        if value != other[key]
-    ]
-    return ": ".join(filter(None, ["AB"[number], ", ".join(differences)]))

@@ -10,7 +10,7 @@ import pytest
 
 from bgsub_app import Settings, Subtractor, open_source
 from bgsub_app.outputs.video import H264Writer
-from bgsub_app.player import Look, Player, Request, Wishes, lane
+from bgsub_app.player import Look, Player, Request, Wishes, rehearsals
 from bgsub_app.player.surroundings import same_scene
 from tests.jobs.footage import crossing, frames, steady, wait_for, write_video
 
@@ -72,8 +72,8 @@ def test_frames_wait_for_their_own_timestamps(player, tmp_path):
 
 
 def test_video_plays_while_the_kernels_compile(player, video, monkeypatch):
-    compiled, rehearse = threading.Event(), lane.rehearse
-    monkeypatch.setattr(lane, "rehearse", lambda *arguments: (compiled.wait(), rehearse(*arguments)))
+    compiled, rehearse = threading.Event(), rehearsals.rehearse
+    monkeypatch.setattr(rehearsals, "rehearse", lambda *arguments: (compiled.wait(), rehearse(*arguments)))
     player.open(Request(str(video)))
     bare = wait_for(lambda: not (view := player.take()).playing and view.frame and view)
     assert (bare.frame.index, bare.status, bare.wishes) == (39, "Preparing the model…", None)

@@ -1,6 +1,7 @@
 """Teaching a colour by painting "this" and "not this" on the picture."""
 
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -45,7 +46,9 @@ class TeachPanel(Panel):
         )
         self.undo = button("Undo", "Take back the last stroke (Ctrl+Z)", self._undo)
         self.clear = button("Clear", "Forget all strokes", lambda: self.use([]))
-        self.save = button("Save…", "Keep the colour for `bgsub run --color-model`", self._ask_to_save)
+        self.save = button(
+            "Save…", "Keep the colour for another day, or for the command line", self._ask_to_save
+        )
         self.state, self.form = label("", "hint"), SettingsForm(keys_in("Colour"))
         self.addActions(
             [action(self, "Undo stroke", self._undo, "Ctrl+Z"), action(self, "Swap brush", self._swap, "X")]
@@ -71,11 +74,7 @@ class TeachPanel(Panel):
             )
         )
         self.kind.activated.connect(lambda: self.use(self.strokes))
-        self.form.edited.connect(
-            lambda key, value: (
-                self._use_color(value) if key == "color_model" else session.tune(**{key: value})
-            )
-        )
+        self.form.edited.connect(self._edit)
         session.wished.connect(self._show)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -99,6 +98,12 @@ class TeachPanel(Panel):
         elif session.color_is_unsaved:
             self._use_color(None)
         self._show()
+
+    def _edit(self, key: str, value: Any) -> None:
+        if key == "color_model":
+            self._use_color(value)
+        else:
+            self._session.tune(**{key: value})
 
     def _use_color(self, color_model: str | None) -> None:
         source, model = self._session.view.source, self._session.settings.model
