@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from bgsub_app.analysis.events import Event, EventFinder
-from bgsub_app.analysis.regions import find_regions
+from bgsub_app.analysis.regions import Region, find_regions
 from bgsub_app.analysis.tracks import TrackedObject, Tracker
 from bgsub_app.images import Array
 from bgsub_app.model.result import Result
@@ -66,11 +66,7 @@ class Pipeline:
         if self._tracker is None or self._tracker.size != result.size or frame.time < self._time:
             events, self._tracker = self.finish(), Tracker(result.size)
         self._time = frame.time
-        mask = result.working_mask
-        regions = find_regions(
-            mask, result.working_posterior, result.size, settings.min_area, self._zone_maps(mask.shape)
-        )
-        sightings = self._tracker.update(regions, frame.index, frame.time, settings.track_gap)
+        sightings = self._tracker.update(self._regions(result), frame.index, frame.time, settings.track_gap)
         undecided = self._tracker.undecided_since
         if ended := self._events.update(sightings, frame.image, frame.time, undecided, settings):
             events.append(ended)
@@ -101,6 +97,13 @@ class Pipeline:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _regions(self, result: Result) -> list[Region]:
+        mask = result.working_mask
+        if not mask.any():  # as in most frames, which then need no probabilities
+            return []
+        zones = self._zone_maps(mask.shape)
+        return find_regions(mask, result.working_posterior, result.size, self.settings.min_area, zones)
 
     def _zone_maps(self, shape: tuple[int, ...]) -> dict[str, Array]:
         zones = self.settings.zones
