@@ -40,7 +40,7 @@ def make_moving_picture() -> None:
 
 def titled(image: np.ndarray, title: str) -> np.ndarray:
     sheet = cv2.copyMakeBorder(
-        canvas(image, MOVING_SIZE), 26, 0, 1, 1, cv2.BORDER_CONSTANT, value=(44, 39, 36)
+        canvas(image, MOVING_SIZE), 26, 3, 2, 2, cv2.BORDER_CONSTANT, value=(87, 78, 72)
     )
     return cv2.putText(sheet, title, (8, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
 
@@ -112,7 +112,7 @@ def take_screenshots() -> None:
 
     window.light.trigger()
     session.compare(None)
-    session.restyle(views=("overlay",), trails=True)
+    session.restyle(views=("overlay",))
     yard = Zone(name="Yard", points=((0.2, 0.58), (0.42, 0.56), (0.56, 0.97), (0.14, 0.97)))
     session.tune(zones=(yard,))
     show("events")
@@ -123,7 +123,6 @@ def take_screenshots() -> None:
 
     show("teach")
     session.tune(zones=())
-    session.restyle(trails=False)
     camera.wait()
     camera.paint(True, (0.228, 0.675), (0.232, 0.72))
     camera.paint(False, (0.1, 0.05), (0.5, 0.2), (0.2, 0.45), (0.05, 0.9), (0.46, 0.85))

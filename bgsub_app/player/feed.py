@@ -146,7 +146,7 @@ def _shots(source: Source, jump: Jump, stale: Callable[[], bool]) -> Iterator[Sh
     if jump.learn != "nothing" and not source.live and not familiar:
         yield Shot(first, preview=True)
         pictures = source.sample(SAMPLES) if jump.learn == "recording" else surroundings(source, first)
-        samples = list(takewhile(lambda _: not stale(), pictures))
+        samples = list(takewhile(lambda _: not stale(), pictures)) or [first.image]
         if stale():
             return
         source.seek(first.index + 1)

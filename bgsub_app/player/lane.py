@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle, islice
 
 from bgsub_app.analysis.events import Event
 from bgsub_app.analysis.scoring import Counts
@@ -15,6 +16,7 @@ from bgsub_app.player.feed import Shot
 from bgsub_app.settings import Settings
 
 _MOST_EVENTS = 200
+_MATURE = 50  # frames
 
 
 class Lane:
@@ -27,6 +29,7 @@ class Lane:
         self.counts = Counts()
         self._pipeline = Pipeline(subtractor=subtractor)
         self._stored = stored
+        self._age = _MATURE if stored else 0
         self._counted: Result | None = None
         self.process(shot)
 
@@ -35,10 +38,17 @@ class Lane:
             self._pipeline.finish()
         if shot.samples and not self._stored:  # a model that the user loaded is theirs to keep
             self.subtractor.warm_start(shot.samples)
-            self.counts = Counts()
+            self.counts, self._age = Counts(), len(shot.samples)
+        self._age += 1
         step = self._pipeline.process(shot.frame)
         self.result, self.objects = step.result, step.objects
         self.events.extend(step.events)
+
+    def mature(self, empty_scenes: list[Array]) -> None:
+        """A young model learns so fast that it would soon take in whatever a jump lands on."""
+        for image in islice(cycle(empty_scenes), max(_MATURE - self._age, 0)):
+            self.subtractor.apply(image)
+            self._age += 1
 
     def retune(self, settings: Settings) -> None:
         """Score the same frame under other settings, without learning it again."""

@@ -40,6 +40,8 @@ class Studio:
         if shot.samples and self.lanes and (empty := self._empty_scenes(shot.samples, shot.frame.image)):
             # The model holds here too. Unlike a median of the samples, it sees what stands for long.
             shot = replace(shot, samples=empty if len(self.lanes) < len(settings) else None)
+            for lane in self.lanes:
+                lane.mature(empty)
         for number, wanted in enumerate(settings):
             if number == len(self.lanes):
                 self.lanes.append(Lane(Subtractor(wanted), shot))
@@ -88,9 +90,8 @@ class Studio:
         """The samples in which the first model finds nothing, if they show that it knows this place."""
         if self.lanes[0].subtractor.settings.model == "none":
             return []
-        others = [sample for sample in samples if sample is not image]
-        *shares, own = self.lanes[0].foreground_shares([*others, image])
-        empty = [sample for sample, share in zip(others, shares, strict=True) if share < _EMPTY]
+        *shares, own = self.lanes[0].foreground_shares([*samples, image])
+        empty = [sample for sample, share in zip(samples, shares, strict=True) if share < _EMPTY]
         return empty if len(empty) > 1 and own < _FLOOD else []  # one may be the very frame it learned
 
     def _remember(self) -> None:

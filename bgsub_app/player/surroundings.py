@@ -21,9 +21,8 @@ _MOST_GAIN = 2.0
 
 
 def surroundings(source: Source, frame: Frame) -> Iterator[Array]:
-    """The frame and others from around it that show the same scene. The source's place is lost."""
-    yield frame.image
-    count, found = max(min(SAMPLES - 1, _MOST_BYTES // frame.image.nbytes), 2), 1
+    """Frames from around this one that show the same scene. The source's place is lost."""
+    count, found = max(min(SAMPLES, _MOST_BYTES // frame.image.nbytes), 3), 0
     for image in source.sample(count, max(frame.time - _REACH, 0), frame.time + _REACH):
         if same_scene(image, frame.image):
             found += 1

@@ -28,6 +28,7 @@ class Worker:
         self.view = View(feed.request)
         self._feed, self._rehearsals, self._wishes = feed, rehearsals, wishes
         self._shot: Shot | None = None
+        self._missed: Shot | None = None  # the first that went by unscored
         self._scored: list[Settings] | None = None  # the settings under which the lanes hold the shot
         self._behind = False  # whether some lane has missed frames
         self._fault = ""
@@ -51,7 +52,7 @@ class Worker:
     def reset(self) -> None:
         """Start afresh from the present frame."""
         self.studio.keep(0)
-        self._scored, self._behind, self._fault = None, False, ""
+        self._scored, self._missed, self._behind, self._fault = None, None, False, ""
         self._shot = self._shot and replace(self._shot, samples=None)
 
     def load_model(self, path: str) -> Settings:
@@ -82,7 +83,8 @@ class Worker:
         """Take the next frame if it is due, and bring the view up to date."""
         began = time.monotonic()
         if shot := self.playback.next():
-            self._behind |= self._shot is not None and not self._shot.preview and self._scored is None
+            if self._shot and not self._shot.preview and self._scored is None:
+                self._behind, self._missed = True, self._missed or self._shot
             self._shot, self._scored = shot, None
         waiting = "" if self._shot else f"Opening {self._feed.request.name}…"
         if self._shot:
@@ -103,6 +105,9 @@ class Worker:
         lanes = self._wishes.lanes
         if not all(self._rehearsals.ready(settings, shot.frame.image) for settings in lanes):
             return "Preparing the model…"
+        missed, self._missed = self._missed, None
+        if missed and not (self.studio.lanes or self.playback.live):
+            self.studio.process(missed, lanes)  # start as `bgsub run` would, and keep that if it fits
         if self._behind and not (shot.samples or shot.preview or self.playback.live):
             self.playback.relearn("recording" if lanes[0].warm_start else "surroundings")
             shot = self._shot = replace(shot, preview=True)

@@ -43,8 +43,8 @@ def test_settings_are_saved_and_loaded_and_a_bad_file_changes_nothing(user, tmp_
 
 
 def test_a_learned_model_is_saved_and_loaded_but_not_for_another_size(user, video, tmp_path):
-    user.open_paused(video, 0.5)
-    user.session.tune(threshold=0.7)
+    user.open_paused(video, 5.5)
+    user.session.tune(threshold=0.4)
     user.settle()
     user.menu("File", "Save learned model")
     user.give_path(tmp_path / "floor.npz")
@@ -59,7 +59,7 @@ def test_a_learned_model_is_saved_and_loaded_but_not_for_another_size(user, vide
     user.give_path(tmp_path / "floor.npz")
     user.told("Loaded")
     assert user.in_mask(0.5, 0.5)
-    assert user.settings.threshold == 0.7
+    assert user.settings.threshold == 0.4
 
     user.open_paused("demo")
     user.menu("File", "Load learned model")

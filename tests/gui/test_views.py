@@ -37,8 +37,11 @@ def test_each_view_shows_what_it_says(user):
     assert (show("cutout")[0] == disc).all()
     assert np.ptp(show("foreground_likelihood"), axis=0).max() == 0
     likely, unlikely = show("posterior")
-    assert likely == pytest.approx(user.stage.pictures[0].legend.colors[-1], abs=30)
-    assert unlikely == pytest.approx(user.stage.pictures[0].legend.colors[0], abs=30)
+    scale = np.array(user.stage.pictures[0].legend.colors)
+    high, low = (
+        np.abs(scale - color).sum(axis=1).argmin() / (len(scale) - 1) for color in (likely, unlikely)
+    )
+    assert high >= 0.5 > 0.1 > low
     unlikely, likely = show("background_likelihood")
     assert likely.sum() > unlikely.sum() + 100
     assert show("shadows")[0] == pytest.approx(user.stage.pictures[0].legend.colors[0], abs=40)

@@ -71,14 +71,17 @@ def test_frames_wait_for_their_own_timestamps(player, tmp_path):
     assert time.monotonic() - began > 0.8
 
 
-def test_video_plays_while_the_kernels_compile(player, video, monkeypatch):
+def test_video_plays_while_the_kernels_compile(player, tmp_path, monkeypatch):
+    video = write_video(
+        tmp_path / "stands.mp4", [lambda now: (0.5, 0.5, 0.1) if now > 1 else None], steady(4)
+    )
     compiled, rehearse = threading.Event(), rehearsals.rehearse
     monkeypatch.setattr(rehearsals, "rehearse", lambda *arguments: (compiled.wait(), rehearse(*arguments)))
     player.open(Request(str(video)))
     bare = wait_for(lambda: not (view := player.take()).playing and view.frame and view)
     assert (bare.frame.index, bare.status, bare.wishes) == (39, "Preparing the model…", None)
     compiled.set()
-    assert shown(player).pictures[0].image.any()  # the disc, though the model saw no frame before this one
+    assert shown(player).pictures[0].image[60, 80].all()  # though it has stood there most of the time
 
 
 def test_a_view_is_announced_once_until_it_is_taken(video):
@@ -100,6 +103,8 @@ def test_a_seek_keeps_a_model_that_sees_what_stands_for_long(player, tmp_path):
     stands = [lambda now: (0.5, 0.5, 0.1) if 3 < now < 27 else None]
     open_paused(player, write_video(tmp_path / "stands.mp4", stands, steady(30, fps=5)))
     assert seek(player, 15)[60, 80]
+    player.step(10)  # the model had seen one frame, and so young a model learns fast
+    assert shown(player, lambda view: view.frame.index == 85).pictures[0].image[60, 80].all()
 
 
 def test_a_seek_drops_a_model_that_began_with_traffic_in_it(player, tmp_path):
