@@ -147,8 +147,9 @@ class Easel:
 
     @cached_property
     def _mask(self) -> Array:
+        """The full-size mask costs time, so it is used only where each of its pixels can be seen."""
         result = self._lane.result
-        mask = result.working_mask if result.working_mask.shape[1] >= self._size[0] else result.mask
+        mask = result.mask if self._size[0] >= result.size[0] else result.working_mask
         return cv2.threshold(cv2.resize(mask, self._size), 127, 255, cv2.THRESH_BINARY)[1]
 
     @cached_property
