@@ -130,7 +130,7 @@ class Settings(BaseModel):
         (), "Zones", "Areas to ignore, to watch, or with a prior of their own."
     )
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, /, **values: Any) -> None:
         with _explained():
             super().__init__(**values)
 
@@ -141,7 +141,7 @@ class Settings(BaseModel):
             raise ValueError("two zones have the same name")
         return zones
 
-    def replace(self, **changes: Any) -> Self:
+    def replace(self, /, **changes: Any) -> Self:
         """A validated copy with some fields changed."""
         return type(self)(**(dict(self) | changes))
 
@@ -179,12 +179,17 @@ def _explained() -> Iterator[None]:
 
 
 def _explain(fault: ErrorDetails) -> str:
-    name = ".".join(map(str, fault["loc"]))
+    place = fault["loc"]
+    name = f"zone {int(place[1]) + 1}" if len(place) > 1 else str(place[0])
+    name += f": {place[2]}" if len(place) > 2 else ""
     if fault["type"] == "extra_forbidden":
-        known = list((Zone if len(fault["loc"]) > 1 else Settings).model_fields)
-        close = get_close_matches(str(fault["loc"][-1]), known, 1)
+        known = list((Zone if len(place) > 1 else Settings).model_fields)
+        close = get_close_matches(str(place[-1]), known, 1)
         hint = f"did you mean {close[0]!r}?" if close else f"known are {', '.join(known)}"
         return f"unknown setting {name!r}; {hint}"
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    reason = "is missing" if fault["type"] == "missing" else reason
+    if len(place) > 4:
+        reason = "must be pairs of shares of the frame's width and height, from 0 to 1"
     given = fault["input"]
     return f"{name}: {reason}" + (f", not {given!r}" if isinstance(given, str | int | float) else "")

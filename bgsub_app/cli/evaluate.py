@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags
-from bgsub_app.cli.terminal import Status, progress_bar, say
+from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags, Switch
+from bgsub_app.cli.terminal import Status, printable, progress_bar, say
 from bgsub_app.errors import OutputError, SettingsError, SourceError
 from bgsub_app.outputs.folder import writing
 from bgsub_app.storage import atomic_write
@@ -30,8 +30,6 @@ _COLUMNS = {  # measure: heading, decimals
     "f_measure": ("F", 3),
     "ece": ("ECE", 3),
 }
-
-Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
 
 
 def evaluate(
@@ -137,7 +135,7 @@ class _Table:
     """Printed a sequence at a time, since a whole data set takes long."""
 
     def __init__(self, names: list[str], shown: bool) -> None:
-        self._width = max(len(_escaped(name)) for name in ["sequence", *names])
+        self._width = max(len(printable(name)) for name in ["sequence", *names])
         self._shown, self._started = shown, False
 
     def add(self, name: str, figures: "Figures") -> None:
@@ -148,12 +146,8 @@ class _Table:
             cells = [
                 "-" if isnan(row[key]) else f"{row[key]:.{places}f}" for key, (_, places) in _COLUMNS.items()
             ]
-            self._print(_escaped(name), method, cells)
+            self._print(printable(name), method, cells)
 
     def _print(self, name: str, method: str, cells: list[str]) -> None:
         if self._shown:
             print(name.ljust(self._width), method.ljust(6), *(cell.rjust(6) for cell in cells), flush=True)
-
-
-def _escaped(name: str) -> str:
-    return name if name.isprintable() else ascii(name)

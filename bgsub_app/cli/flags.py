@@ -10,6 +10,8 @@ from bgsub_app.errors import SettingsError
 from bgsub_app.presets import PRESETS
 from bgsub_app.settings import Settings
 
+Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
+
 _FIELDS: dict[str, Any] = dict(Settings.model_fields)
 del _FIELDS["zones"]  # polygons belong in a file
 _TITLES = dict.fromkeys(["Stored", *(info.json_schema_extra["group"] for info in _FIELDS.values())])

@@ -20,10 +20,13 @@ class Status(IntEnum):
     INCOMPLETE = 3
 
 
-def say(text: str) -> None:
+def printable(text: str) -> str:
     """One line, in which a file's name cannot steer the terminal."""
-    escaped = (char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
-    print("".join(escaped), file=sys.stderr)
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def say(text: str) -> None:
+    print(printable(text), file=sys.stderr)
 
 
 def drop_stdout() -> None:

@@ -6,7 +6,7 @@ from bgsub_app.images import Array
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.explanation import Component
 from bgsub_app.model.mixture import Mixture
-from bgsub_app.model.result import logit
+from bgsub_app.model.result import Shade, logit
 from bgsub_app.settings import Settings
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 
@@ -38,10 +38,18 @@ class Bare:
             self.score(settings, bands)
             self.learn(settings, bands)
 
+    def shade(self) -> Shade | None:
+        return None
+
+    def locate(self, x: int, y: int) -> tuple[int, int]:
+        """The pixel of the model that a pixel of the frame was scored against."""
+        return x, y
+
     def inspect(
         self, x: int, y: int, settings: Settings, bands: Bands
     ) -> tuple[float, list[Component], float]:
         """One pixel's luma, components and log-likelihood ratio."""
+        x, y = self.locate(x, y)
         row = Mixture(self.mixture.state[y : y + 1], self.mixture.color)
         ratio = int(row.score(self.planes[y : y + 1], settings, bands)[0, x]) / LOG_ODDS_UNIT
         return float(self.planes[y, 0, x]), self.mixture.components(x, y, settings), ratio

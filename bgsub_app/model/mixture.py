@@ -14,8 +14,9 @@ from bgsub_app.model.intake import to_bgr
 from bgsub_app.settings import Settings
 from bgsub_kernels import mixture as kernels
 
-# Each row learns from one frame in this many, at a rate that makes up for the others.
-TURNS = 4
+# Rows take turns to learn, as long as that keeps a step of learning below _LARGEST_STEP.
+_MOST_TURNS, _LARGEST_STEP = 8, 0.0401
+_YOUTH = 16
 _GOLDEN_RATIO = 0.6180339887
 
 
@@ -51,18 +52,34 @@ class Mixture:
         bands.run(kernels.score, len(planes), planes, self.state, *arguments, log_odds)
         return log_odds
 
+    @property
+    def is_grown(self) -> bool:
+        return int(self.frames) >= _YOUTH
+
+    def rate(self, settings: Settings) -> float:
+        """A young model averages all that it has seen."""
+        return max(settings.learning_rate, 1 / (int(self.frames) + 1))
+
     def turn(self, settings: Settings) -> tuple[Array, float]:
-        """The rows that learn the next frame, and their rate. A young model averages all that it has seen."""
-        rate = max(settings.learning_rate, 1 / (int(self.frames) + 1))
-        if int(self.frames) < 4 * TURNS:
-            return np.arange(len(self.state)), rate
+        """The rows that learn the next frame, and a rate that makes up for the frames that they sit out."""
+        turns = self._turns(settings)
+        round_, step = divmod(int(self.frames), turns)
         # The order changes from round to round, or a screen that flickers in step would be half unseen.
-        shift = int(int(self.frames) // TURNS * _GOLDEN_RATIO % 1 * TURNS)
-        return np.arange((int(self.frames) + shift) % TURNS, len(self.state), TURNS), 1 - (1 - rate) ** TURNS
+        first = (step + int(round_ * _GOLDEN_RATIO % 1 * turns)) % turns
+        return np.arange(first, len(self.state), turns), 1 - (1 - self.rate(settings)) ** turns
+
+    def _turns(self, settings: Settings) -> int:
+        """Each row learns from one frame in this many."""
+        return int(
+            min(
+                max(min(_LARGEST_STEP / settings.learning_rate, 2 * int(self.frames) / _YOUTH), 1),
+                _MOST_TURNS,
+            )
+        )
 
     def learn(self, planes: Array, rows: Array, rates: Array, settings: Settings, bands: Bands) -> None:
         """`rates` is float32, a row of rates for each of `rows`."""
-        dither = f32(0.01 + 0.98 * (int(self.frames) // TURNS * _GOLDEN_RATIO**2 % 1))
+        dither = f32(0.01 + 0.98 * (int(self.frames) // self._turns(settings) * math.sqrt(2) % 1))
         arguments = rates, f32(settings.noise), self.color, dither, rows
         bands.run(kernels.learn, len(rows), planes, self.state, *arguments)
         self.frames += 1
@@ -71,8 +88,12 @@ class Mixture:
         """Uint8 `[y, 4, x]`: the expected Y, Cb and Cr, and four times the luma's standard deviation."""
         height, _, _, width = self.state.shape
         look = np.empty((height, 4, width), np.uint8)
-        kernels.summarise(self.state, self.min_weight(settings), look, np.arange(height), 0, height)
+        kernels.summarise(look, self.state, self.min_weight(settings), np.arange(height), 0, height)
         return look
+
+    def refresh(self, look: Array, rows: Array, settings: Settings, bands: Bands) -> None:
+        """Bring some rows of a `look` up to date."""
+        bands.run(kernels.summarise, len(rows), look, self.state, self.min_weight(settings), rows)
 
     def components(self, x: int, y: int, settings: Settings) -> list[Component]:
         """One pixel's components, the heaviest first."""

@@ -1,21 +1,27 @@
-"""The refined model: the mixture, with a steadied frame before it and context and feedback after it."""
+"""The refined model: a steadied frame, the mixture, context, and feedback into learning."""
 
 import cv2
 import numpy as np
 from numpy import float32 as f32
 
 from bgsub_app.images import Array
+from bgsub_app.model import context
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.bare import Bare
-from bgsub_app.model.result import logit
-from bgsub_app.model.weights import Weights
+from bgsub_app.model.feedback import Feedback
+from bgsub_app.model.light import Light, find_light
+from bgsub_app.model.mixture import Mixture
+from bgsub_app.model.result import Shade, logit
+from bgsub_app.model.shake import Shift, find_shift, shaken, steadied
+from bgsub_app.model.weights import FITTED_PRIOR, Weights
 from bgsub_app.settings import Settings
-from bgsub_kernels import context, cues, light, pace, shake
-from bgsub_kernels import mixture as mk
+from bgsub_kernels.pace import pixel_rates
 
-WINDOWS = (3, 5, 13)
-FITTED_PRIOR = 0.05
-T = dict(leak=.04, soft=.15, low=.9, blink=2., gate=-3., ghost=.7, gmin=8, gn=2, align=1, light=1, fr=.25, lost=.35, cl=9, u0=2., still=5)
+# In frames: how often ghosts are looked for, and how often the model takes a step into a changed light.
+_REVIEW_EVERY, _FOLLOW_EVERY = 3, 16
+_FOLLOW_RATE = 0.25
+# A frame this much brighter than the background shows more than the background knows.
+_TOO_BRIGHT, _TOO_BRIGHT_WHEN_YOUNG = 2.5, 1.4
 
 
 class Refined(Bare):
@@ -23,105 +29,77 @@ class Refined(Bare):
         self.weights = Weights.load(settings.weights)
         self._start(planes, settings)
 
-    def _start(self, planes, settings):
-        super().__init__(planes, True, settings)
+    def _start(self, planes: Array, settings: Settings) -> None:
+        # Grey is taken as colour without chroma, so that it scores the same however it was stored.
+        self.mixture, self.planes = Mixture.of(planes, settings, color=True), planes
         self.look = self.mixture.look(settings)
-        h, w = (len(planes) + 1) // 2, (planes.shape[2] + 1) // 2
-        self.previous = planes.copy()
-        self.usual = np.zeros((h, cues.USUAL, w), f32)
-        self.usual[:, :4] = T['u0']
-        self.history = np.zeros((h, pace.FIELDS, w), f32)
-        self.held = np.zeros((h, w), np.uint8)
-        self.measures = np.zeros((h, cues.MEASURES, w), f32)
-        self.cues = np.zeros((h, cues.COUNT, w), f32)
-        self.lost = np.zeros(2)
+        self.feedback = Feedback.fresh(*context.cells(planes))
+        self.shift: Shift = 0.0, 0.0
+        self._light: Light | None = None
 
     def see(self, planes: Array, settings: Settings, bands: Bands) -> None:
-        n = int(self.mixture.frames)
-        if self.lost[0] > 20:
+        self._regression = self.weights.for_picture(context.colorfulness(planes))
+        self.shift = find_shift(planes, self.look)
+        self.planes = steadied(planes, self.look, self.shift, bands)
+        self._light = find_light(self.planes, self.look, self.feedback.held)
+        limit = _TOO_BRIGHT if self.mixture.is_grown else _TOO_BRIGHT_WHEN_YOUNG
+        dazzled = self._light is not None and self._light.brightness > limit
+        if settings.learning_rate > 0 and (dazzled or self.feedback.is_lost):
             self._start(planes, settings)
-        raw = planes
-        self.shift = shake.find_shift(planes, self.look) if T['align'] else (0, 0)
-        b = np.zeros(light.COEFFICIENTS, f32)
-        if any(self.shift):
-            out = self.look[:, :3].copy()
-            bands.run(shake.shifted, len(planes), planes, *self.shift, out)
-            planes = out
-        self.lit = None
-        if T['light'] and light.estimate(planes, self.look, self.held, b) > 2:
-            if settings.learning_rate and (planes[::8, 0, ::8].mean() + 4) / (self.look[::8, 0, ::8].mean() + 4) > (1.4 if n < 16 else 2.5):
-                self._start(raw, settings)
-                self.shift = 0, 0
-                return
-            self.lit = planes, tuple(b)
-            planes = np.empty_like(planes)
-            bands.run(light.undo, len(planes), self.lit[0], self.look, self.lit[1], planes)
-        self.planes = planes
+        elif self._light:
+            self.planes = self._light.undone(self.look, bands)
 
     def score(self, settings: Settings, bands: Bands) -> Array:
-        self.ratio = ratio = self.mixture.score(self.planes, settings, bands)
-        h, w = self.held.shape
-        self._shade = np.empty((h, w), np.uint8)
-        bands.run(cues.describe, h, self.planes, self.previous, self.look, ratio, self.usual, f32(settings.noise), self.measures, self.cues, self._shade)
-        cv2.morphologyEx(self.cues[:, 4], cv2.MORPH_CLOSE, np.ones((T['cl'],) * 2, np.uint8), dst=self.cues[:, -1])
-        sums = np.empty((4, h, w), f32)
-        bands.run(context.weigh, h, self.cues, self.weights.matrix, sums)
-        for level in (3, 2, 1):
-            bands.run(context.pool, h, sums[level], WINDOWS[level - 1], sums[level - 1])
-        out = np.empty_like(ratio)
-        bias = self.weights.bias + logit(settings.prior) - logit(FITTED_PRIOR)
-        bands.run(context.to_pixels, len(out), ratio, sums[0], f32(self.weights.pixel), f32(bias), out)
-        self.z = sums[0] + f32(self.weights.bias) + f32(4 * self.weights.pixel) * self.cues[:, 0]
-        self.aligned = out
-        dy, dx = map(round, self.shift)
-        if dy or dx:
-            out = cv2.warpAffine(out, np.array([[1., 0, dx], [0, 1, dy]]), out.shape[::-1], flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-        return out
+        self.ratio = self.mixture.score(self.planes, settings, bands)
+        self._evidence = self.evidence(self._regression.matrix, settings, bands)
+        self._total = context.pooled(self._evidence.sums, bands)
+        prior = logit(settings.prior) - logit(FITTED_PRIOR)
+        return shaken(
+            context.pixel_log_odds(self._total, self.ratio, self._regression, prior, bands), self.shift
+        )
+
+    def evidence(self, weights: Array, settings: Settings, bands: Bands) -> context.Evidence:
+        given = self.planes, self.look, self.ratio, self.feedback.usual
+        return context.Evidence.of(*given, settings.noise, weights, bands)
+
+    def shade(self) -> Shade:
+        cells, shift = self._evidence.shade, self.shift
+        return lambda: shaken(cv2.medianBlur(cells, 3), (shift[0] / 2, shift[1] / 2))
 
     def learn(self, settings: Settings, bands: Bands) -> None:
-        n = int(self.mixture.frames)
-        H, _, W = self.planes.shape
-        h, w = self.held.shape
-        count, regions = cv2.connectedComponents((self.z > T['gate']).view(np.uint8))
-        pace.confirmed(regions, count, self.z, self.held)
-        near = cv2.dilate(self.held, None)
-        share = np.empty((h, w), f32)
-        tune = tuple(f32(T[k]) for k in ('leak', 'soft', 'low', 'blink'))
-        bands.run(pace.advance, h, self.measures, self.z, near, f32(max(settings.learning_rate, 1 / (n + 1))), f32(settings.rest_frames), tune, self.history, self.usual, share)
+        """The user's prior and threshold play no part here, so they only ever shift and cut the result."""
+        frames, feedback = int(self.mixture.frames), self.feedback
+        log_odds = self._total + f32(self._regression.bias)
+        regions = feedback.hold(log_odds)
+        paces = feedback.paces(
+            log_odds, self._evidence.measures, self.mixture.rate(settings), settings.rest_frames, bands
+        )
         rows, rate = self.mixture.turn(settings)
-        rates = np.empty((len(rows), 2 * w), f32)
-        pace.pixel_rates(share, rows, f32(rate), rates)
+        rates = np.empty((len(rows), 2 * paces.shape[1]), f32)
+        pixel_rates(paces, rows, f32(rate), rates)
         self.mixture.learn(self.planes, rows, rates, settings, bands)
-        self.previous = self.planes
-        if self.lit and n % 16 == 0:
-            busy = cv2.resize(self.held, (W, H), interpolation=cv2.INTER_NEAREST)
-            bands.run(light.follow, H, self.lit[0], self.look, self.lit[1], busy, f32(T['fr']), self.mixture.state)
-            rows = np.arange(H)
-        bands.run(mk.summarise, len(rows), self.mixture.state, self.mixture.min_weight(settings), self.look, rows)
-        if n % T['gn'] == 0:
-            still = self.history[:, pace.STILL] >= min(T['still'], n // 8)
-            match = np.count_nonzero(self.measures[:, cues.MATCH] > .7) / still.size
-            busy = np.count_nonzero(self.held) / still.size
-            self.dbg = match, self.lost[1], busy, np.count_nonzero(still) / still.size
-            gone = (busy > .05 and match < T['lost'] * self.lost[1] and self.lost[1] > .005) or busy > .8
-            self.lost[0] = (self.lost[0] + T['gn']) * (gone and self.dbg[3] > .6)
-            if not gone:
-                self.lost[1] += max(.02, 2 / n) * (match - self.lost[1])
-            if busy and T['ghost']:
-                seen, known, length = pace.outlines(regions, count, self.measures).T
-                ghost = (seen < T['ghost'] * known) & (length >= T['gmin'])
-                forget = self.history[:, pace.REST] > settings.rest_frames
-                if ghost.any():
-                    forget |= cv2.dilate(ghost.take(regions).view(np.uint8) & self.held, None) > 0
-                forget &= still
-                if forget.any():
-                    y, x = np.nonzero(forget.repeat(2, 0).repeat(2, 1)[:H, :W])
-                    self.mixture.replace(self.planes, y, x)
-                    self.look[y, :3, x] = self.planes[y, :, x]
+        if self._light and frames % _FOLLOW_EVERY == 0:
+            self._light.follow(self.mixture.state, self.look, feedback.held, _FOLLOW_RATE, bands)
+            rows = np.arange(len(self.look))
+        self.mixture.refresh(self.look, rows, settings, bands)
+        if frames % _REVIEW_EVERY == 0:
+            settled = feedback.settled(frames)
+            feedback.watch_scene(self._evidence.measures, settled, frames)
+            ghosts = feedback.ghosts(*regions, self.planes, self.look)
+            self._accept(settled & (ghosts | feedback.overdue(settings.rest_frames)))
 
-    def shade(self):
-        shade = self._shade
-        return lambda: shade
+    def _accept(self, cells: Array) -> None:
+        """Make the frame the background in some cells, at once."""
+        if cells.any():
+            y, x = np.nonzero(cells.repeat(2, 0).repeat(2, 1)[: self.look.shape[0], : self.look.shape[2]])
+            self.mixture.replace(self.planes, y, x)
+            self.look[y, :3, x] = self.planes[y, :, x]
 
-    def memory(self):
-        return super().memory() | {k: getattr(self, k) for k in "look previous usual history held lost".split()}
+    def locate(self, x: int, y: int) -> tuple[int, int]:
+        height, _, width = self.look.shape
+        return min(max(x - round(self.shift[1]), 0), width - 1), min(
+            max(y - round(self.shift[0]), 0), height - 1
+        )
+
+    def memory(self) -> dict[str, Array]:
+        return super().memory() | {"look": self.look} | vars(self.feedback)

@@ -14,6 +14,9 @@ from bgsub_kernels.fastmath import LOG_ODDS_UNIT, MAX_LOG_ODDS
 # The log-odds of a pixel that cannot be foreground, such as one in an ignored zone.
 NEVER = -MAX_LOG_ODDS * LOG_ODDS_UNIT
 
+Shade = Callable[[], Array]
+"""Makes a uint8 map, of any size, that is 255 where the picture looks shaded."""
+
 _STEPS = np.arange(-32768, 32768)
 _PROBABILITY = np.where(_STEPS > NEVER, 1 / (1 + np.exp(-_STEPS / LOG_ODDS_UNIT)), 0).astype(np.float32)
 
@@ -42,7 +45,7 @@ class Result:
         log_odds: Array,
         size: tuple[int, int],
         threshold: float,
-        shade: Callable[[], Array] | None = None,
+        shade: Shade | None = None,
     ) -> None:
         self.size = size
         """The input's width and height."""

@@ -19,6 +19,7 @@ from bgsub_app.model.explanation import Explanation
 from bgsub_app.model.intake import Kind, working_size
 from bgsub_app.model.refined import Refined
 from bgsub_app.model.result import Result, logit, probabilities
+from bgsub_app.model.weights import Weights
 from bgsub_app.settings import Settings
 from bgsub_app.storage import AnyPath
 from bgsub_app.zones import prior_map
@@ -53,6 +54,8 @@ class Subtractor:
         old = self._settings
         if new.color_model != old.color_model:
             self.color_model = ColorModel.load(new.color_model) if new.color_model else None
+        if new.weights != old.weights:
+            Weights.load(new.weights)
         if new.threads != old.threads:
             self._bands.close()
             self._bands = Bands(new.threads)
@@ -81,7 +84,7 @@ class Subtractor:
             raise SettingsError("model 'none' goes by colour alone, so it needs a color_model")
         self._moving = engine.score(settings, self._bands) if engine else None
         self._final = decide(self._moving, self._color_ratio(self._kind, self._image), settings)
-        shade = engine.shade() if isinstance(engine, Refined) else None
+        shade = engine.shade() if engine else None
         return Result(self._final, self._kind.size, settings.threshold, shade)
 
     def warm_start(self, images: Iterable[Array]) -> None:
@@ -231,4 +234,5 @@ def _structure(settings: Settings) -> tuple[object, ...]:
         settings.model == "mixture" and settings.components,
         settings.refine,
         settings.scale,
+        settings.weights,
     )

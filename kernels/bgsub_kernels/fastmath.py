@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32 as f32
 
-from bgsub_kernels.jit import Scalar, inline
+from bgsub_kernels.jit import Array, Scalar, inline
 
 # Log-odds travel between stages as int16, in steps of 1 / LOG_ODDS_UNIT.
 LOG_ODDS_UNIT = 512
@@ -48,3 +48,10 @@ def to_level(x: Scalar) -> Scalar:
 def to_log_odds(x: Scalar) -> Scalar:
     """Log-odds in their int16 form."""
     return np.int16(np.int32(np.rint(clip(x, -MAX_LOG_ODDS, MAX_LOG_ODDS) * f32(LOG_ODDS_UNIT))))
+
+
+@inline
+def fill(row: Array, value: Scalar) -> None:
+    """`row[:] = value`, which Numba takes far longer to compile."""
+    for x in range(row.size):
+        row[x] = value

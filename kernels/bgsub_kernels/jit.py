@@ -1,4 +1,4 @@
-"""The two ways in which functions here are compiled."""
+"""How functions here are compiled."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,12 +17,12 @@ Scalar = Any  # Numba's float32 and integer arithmetic, which NumPy's annotation
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# Sums keep their order (no "reassoc"), so that results do not depend on how rows are split.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nnan", "ninf", "nsz"}}
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nnan", "ninf", "nsz"}, "no_cfunc_wrapper": True}
+_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
 
-# Numba's cache overlooks a changed helper in another file, so the helpers name the folder.
-_HELPERS = b"".join(Path(__file__).with_name(name).read_bytes() for name in ("jit.py", "fastmath.py"))
-_CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("bgsub"), f"kernels-{crc32(_HELPERS):08x}")
+# Numba's cache overlooks a changed helper or constant in another file, so all the sources name the folder.
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("bgsub"), f"kernels-{crc32(_SOURCES):08x}")
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -37,12 +37,12 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """A helper that dissolves into its caller, which can then be vectorised."""
-    return cast(Callable[P, R], numba.njit(forceinline=True, **_OPTIONS)(function))
+    return cast(Callable[P, R], numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))
 
 
 def summing(function: Callable[P, R]) -> Callable[P, R]:
     """A helper whose sum may be taken in any order, without which it cannot be vectorised."""
-    return cast(Callable[P, R], numba.njit(error_model="numpy", fastmath=True)(function))
+    return cast(Callable[P, R], numba.njit(**_HELPER_OPTIONS | {"fastmath": True})(function))
 
 
 def _widest_vectors(_typing: object) -> tuple[object, object]:
@@ -54,4 +54,4 @@ def _widest_vectors(_typing: object) -> tuple[object, object]:
 
 
 widest_vectors: Callable[[], None] = intrinsic(_widest_vectors)
-"""Called in a kernel, lets LLVM use AVX-512 where the processor has it. Elsewhere it does nothing."""
+"""Called in a function with hot loops, lets LLVM use AVX-512 where the processor has it. Elsewhere it does nothing."""

@@ -14,7 +14,7 @@ import math
 import numpy as np
 from numpy import float32 as f32
 
-from bgsub_kernels.fastmath import clip, exp, log, to_level, to_log_odds
+from bgsub_kernels.fastmath import clip, exp, fill, log, to_level, to_log_odds
 from bgsub_kernels.jit import Array, Scalar, inline, kernel, widest_vectors
 
 WEIGHT, LUMA, BLUE, RED, LUMA_SHARPNESS, CHROMA_SHARPNESS = range(6)
@@ -23,13 +23,16 @@ WEIGHT_UNIT, MEAN_UNIT, SHARPNESS_UNIT = 65535, 256, 16000
 
 # A value further than this squared distance from every component starts a new one.
 NOVEL = 16
-RUN = 128
 NEW_LUMA_SIGMA, NEW_CHROMA_SIGMA = 12, 5
 # Chroma is less noisy than luma, so its least spread is this share of luma's.
 CHROMA_NOISE = 0.6
 
-# The uniform foreground density of one channel, 1 / 256, over the Gaussian's 1 / sqrt(2 pi).
+# Scoring skips a component wherever it is admitted nowhere in a run of this many pixels.
+RUN = 128
+
+# For grey video this takes the place of 1 / s_chroma^2, being larger than any, and then cancels.
 _GREY = f32(16)
+# The uniform foreground density of one channel, 1 / 256, over the Gaussian's 1 / sqrt(2 pi).
 _UNIFORM = math.log(math.sqrt(2 * math.pi) / 256)
 
 
@@ -89,8 +92,8 @@ def score(
     density, total = np.empty(width, np.float32), np.empty(width, np.float32)
     foreground = prior_log_odds + f32(3 * _UNIFORM if color else _UNIFORM + math.log(_GREY))
     for y in range(start, stop):
-        density[:] = 0
-        total[:] = 0
+        fill(density, f32(0))
+        fill(total, f32(0))
         for k in range(state.shape[1]):
             for first in range(0, width, RUN):
                 run = range(np.uint32(first), np.uint32(min(first + RUN, width)))
@@ -136,10 +139,13 @@ def learn(
     fits = np.empty((components, width), np.float32)
     total, mass = np.empty(width, np.float32), np.empty(width, np.float32)
     nearest, least = np.empty(width, np.float32), np.empty(width, np.float32)
-    replaced = np.empty(width, np.int32)
+    replaced = np.empty(width, np.float32)
     for i in range(start, stop):
         y, rate = rows[i], rates[i]
-        total[:], mass[:], nearest[:], least[:], replaced[:] = 0, 0, 1e9, 1e9, 0
+        fill(total, f32(0))
+        fill(mass, f32(0))
+        fill(nearest, f32(1e9))
+        fill(least, f32(1e9))
         for k in range(components):
             for x in range(width):
                 weight = f32(state[y, k, WEIGHT, x])
@@ -149,12 +155,13 @@ def learn(
                 nearest[x] = min(nearest[x], distance if weight > 0 else f32(1e9))
             for x in range(width):
                 weight = f32(state[y, k, WEIGHT, x])
+                lightest = replaced[x]
                 mass[x] += weight
-                replaced[x] = np.int32(k) if weight < least[x] else np.int32(replaced[x] + 0)
+                replaced[x] = f32(k) if weight < least[x] else lightest
                 least[x] = min(least[x], weight)
         for x in range(width):
             novel = (nearest[x] > NOVEL) & (rate[x] > 0) & (components > 1)
-            replaced[x] = np.int32(replaced[x] + 0) if novel else np.int32(-1)
+            replaced[x] += f32(0) if novel else f32(components)
             total[x] = (f32(0) if novel else rate[x]) / total[x]
             mass[x] = (f32(1) - rate[x]) / (mass[x] - (least[x] if novel else f32(0)))
         for k in range(components):
@@ -175,14 +182,15 @@ def _update(
     dither: Scalar,
 ) -> None:
     """Move component k, given a r_k = fits * gain and (1 - a) w_k = stored weight * keep."""
+    widest_vectors()
     width = planes.shape[2]
     for x in range(width):
-        new, gained = replaced[x] == k, fits[x] * gain[x]
+        new, gained = replaced[x] == f32(k), fits[x] * gain[x]
         weight = f32(state[y, k, WEIGHT, x]) * keep[x] + gained
         fits[x] = f32(1) if new else clip(gained / (weight + f32(1e-12)), 0, 1)
         state[y, k, WEIGHT, x] = _fixed((rate[x] if new else weight) * f32(WEIGHT_UNIT), dither)
     for x in range(width):
-        new, rho = replaced[x] == k, fits[x]
+        new, rho = replaced[x] == f32(k), fits[x]
         luma, blue, red = _offsets(planes, state, y, k, x)
         sharp_luma = _resharpened(state[y, k, LUMA_SHARPNESS, x], luma * luma, rho)
         sharp_chroma = _resharpened(
@@ -208,13 +216,14 @@ def _resharpened(stored: Scalar, square: Scalar, rho: Scalar) -> Scalar:
 
 
 @kernel
-def summarise(state: Array, min_weight: Scalar, look: Array, rows: Array, start: int, stop: int) -> None:
+def summarise(look: Array, state: Array, min_weight: Scalar, rows: Array, start: int, stop: int) -> None:
     """Fill `look[y]` with the admitted components' mean Y, Cb and Cr, and four times their luma spread."""
     widest_vectors()
     width = state.shape[3]
     sums = np.empty((5, width), np.float32)
-    for y in rows[start:stop]:
-        sums[:] = 0
+    for i in range(start, stop):
+        y = rows[i]
+        fill(sums.ravel(), f32(0))
         for k in range(state.shape[1]):
             for x in range(width):
                 weight = _admitted(state, y, k, x, min_weight)

@@ -3,23 +3,28 @@
 import numpy as np
 from numpy import float32 as f32
 
-from bgsub_kernels.cues import DIFFERENCE, KNOWN, MATCH, SEEN, USUAL
+from bgsub_kernels.cues import DIFFERENCE, LUMA, USUAL
 from bgsub_kernels.fastmath import clip, sigmoid
-from bgsub_kernels.jit import Array, Scalar, kernel
+from bgsub_kernels.jit import Array, Scalar, kernel, widest_vectors
 
-# A cell's history: the luma that it last settled on, frames since then, frames for which it has been
-# held back from learning, whether it is now, and how often it changes.
+# A cell's history: the luma that it last changed to, the frames since then, the frames for which it
+# has been held back from learning, whether it is held now, and how often it stirs.
 ANCHOR, STILL, REST, HELD, UNREST = range(5)
 FIELDS = 5
 
-# A cell has settled after this many frames without a change.
-SETTLED = 5
+# A cell has settled after this many frames in which its luma changed by less than CHANGE over the usual.
+SETTLED, CHANGE = 5, 8
+# The pace of a held cell that has not settled: this much, and more where the foreground is in doubt.
+LEAK, DOUBTFUL_LEAK = 0.04, 0.15
+# The unrest above which a cell is taken for leaves or a screen. A change counts 1, and a change of hold 2.
+MOST_UNREST = 0.9
+# Keeps running means of zeros out of the denormal numbers, which are slow.
+_TINY = f32(1e-6)
 
 
 @kernel
-def confirmed(regions: Array, count: int, log_odds: Array, held: Array) -> None:
-    """Mark the labelled regions in which some cell is more likely foreground than not."""
-    found = np.zeros(count, np.uint8)
+def confirm(regions: Array, log_odds: Array, found: Array, held: Array) -> None:
+    """Set `held` in each labelled region where some log-odds are positive. `found` has a zero for each label."""
     for y in range(len(regions)):
         for x in range(regions.shape[1]):
             if log_odds[y, x] > 0:
@@ -36,70 +41,48 @@ def advance(
     held: Array,
     rate: Scalar,
     rest_frames: Scalar,
-    tune: Scalar,
     history: Array,
     usual: Array,
     pace: Array,
     start: int,
     stop: int,
 ) -> None:
-    """Update `history` and `usual`, and give each cell its `pace`: the share of the learning rate that it gets.
+    """Update `history` and `usual`, and give each cell its `pace`: its share of the learning rate.
 
-    A held cell that keeps its look gets none, however long an object rests there, up to `rest_frames`.
-    One that keeps changing gets a little, and all if it never calms down, as leaves and screens do not.
+    A held cell that keeps its look gets none, until an object has rested there for `rest_frames`.
+    One that keeps changing gets a little, and all if it never calms down.
     """
+    widest_vectors()
     width, one = pace.shape[1], f32(1)
-    leak, soft, low, blink = tune
     for y in range(start, stop):
-        past = history[y]
         for x in range(width):
-            luma, anchor = measures[y, SEEN, x], past[ANCHOR, x]
-            changed = abs(luma - anchor) > f32(8) + usual[y, DIFFERENCE, x]
-            past[ANCHOR, x] = luma if changed else anchor
-            past[STILL, x] = (past[STILL, x] + one) * (f32(0) if changed else one)
+            luma, anchor = measures[y, LUMA, x], history[y, ANCHOR, x]
+            changed = abs(luma - anchor) > f32(CHANGE) + usual[y, DIFFERENCE, x]
+            history[y, ANCHOR, x] = luma if changed else anchor
+            history[y, STILL, x] = (history[y, STILL, x] + one) * (f32(0) if changed else one)
         for x in range(width):
             now = f32(held[y, x])
-            stirred = f32(past[STILL, x] == 0) + blink * abs(now - past[HELD, x])
-            past[UNREST, x] += min(rate, f32(0.04)) * (stirred - past[UNREST, x])
-            past[REST, x] = max(past[REST, x] + f32(9) * now - f32(8), f32(0))
-            past[HELD, x] = now
+            stirred = f32(history[y, STILL, x] == 0) + f32(2) * abs(now - history[y, HELD, x]) + _TINY
+            history[y, UNREST, x] += min(rate, f32(0.04)) * (stirred - history[y, UNREST, x])
+            # A rest is unwound eight times as fast as it builds up, so a brief lapse does not restart it.
+            history[y, REST, x] = max(history[y, REST, x] + f32(9) * now - f32(8), f32(0))
+            history[y, HELD, x] = now
         for x in range(width):
-            share = (leak + soft * sigmoid(-log_odds[y, x])) * f32(past[STILL, x] < SETTLED)
-            share = max(share, clip((past[UNREST, x] - low) * f32(3), 0, 1))
-            pace[y, x] = one if (past[HELD, x] == 0) | (past[REST, x] > rest_frames) else share
+            leak = (f32(LEAK) + f32(DOUBTFUL_LEAK) * sigmoid(-log_odds[y, x])) * f32(
+                history[y, STILL, x] < SETTLED
+            )
+            share = max(leak, clip((history[y, UNREST, x] - f32(MOST_UNREST)) * f32(3), 0, 1))
+            free = (history[y, HELD, x] == 0) | (history[y, REST, x] > rest_frames)
+            pace[y, x] = one if free else share
         for field in range(USUAL):
             for x in range(width):
-                usual[y, field, x] += rate * pace[y, x] * (measures[y, field, x] + f32(1e-6) - usual[y, field, x])
+                usual[y, field, x] += rate * pace[y, x] * (measures[y, field, x] + _TINY - usual[y, field, x])
 
 
 @kernel
 def pixel_rates(pace: Array, rows: Array, rate: Scalar, rates: Array) -> None:
     """The learning rate of each pixel in `rows`; `rates` is twice as wide as `pace`."""
     for i in range(len(rows)):
-        cells = pace[rows[i] // 2]
-        for x in range(cells.size):
-            rates[i, 2 * x] = rates[i, 2 * x + 1] = rate * cells[x]
-
-
-@kernel
-def outlines(regions: Array, count: int, measures: Array) -> Array:
-    """For each region, `[step in the frame, step in the background, length]` summed along its outline."""
-    height, width = regions.shape
-    sums = np.zeros((count, 3), np.float32)
-    for y in range(height):
-        for x in range(width):
-            region = regions[y, x]
-            if region == 0:
-                continue
-            for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-                out_y, out_x, in_y, in_x = y + dy, x + dx, y - 2 * dy, x - 2 * dx
-                if not (0 <= out_y < height and 0 <= out_x < width) or regions[out_y, out_x]:
-                    continue
-                if not (0 <= in_y < height and 0 <= in_x < width and regions[in_y, in_x] == region):
-                    in_y, in_x = y, x
-                for channel in range(3):
-                    for side, first in enumerate((SEEN, KNOWN)):
-                        field = first + channel
-                        sums[region, side] += abs(measures[in_y, field, in_x] - measures[out_y, field, out_x])
-                sums[region, 2] += 1
-    return sums
+        y = rows[i] // 2
+        for x in range(pace.shape[1]):
+            rates[i, 2 * x] = rates[i, 2 * x + 1] = rate * pace[y, x]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32 as f32
 
-from bgsub_kernels.fastmath import to_level
+from bgsub_kernels.fastmath import fill, to_level
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
 
 NEUTRAL = 128
@@ -34,11 +34,11 @@ def from_larger_bgr(rows: Array, factor: int, planes: Array, start: int, stop: i
     picked = np.empty((3, width), np.float32)
     share, step = f32(1 / factor**2), np.uint64(3 * factor)
     for y in range(start, stop):
-        down[:] = 0
-        for row in rows[y * factor : (y + 1) * factor]:
+        fill(down, np.uint16(0))
+        for row in range(y * factor, (y + 1) * factor):
             for i in range(length):
-                down[i] += row[i]
-        across[:] = 0
+                down[i] += rows[row, i]
+        fill(across, f32(0))
         for shift in range(0, 3 * factor, 3):
             shifted = down[shift:]
             for i in range(length - shift):

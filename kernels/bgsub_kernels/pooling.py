@@ -1,33 +1,11 @@
-"""The logistic regression over pooled cues.
-
-Pooling is linear, so the cues are weighed first, and only one sum for each window is pooled.
-"""
+"""Pooling weighted cues over windows of cells, and bringing their sum back to pixels."""
 
 import numpy as np
 from numpy import float32 as f32
 
-from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, to_log_odds
+from bgsub_kernels.cues import LEAST_RATIO, MOST_RATIO
+from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, fill, to_log_odds
 from bgsub_kernels.jit import Array, Scalar, kernel, widest_vectors
-
-# A pixel's own log-likelihood ratio counts within these bounds.
-LEAST_RATIO, MOST_RATIO = -12, 6
-
-
-@kernel
-def weigh(cues: Array, weights: Array, sums: Array, start: int, stop: int) -> None:
-    """sums[level] = the sum over cues of weights[cue, level] * cue, for four levels."""
-    widest_vectors()
-    for y in range(start, stop):
-        first, second, third, fourth = sums[0, y], sums[1, y], sums[2, y], sums[3, y]
-        sums[:, y] = 0
-        for cue in range(cues.shape[1]):
-            a, b, c, d = weights[cue, 0], weights[cue, 1], weights[cue, 2], weights[cue, 3]
-            for x in range(cues.shape[2]):
-                value = cues[y, cue, x]
-                first[x] += a * value
-                second[x] += b * value
-                third[x] += c * value
-                fourth[x] += d * value
 
 
 @kernel
@@ -36,22 +14,24 @@ def pool(values: Array, window: int, total: Array, start: int, stop: int) -> Non
     widest_vectors()
     (height, width), reach = values.shape, window // 2
     columns = np.empty(width + 2 * reach, np.float32)
-    inner = columns[reach : reach + width]
+    inner, share = columns[reach : reach + width], f32(1 / (window * window))
     for y in range(start, stop):
-        inner[:] = 0
+        fill(inner, f32(0))
         for row in range(y - reach, y + reach + 1):
-            source = values[min(max(row, 0), height - 1)]
+            source = min(max(row, 0), height - 1)
             for x in range(width):
-                inner[x] += source[x]
-        columns[:reach], columns[reach + width :] = inner[0], inner[-1]
+                inner[x] += values[source, x]
+        for x in range(reach):
+            columns[x], columns[reach + width + x] = inner[0], inner[-1]
         for offset in range(window):
-            shifted = columns[offset:]
-            for x in range(width):
-                total[y, x] += f32(1 / window**2) * shifted[x]
+            for x in range(np.uint32(width)):
+                total[y, x] += share * columns[np.uint32(offset) + x]
 
 
 @kernel
-def to_pixels(ratio: Array, cells: Array, own: Scalar, bias: Scalar, log_odds: Array, start: int, stop: int) -> None:
+def to_pixels(
+    ratio: Array, cells: Array, own: Scalar, bias: Scalar, log_odds: Array, start: int, stop: int
+) -> None:
     """log_odds = the cells' sum, enlarged bilinearly, + own * the pixel's clipped log-likelihood ratio + bias."""
     widest_vectors()
     height, width = cells.shape

@@ -1,0 +1,90 @@
+"""What the context stage's verdict means for learning: hold objects back, and let go of what is none."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy import float32 as f32
+
+from bgsub_app.images import Array
+from bgsub_app.model.bands import Bands
+from bgsub_kernels import cues, pace
+from bgsub_kernels.outlines import measure_outlines
+
+# An object is held back from learning as far out as its log-odds stay above this.
+_HOLD_ABOVE = -3
+# A ghost's outline is weaker in the frame than this share of the background's, over at least so many cells.
+_GHOST_STEP, _GHOST_LENGTH = 0.7, 8
+# The scene is lost when less than this share of its usual texture is in place, and after so many reviews of that.
+_LOST_TEXTURE, _LOST_REVIEWS = 0.35, 6
+
+
+@dataclass
+class Feedback:
+    """Every field is an array over cells or a counter, and is stored with a learned model."""
+
+    usual: Array
+    history: Array
+    held: Array
+    matching: Array = field(default_factory=lambda: np.zeros(()))
+    """The usual share of cells whose texture matches the background's."""
+    astray: Array = field(default_factory=lambda: np.zeros((), np.int64))
+    """Reviews in a row that found the scene gone."""
+
+    @classmethod
+    def fresh(cls, height: int, width: int) -> Self:
+        usual = np.full((height, cues.USUAL, width), 2, f32)
+        usual[:, cues.FLAGGED] = 0
+        return cls(usual, np.zeros((height, pace.FIELDS, width), f32), np.zeros((height, width), np.uint8))
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether the camera now looks at something else."""
+        return int(self.astray) >= _LOST_REVIEWS
+
+    def hold(self, log_odds: Array) -> tuple[int, Array]:
+        """Hold the regions that have a likely core, with their doubtful fringes. Returns the labelled regions."""
+        count, regions = cv2.connectedComponents((log_odds > _HOLD_ABOVE).view(np.uint8))
+        pace.confirm(regions, log_odds, np.zeros(count, np.uint8), self.held)
+        return count, regions
+
+    def paces(self, log_odds: Array, measures: Array, rate: float, rest_frames: int, bands: Bands) -> Array:
+        """Each cell's share of the learning rate, for this frame."""
+        shares = np.empty(log_odds.shape, f32)
+        given = measures, log_odds, _grown(self.held), f32(rate), f32(rest_frames)
+        bands.run(pace.advance, len(shares), *given, self.history, self.usual, shares)
+        return shares
+
+    def settled(self, frames: int) -> Array:
+        """The cells that keep their look. A young model, which is full of ghosts, does not wait as long."""
+        still: Array = self.history[:, pace.STILL] >= min(pace.SETTLED, frames // 8)
+        return still
+
+    def ghosts(self, count: int, regions: Array, planes: Array, look: Array) -> Array:
+        sums = np.zeros((3, count), f32)
+        measure_outlines(regions, planes, look, sums)
+        ghost = (sums[0] < _GHOST_STEP * sums[1]) & (sums[2] >= _GHOST_LENGTH)
+        if not ghost.any():
+            return np.zeros(regions.shape, bool)
+        return _grown(ghost.take(regions) & self.held) > 0
+
+    def overdue(self, rest_frames: int) -> Array:
+        rested: Array = self.history[:, pace.REST] > rest_frames
+        return rested
+
+    def watch_scene(self, measures: Array, settled: Array, frames: int) -> None:
+        """Count the reviews in which the picture is calm, yet hardly anything is where it used to be."""
+        matching, held, calm = (
+            np.count_nonzero(each) / settled.size
+            for each in (measures[:, cues.MATCH] > 0.7, self.held, settled)
+        )
+        usual = float(self.matching)
+        gone = held > 0.8 or (held > 0.05 and usual > 0.005 and matching < _LOST_TEXTURE * usual)
+        self.astray[...] = self.astray + 1 if gone and calm > 0.6 else 0
+        if not gone:
+            self.matching += min(max(0.04, 4 / frames), 1) * (matching - usual)
+
+
+def _grown(cells: Array) -> Array:
+    return cv2.dilate(cells, np.ones((3, 3), np.uint8))

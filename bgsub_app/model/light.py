@@ -1,0 +1,64 @@
+"""Changes of light, found by regressing the frame on the background as `bgsub_kernels.light` describes."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from numpy import float32 as f32
+
+from bgsub_app.images import Array
+from bgsub_app.model.bands import Bands
+from bgsub_kernels import light as kernels
+from bgsub_kernels.regression import robust_fit
+
+_GRID = 24
+_RIDGE = 0.3 * _GRID**2
+# A change of fewer grey levels than this, everywhere, is left to ordinary learning.
+_NEGLIGIBLE = 2
+
+
+@dataclass(frozen=True)
+class Light:
+    """How one frame's light differs from the background's."""
+
+    planes: Array
+    coefficients: tuple[f32, ...]
+    brightness: float
+    """The frame's over the background's."""
+
+    def undone(self, look: Array, bands: Bands) -> Array:
+        out = np.empty_like(self.planes)
+        bands.run(kernels.undo, len(out), self.planes, look, self.coefficients, out)
+        return out
+
+    def follow(self, state: Array, look: Array, held: Array, rate: float, bands: Bands) -> None:
+        """Move a mixture's `state` a part of the way into this light."""
+        hidden = cv2.resize(held, None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+        bands.run(kernels.follow, len(state), self.planes, look, self.coefficients, hidden, f32(rate), state)
+
+
+def find_light(planes: Array, look: Array, held: Array) -> Light | None:
+    """None if the light is the background's. Cells that are `held` as foreground hardly count."""
+    ys, xs = _grid(look.shape[0], look.shape[2])
+    terms, changes = np.empty((kernels.LUMA_TERMS, len(ys)), f32), np.empty((3, len(ys)), f32)
+    trust, b = np.empty(len(ys), f32), np.zeros(kernels.COEFFICIENTS, f32)
+    kernels.sample(planes, look, held, ys, xs, terms, changes, trust)
+    # A plane of gain comes first, because the curved terms could bend to fit a large object.
+    robust_fit(terms[:3], changes[0], trust, _RIDGE / 30, 4, b[:3])
+    largest = robust_fit(terms, changes[0], trust, _RIDGE, 2, b[:10])
+    gain = 1 + b[:6] @ terms[:6] / (terms[0] + f32(1e-3))
+    colors = terms.take((8, 9, 0), axis=0)
+    chroma_terms, rest = colors * gain, changes[1:] - colors[:2] * (gain - 1)
+    for change, fit in zip(rest, (b[10:13], b[13:]), strict=True):
+        largest = max(largest, robust_fit(chroma_terms, change, trust, _RIDGE, 3, fit))
+    if largest < _NEGLIGIBLE:
+        return None
+    return Light(planes, tuple(b), float(1 + changes[0] @ trust / ((terms[0] + 4) @ trust)))
+
+
+@lru_cache(maxsize=8)
+def _grid(height: int, width: int) -> tuple[Array, Array]:
+    """Its rows are staggered, so that stripes in the scene do not line up with it."""
+    row, column = np.divmod(np.arange(_GRID**2), _GRID)
+    return (2 * row + 1) * height // (2 * _GRID), (8 * column + 3 * row % 8) * width // (8 * _GRID)

@@ -1,0 +1,70 @@
+"""Writes docs/settings.md from the fields of `Settings`.
+
+python docs/make_settings.py
+"""
+
+import json
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from bgsub_app import Settings
+from bgsub_app.model.intake import WORKING_AREA
+from bgsub_app.presets import PRESETS
+
+PAGE = Path(__file__).with_name("settings.md")
+
+INTRODUCTION = f"""\
+# Settings
+
+<!-- Made by docs/make_settings.py. -->
+
+Each setting is a keyword of `Subtractor` and `Settings`, a key in a [settings file](formats.md#settings-files),
+a control in the window and, `zones` apart, a flag: `learning_rate` is `--learning-rate`.
+
+The model works at `scale` times the input's size, and its results are enlarged again. The automatic scale
+divides by the least whole number that leaves at most {WORKING_AREA:,} pixels: 720p, 1080p and 4K are all
+worked at 640x360, and 640x480 at 320x240. Memory and time grow with the working size.
+"""
+
+
+def allowed(schema: dict[str, Any]) -> str:
+    schema = schema.get("anyOf", [schema])[0]
+    if "enum" in schema:
+        return ", ".join(f"`{choice}`" for choice in schema["enum"])
+    if "minimum" in schema:
+        return f"{schema['minimum']:,} to {schema['maximum']:,}"
+    return {"boolean": "`true`, `false`", "string": "a file", "array": "a list"}[schema["type"]]
+
+
+def shown(value: object) -> str:
+    if value is None or value == []:
+        return "unset"
+    return (
+        f"`{value:f}".rstrip("0").rstrip(".") + "`" if isinstance(value, float) else f"`{json.dumps(value)}`"
+    )
+
+
+def page() -> str:
+    lines = [INTRODUCTION]
+    fields = Settings.model_json_schema()["properties"].items()
+    for group, members in groupby(fields, lambda field: field[1]["group"]):
+        lines += [f"## {group}\n", "| Setting | Default | Allowed | Meaning |", "|---|---|---|---|"]
+        lines += [
+            f"| `{name}` | {shown(each['default'])} | {allowed(each)} | {each['description']} |"
+            for name, each in members
+        ]
+        lines.append("")
+    lines += [
+        "## Presets\n",
+        "[Accuracy](accuracy.md#presets) says what each was checked on.\n",
+        "| Preset | Changes |",
+        "|---|---|",
+    ]
+    for name, changes in PRESETS.items():
+        lines.append(f"| {name} | {', '.join(f'`{key}` {shown(value)}' for key, value in changes.items())} |")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

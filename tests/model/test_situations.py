@@ -1,0 +1,150 @@
+"""Things that happen to real cameras, under the default settings."""
+
+import cv2
+import numpy as np
+import pytest
+
+from bgsub_app import Settings, Subtractor
+from bgsub_app.analysis.scoring import Counts, Probabilities
+from bgsub_app.sources.scenes import Scene
+from tests.model.stage import SIZE, STILL, disc, film, masks, painted
+
+START = 60
+
+
+def later(change):
+    return lambda picture, index: change(picture, index - START) if index >= START else picture
+
+
+def shake(picture, index):
+    move = np.c_[np.eye(2), np.random.default_rng(index).uniform(-4, 4, 2)]
+    return cv2.warpAffine(picture, move, SIZE, borderMode=cv2.BORDER_REFLECT)
+
+
+def screen(period):
+    def flicker(picture, index):
+        picture[40:90, 60:140] = ((40, 60, 50), (230, 200, 170))[index // period % 2]
+        return picture
+
+    return flicker
+
+
+NOT_OBJECTS = {  # the change, and the frame from which nothing may be found
+    "nothing": (lambda picture, _: picture, 0),
+    "waking from black": (lambda picture, index: picture * np.clip((index - 4) / 20, 0, 1), 0),
+    "exposure": (later(lambda picture, _: picture * 1.3), 0),
+    "cloud": (later(lambda picture, index: picture * (1 - min(index, 40) / 90)), 0),
+    "white balance": (later(lambda picture, _: picture * (0.8, 1, 1.15)), 0),
+    "lamp": (later(lambda picture, _: picture * np.linspace(0.55, 1.1, SIZE[0])[:, None]), 0),
+    "lights off and on": (later(lambda picture, index: picture * (0.02 if index < 70 else 1)), 0),
+    "infrared": (later(lambda picture, _: picture.mean(2, keepdims=True).repeat(3, 2) * 0.8), 0),
+    "shake": (later(shake), 0),
+    "turned": (later(lambda picture, _: np.roll(picture, 70, 1)), START + 50),
+    "fast screen": (screen(1), START),
+    "slow screen": (screen(4), START + 40),
+}
+
+
+@pytest.mark.parametrize("name", NOT_OBJECTS)
+def test_no_object_is_found_in(name):
+    change, first = NOT_OBJECTS[name]
+    assert max(mask.mean() for mask in masks(Subtractor(), film(change, START + 110))[first:]) < 0.003
+
+
+@pytest.mark.parametrize("floor", [30, 110, 225])
+@pytest.mark.parametrize(
+    "color", [(40, 40, 220), (230, 120, 20), (0, 0, 0), (255, 255, 255), (160, 160, 160)]
+)
+@pytest.mark.parametrize("radius", [3, 45])
+def test_plain_objects_on_plain_floors_are_found_whole(floor, color, radius):
+    def cross(picture, index):
+        return painted(picture, disc(60 + 5 * index, 90, radius), color)
+
+    mask = masks(Subtractor(), film(later(cross), START + 21, np.full_like(STILL, floor)))[-1]
+    faint = np.abs(np.subtract(color, floor)).max() <= 30
+    assert faint or mask[disc(160, 90, radius - 1)].mean() > 0.95
+    assert not mask[~disc(160, 90, radius + 3)].any()
+
+
+def test_an_object_rests_for_the_set_time_and_then_joins_the_background():
+    resting = later(lambda picture, _: painted(picture, disc(160)))
+    assert masks(Subtractor(), film(resting, START + 800))[-1][disc(160)].mean() > 0.95
+    subtractor = Subtractor(rest_frames=100)
+    found = masks(subtractor, film(resting, START + 110))
+    assert found[START + 98][disc(160)].mean() > 0.95
+    assert not found[-1].any()
+    assert subtractor.background()[120, 160] == pytest.approx((170, 40, 150), abs=8)
+
+
+def test_what_was_there_from_the_start_leaves_no_ghost():
+    leaves = film(lambda picture, index: painted(picture, disc(100 + 4 * max(index - START, 0))), START + 30)
+    mask = masks(Subtractor(), leaves)[-1]
+    assert not mask[disc(100)].any()
+    assert mask[disc(216)].mean() > 0.9
+
+
+def test_a_twelve_pixel_animal_is_found_in_1080p():
+    size, subtractor = (1920, 1080), Subtractor()
+    frames = list(film(lambda picture, _: picture, 4, cv2.resize(STILL, size)))
+    masks(subtractor, frames * 10)
+    for step in range(12):
+        animal = disc(700 + 7 * step, 900, 6, size)
+        mask = subtractor.apply(painted(frames[step % 4].copy(), animal, (35, 45, 60))).mask > 0
+        assert mask[animal].mean() > 0.5
+
+
+def test_a_warm_body_is_found_in_a_sliver_of_the_16_bit_range():
+    def thermal(index, frame):
+        return 7000 + frame[..., 1].astype(np.uint16) // 2 + 150 * disc(4 * index - 100).astype(np.uint16)
+
+    frames = [thermal(*each) for each in enumerate(film(lambda picture, _: picture, 60))]
+    mask = masks(Subtractor(), [np.zeros_like(frames[0]), *frames])[-1]
+    assert mask[disc(136)].mean() > 0.9
+    assert not mask[~disc(136, radius=20)].any()
+
+
+def test_a_soft_shadow_is_background_and_in_the_shadow_layer():
+    where = disc(160, 140, 30)
+    dimming = 1 - 0.35 * cv2.GaussianBlur(where.astype(np.float32), (0, 0), 3)[..., None]
+    subtractor = Subtractor()
+    result = [
+        subtractor.apply(frame) for frame in film(later(lambda picture, _: picture * dimming), START + 2)
+    ][-1]
+    assert (result.mask[where] > 0).mean() < 0.05
+    assert (result.shadow[where] > 0).mean() > 0.8
+    assert not result.shadow[~disc(160, 140, 38)].any()
+
+
+def accuracy(name, grey=False, **settings):
+    """On a layout that the shipped weights were not fitted on."""
+    scene, subtractor = Scene(name, seed=7, size=SIZE), Subtractor(Settings(**settings))
+    counts, probabilities = Counts(), Probabilities()
+    for index in range(300):
+        image, labels = scene.image(index), scene.labels(index)
+        result = subtractor.apply(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if grey else image)
+        counts.add(result.mask, labels)
+        probabilities.add(result.posterior, labels)
+    return counts.f_measure, probabilities.calibration_error()
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "floor"),
+    [
+        ("plain", {}, 0.9),
+        ("foliage", {}, 0.88),
+        ("light", {}, 0.85),
+        ("plain", {"grey": True}, 0.8),
+        ("plain", {"model": "gaussian"}, 0.88),
+    ],
+)
+def test_accuracy_on_generated_scenes(name, settings, floor):
+    f_measure, calibration_error = accuracy(name, **settings)
+    assert f_measure > floor
+    assert calibration_error < 0.15
+
+
+def test_foliage_needs_the_mixture():
+    gaussian, mixture = (
+        accuracy("foliage", model=model, refine=False)[0] for model in ("gaussian", "mixture")
+    )
+    assert mixture > gaussian + 0.05

@@ -1,0 +1,65 @@
+import pytest
+
+from bgsub_app import OutputError, Settings, SettingsError
+from bgsub_app.presets import PRESETS
+from bgsub_app.storage import atomic_write
+
+TRIANGLE = [(0, 0), (1, 0), (0.5, 1)]
+
+
+def test_a_saved_file_loads_whole(tmp_path):
+    zones = [{"name": 'Tür "Ost"', "kind": "prior", "prior": 0.3, "points": TRIANGLE}]
+    settings = Settings(prior=0.2, scale=0.5, color_model="skin", zones=zones)
+    settings.save(tmp_path / "s.toml")
+    assert Settings.load(tmp_path / "s.toml") == settings
+    assert (tmp_path / "s.toml").read_text(encoding="utf-8").startswith("format = 1\n")
+
+
+def test_a_file_from_a_windows_editor_names_files_beside_itself(tmp_path):
+    (tmp_path / "s.toml").write_bytes(b'\xef\xbb\xbfprior = 0.2\r\nweights = "w.json"\r\n')
+    assert Settings.load(tmp_path / "s.toml") == Settings(
+        prior=0.2, weights=str(tmp_path.resolve() / "w.json")
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"priro = 0.1", "unknown setting 'priro'; did you mean 'prior'"),
+        (b"self = 1", "unknown setting 'self'"),
+        (b"prior = 2", "prior: must be less than or equal to 0.9999, not 2"),
+        (b"prior = nan", "prior: must be"),
+        (b"prior = 0,1", "is not valid TOML.*line 1"),
+        (b"format = 2", "has format 2"),
+        ("prior = 0.1".encode("utf-16"), "is not UTF-8 text"),
+        (b"[[zones]]\npoints = [[0, 0], [1, 0], [1, 1]]", "zone 1: name: is missing"),
+        (b'[[zones]]\nname = "a"\npoints = [[0, 0], [640, 0], [1, 1]]', "zone 1: points: .*shares.*not 640"),
+        (
+            b'[[zones]]\nname = "a"\nkind = "prior"\npoints = [[0, 0], [1, 0], [1, 1]]',
+            "zone 1: .*needs a prior",
+        ),
+    ],
+)
+def test_a_faulty_file_is_named_with_its_cause(tmp_path, content, message):
+    (tmp_path / "s.toml").write_bytes(content)
+    with pytest.raises(SettingsError, match=rf"s\.toml: {message}"):
+        Settings.load(tmp_path / "s.toml")
+
+
+def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "s.toml"
+    path.write_text("old")
+
+    def write_half():
+        with atomic_write(path) as file:
+            file.write(b"new")
+            raise OSError(28, "No space left on device")
+
+    with pytest.raises(OutputError, match="No space left"):
+        write_half()
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_presets_are_valid_and_change_something(name):
+    assert Settings(**PRESETS[name]) != Settings()
