@@ -1,6 +1,7 @@
 """Made-up objects pasted into labelled footage, so that a fit meets more kinds of thing than people and cars."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -9,6 +10,17 @@ from bgsub_app.images import Array
 
 _FOREGROUND, _UNSCORED = 255, 170
 _LIFE = 90  # frames
+
+
+class Kind(NamedTuple):
+    radii: tuple[float, float]
+    every: int
+    """Frames between newcomers."""
+    least_contrast: float
+    """In grey levels. A fainter visitor is not scored."""
+
+
+SMALL, LARGE = Kind((1.7, 5), 6, 35), Kind((6, 45), 20, 15)
 
 
 @dataclass
@@ -25,16 +37,15 @@ class _Visitor:
 class Visitors:
     """Ellipses, plain or patterned like a part of the scene, that cross it and rest. Only they are foreground."""
 
-    def __init__(self, radii: tuple[float, float], every: int, least_contrast: float, seed: int) -> None:
-        self._radii, self._every, self._least_contrast = radii, every, least_contrast
-        self._random = np.random.default_rng(seed)
+    def __init__(self, kind: Kind, random: np.random.Generator) -> None:
+        self._kind, self._random = kind, random
         self._present: list[_Visitor] = []
         self._frames = 0
 
     def paste(self, image: Array, labels: Array) -> tuple[Array, Array]:
         """Copies of a BGR uint8 frame and its labels, with the visitors one frame further on."""
         self._frames += 1
-        if self._frames > 30 and self._frames % self._every == 0:
+        if self._frames > 30 and self._frames % self._kind.every == 0:
             self._present.append(self._newcomer(image))
         image, labels = image.copy(), np.where(labels == _FOREGROUND, np.uint8(_UNSCORED), labels)
         self._present = [each for each in self._present if self._draw(each, image, labels)]
@@ -42,7 +53,7 @@ class Visitors:
 
     def _newcomer(self, image: Array) -> _Visitor:
         random, shape = self._random, np.array(image.shape[:2])
-        radius = np.exp(random.uniform(*np.log(self._radii)))
+        radius = np.exp(random.uniform(*np.log(self._kind.radii)))
         side = int(2.5 * radius + 4)
         (top, left), (height, width) = random.integers(0, shape), random.integers(2, 60, 2)
         pattern = cv2.resize(image[top : top + height, left : left + width], (side, side)).astype(float)
@@ -65,7 +76,7 @@ class Visitors:
         if visitor.age > _LIFE or min(top, left) < 0 or labels[area].shape != (side, side):
             return False
         body, change = visitor.cover > 0.6, visitor.paint - image[area]
-        visible = np.abs(change[body]).mean() > self._least_contrast
+        visible = np.abs(change[body]).mean() > self._kind.least_contrast
         grain = self._random.normal(0, 1.5, (side, side, 1))
         image[area] = np.clip(image[area] + visitor.cover[..., None] * (change + grain), 0, 255)
         labels[area][visitor.cover > 0.1] = _UNSCORED

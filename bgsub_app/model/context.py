@@ -15,6 +15,8 @@ from bgsub_kernels import cues, pooling
 # Each level pools the one before over this many cells squared: about 6, 14 and 38 pixels across in all.
 WINDOWS = (3, 5, 13)
 LEVELS = len(WINDOWS) + 1
+# A speck counts only if few pixels are flagged in this many cells squared around it.
+_CROWD = 15
 
 
 def cells(planes: Array) -> tuple[int, int]:
@@ -55,7 +57,8 @@ class Evidence:
             np.empty((height, width), np.uint8),
         )
         outputs = found.sums, found.measures, found.shade
-        bands.run(cues.describe, height, planes, look, ratio, usual, f32(noise), weights, *outputs)
+        crowd = cv2.blur(np.negative((ratio[::2, ::2] > 0).view(np.uint8)), (_CROWD, _CROWD))
+        bands.run(cues.describe, height, planes, look, ratio, crowd, usual, f32(noise), weights, *outputs)
         return found
 
 

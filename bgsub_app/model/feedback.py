@@ -13,9 +13,11 @@ from bgsub_kernels import cues, pace
 from bgsub_kernels.outlines import measure_outlines
 
 # An object is held back from learning as far out as its log-odds stay above this.
-_HOLD_ABOVE = -3
+_HOLD_ABOVE = -3.5
 # A ghost's outline is weaker in the frame than this share of the background's, over at least so many cells.
-_GHOST_STEP, _GHOST_LENGTH = 0.7, 8
+_GHOST_STEP, _GHOST_LENGTH = 0.85, 6
+# The frames for which a held cell may keep changing. A young model knows too little to wait that long.
+_PATIENCE, _LEAST_PATIENCE = 150, 40
 # The scene is lost when less than this share of its usual texture is in place, and after so many reviews of that.
 _LOST_TEXTURE, _LOST_REVIEWS = 0.35, 6
 
@@ -49,10 +51,13 @@ class Feedback:
         pace.confirm(regions, log_odds, np.zeros(count, np.uint8), self.held)
         return count, regions
 
-    def paces(self, log_odds: Array, measures: Array, rate: float, rest_frames: int, bands: Bands) -> Array:
+    def paces(
+        self, log_odds: Array, measures: Array, rate: float, rest_frames: int, frames: int, bands: Bands
+    ) -> Array:
         """Each cell's share of the learning rate, for this frame."""
         shares = np.empty(log_odds.shape, f32)
-        given = measures, log_odds, _grown(self.held), f32(rate), f32(rest_frames)
+        patience = min(max(frames, _LEAST_PATIENCE), _PATIENCE)
+        given = measures, log_odds, _grown(self.held), f32(rate), f32(rest_frames), f32(patience)
         bands.run(pace.advance, len(shares), *given, self.history, self.usual, shares)
         return shares
 

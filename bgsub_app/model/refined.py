@@ -72,7 +72,12 @@ class Refined(Bare):
         log_odds = self._total + f32(self._regression.bias)
         regions = feedback.hold(log_odds)
         paces = feedback.paces(
-            log_odds, self._evidence.measures, self.mixture.rate(settings), settings.rest_frames, bands
+            log_odds,
+            self._evidence.measures,
+            self.mixture.rate(settings),
+            settings.rest_frames,
+            frames,
+            bands,
         )
         rows, rate = self.mixture.turn(settings)
         rates = np.empty((len(rows), 2 * paces.shape[1]), f32)

@@ -19,13 +19,14 @@ NAMES = (
     "likelihood",
     "surprise",
     "doubt",
-    "difference",
+    "speck",
     "chroma",
     "texture",
     "correlation",
     "darker",
     "unlike_shadow",
     "restless",
+    "often",
 )
 COUNT = len(NAMES)
 
@@ -42,6 +43,7 @@ def describe(
     planes: Array,
     look: Array,
     ratio: Array,
+    crowd: Array,
     usual: Array,
     noise: Scalar,
     weights: Array,
@@ -53,7 +55,7 @@ def describe(
 ) -> None:
     """From a frame, the background and their log-likelihood ratio: sums[i] = weights[i] . cues.
 
-    Also fills `measures`, and `shade` with 255 where a cell looks like background in shadow.
+    `crowd` is the share of flagged pixels around each cell, from 0 to 255. Also fills `measures`, and `shade` with 255 where a cell looks like background in shadow.
     """
     widest_vectors()
     width = measures.shape[2]
@@ -65,7 +67,7 @@ def describe(
             for x in range(width):
                 mean[field, x] = f32(0.25) * (pairs[field, 2 * x] + pairs[field, 2 * x + 1])
         _measure(mean, measures[y], shade[y])
-        _judge(mean, measures[y], usual[y], noise, cues)
+        _judge(mean, measures[y], crowd[y], usual[y], noise, cues)
         for i in range(len(weights)):
             for x in range(width):
                 total = f32(0)
@@ -149,7 +151,7 @@ def _measure(mean: Array, measures: Array, shade: Array) -> None:
 
 
 @inline
-def _judge(mean: Array, measures: Array, usual: Array, noise: Scalar, cues: Array) -> None:
+def _judge(mean: Array, measures: Array, crowd: Array, usual: Array, noise: Scalar, cues: Array) -> None:
     """The cues, in the order of NAMES, each scaled to a range of a few units."""
     widest_vectors()
     width, one = cues.shape[1], f32(1)
@@ -161,8 +163,11 @@ def _judge(mean: Array, measures: Array, usual: Array, noise: Scalar, cues: Arra
         for x in range(width):
             cues[3 + field, x] = log(one + measures[field, x] / (usual[field, x] + noise))
     for x in range(width):
+        cues[3, x] = max(cues[3, x] - one, f32(0)) * max(f32(2) - f32(crowd[x]) * f32(1 / 32), f32(0))
+    for x in range(width):
         cues[6, x] = f32(4) * measures[MATCH, x] * measures[FLAGGED, x]
-        cues[9, x] = log(one + f32(40) * usual[FLAGGED, x]) * measures[FLAGGED, x]
+        cues[10, x] = often = log(one + f32(40) * usual[FLAGGED, x])
+        cues[9, x] = often * measures[FLAGGED, x]
     for x in range(width):
         brighter = log(_gain(mean, x))
         cues[7, x] = f32(2) * clip(-brighter, 0, 1.2)

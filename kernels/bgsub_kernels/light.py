@@ -18,7 +18,7 @@ from bgsub_kernels.mixture import LUMA, MEAN_UNIT
 from bgsub_kernels.planes import NEUTRAL
 
 LUMA_TERMS, COEFFICIENTS = 10, 16
-MOST_SHARE = 1.4
+MOST_SHARE, MOST_BOOST = 1.4, 1.6
 
 
 @inline
@@ -98,15 +98,16 @@ def _change(planes: Array, look: Array, b: Scalar, y: int, x: int) -> Scalar:
 
 @kernel
 def undo(planes: Array, look: Array, b: Scalar, out: Array, start: int, stop: int) -> None:
-    """The frame in the background's light. `b` is a tuple."""
+    """The frame in the background's light, with the contrast that dimming took from objects. `b` is a tuple."""
     widest_vectors()
     for y in range(start, stop):
         for x in range(planes.shape[2]):
             luma, blue, red, share = _change(planes, look, b, y, x)
-            seen = f32(planes[y, 0, x]), f32(planes[y, 1, x]), f32(planes[y, 2, x])
-            out[y, 0, x] = to_level(seen[0] - share * luma)
-            out[y, 1, x] = to_level(seen[1] - share * blue)
-            out[y, 2, x] = to_level(seen[2] - share * red)
+            known, seen = _pixel(look, y, x), _pixel(planes, y, x)
+            boost = clip((known[0] + f32(8)) / (known[0] + luma + f32(8)), 1, MOST_BOOST)
+            out[y, 0, x] = to_level(known[0] + boost * (seen[0] - known[0] - share * luma))
+            out[y, 1, x] = to_level(known[1] + boost * (seen[1] - known[1] - share * blue) + f32(NEUTRAL))
+            out[y, 2, x] = to_level(known[2] + boost * (seen[2] - known[2] - share * red) + f32(NEUTRAL))
 
 
 @kernel

@@ -17,7 +17,8 @@ SETTLED, CHANGE = 5, 8
 # The pace of a held cell that has not settled: this much, and more where the foreground is in doubt.
 LEAK, DOUBTFUL_LEAK = 0.04, 0.15
 # The unrest above which a cell is taken for leaves or a screen. A change counts 1, and a change of hold 2.
-MOST_UNREST = 0.9
+# The longer a cell has been held, the less it takes.
+MOST_UNREST, LASTING_UNREST = 0.9, 0.25
 # Keeps running means of zeros out of the denormal numbers, which are slow.
 _TINY = f32(1e-6)
 
@@ -41,6 +42,7 @@ def advance(
     held: Array,
     rate: Scalar,
     rest_frames: Scalar,
+    patience: Scalar,
     history: Array,
     usual: Array,
     pace: Array,
@@ -50,7 +52,7 @@ def advance(
     """Update `history` and `usual`, and give each cell its `pace`: its share of the learning rate.
 
     A held cell that keeps its look gets none, until an object has rested there for `rest_frames`.
-    One that keeps changing gets a little, and all if it never calms down.
+    One that keeps changing gets a little, and all if it does not calm down within `patience` frames.
     """
     widest_vectors()
     width, one = pace.shape[1], f32(1)
@@ -63,7 +65,7 @@ def advance(
         for x in range(width):
             now = f32(held[y, x])
             stirred = f32(history[y, STILL, x] == 0) + f32(2) * abs(now - history[y, HELD, x]) + _TINY
-            history[y, UNREST, x] += min(rate, f32(0.04)) * (stirred - history[y, UNREST, x])
+            history[y, UNREST, x] += clip(rate, 0.02, 0.05) * (stirred - history[y, UNREST, x])
             # A rest is unwound eight times as fast as it builds up, so a brief lapse does not restart it.
             history[y, REST, x] = max(history[y, REST, x] + f32(9) * now - f32(8), f32(0))
             history[y, HELD, x] = now
@@ -71,7 +73,10 @@ def advance(
             leak = (f32(LEAK) + f32(DOUBTFUL_LEAK) * sigmoid(-log_odds[y, x])) * f32(
                 history[y, STILL, x] < SETTLED
             )
-            share = max(leak, clip((history[y, UNREST, x] - f32(MOST_UNREST)) * f32(3), 0, 1))
+            most = f32(MOST_UNREST) - f32(MOST_UNREST - LASTING_UNREST) * min(
+                history[y, REST, x] / patience, one
+            )
+            share = max(leak, clip((history[y, UNREST, x] - most) * f32(3), 0, 1))
             free = (history[y, HELD, x] == 0) | (history[y, REST, x] > rest_frames)
             pace[y, x] = one if free else share
         for field in range(USUAL):
