@@ -15,7 +15,7 @@ from bgsub_kernels.regression import robust_fit
 _GRID = 24
 _RIDGE = 0.3 * _GRID**2
 # A change of fewer grey levels than this, everywhere, is left to ordinary learning.
-_NEGLIGIBLE = 2
+_NEGLIGIBLE = 3
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,9 @@ class Refined(Bare):
     def _accept(self, cells: Array) -> None:
         """Make the frame the background in some cells, at once."""
         if cells.any():
-            y, x = np.nonzero(cells.repeat(2, 0).repeat(2, 1)[: self.look.shape[0], : self.look.shape[2]])
+            height, _, width = self.look.shape
+            pixels = cv2.resize(cells.view(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+            y, x = np.divmod(np.flatnonzero(pixels[:height, :width] > 0), width)
             self.mixture.replace(self.planes, y, x)
             self.look[y, :3, x] = self.planes[y, :, x]
 

@@ -27,7 +27,9 @@ def logit(probability: float) -> float:
 
 def probabilities(log_odds: Array) -> Array:
     """Float32 probabilities from int16 log-odds."""
-    return _PROBABILITY.take(log_odds.view(np.uint16) ^ 32768)
+    out = np.empty(log_odds.shape, np.float32)
+    enlarge.look_up(log_odds.ravel(), _PROBABILITY, out.ravel())
+    return out
 
 
 @lru_cache(maxsize=8)
@@ -77,8 +79,7 @@ class Result:
     @cached_property
     def working_mask(self) -> Array:
         """The mask at the working size."""
-        mask = (self._log_odds >= self._floor).view(np.uint8)
-        return np.negative(mask, out=mask)
+        return cv2.inRange(self._log_odds, (self._floor,), (32767,))
 
     @property
     def _is_full_size(self) -> bool:
@@ -86,5 +87,5 @@ class Result:
 
     def _enlarged(self, table: Array, floor: int) -> Array:
         out = np.zeros(self.size[::-1], table.dtype)
-        enlarge.look_up(self._log_odds, table, floor, out)
+        enlarge.look_up_enlarged(self._log_odds, table, floor, out)
         return out

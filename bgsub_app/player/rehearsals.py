@@ -42,7 +42,7 @@ def rehearse(settings: Settings, image: Array) -> None:
             subtractor.warm_start([small] * 3)
             for _ in range(4):
                 result = subtractor.apply(small)
-            _ = result.mask
+            _ = result.mask, result.working_posterior
 
 
 def rehearse_surprises(settings: Settings, image: Array) -> None:

@@ -4,12 +4,11 @@ Arrays of cells are float32 `[y, field, x]`. Several cues set a measure against 
 that cell, so that a difference which means nothing on water can mean much on a wall.
 """
 
-import numpy as np
-from numpy import float32 as f32
-
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, log, sigmoid
-from bgsub_kernels.jit import Array, Scalar, inline, kernel, widest_vectors
+from bgsub_kernels.jit import Array, Scalar, inline, kernel
+from bgsub_kernels.lanes import WIDTH, Lanes, spread, sqrt, where
 from bgsub_kernels.planes import NEUTRAL
+from bgsub_kernels.rows import load, load_pairs, store, within
 
 # Measures of a cell. The first USUAL of them also have a running mean over the time that it was background.
 DIFFERENCE, CHROMA, TEXTURE, FLAGGED, LUMA, MATCH = range(6)
@@ -33,9 +32,55 @@ COUNT = len(NAMES)
 # A log-likelihood ratio counts within these bounds; what is above them is surprise.
 LEAST_RATIO, MOST_RATIO = -12, 6
 
-# Means over a cell. SEEN and KNOWN start the frame's and the background's Y, Cb and Cr.
-_SEEN, _KNOWN, _RATIO, _SURPRISE, _SEEN_EDGE, _KNOWN_EDGE, _BOTH_EDGE = 0, 3, 6, 7, 8, 9, 10
-_MEANS = 11
+
+@inline
+def _mean(planes: Array, top: int, low: int, channel: int, x: int) -> Lanes:
+    (a, b), (c, d) = load_pairs(planes, (top, channel, 2 * x)), load_pairs(planes, (low, channel, 2 * x))
+    return (a + b + c + d) * 0.25
+
+
+@inline
+def _gradients(planes: Array, top: int, low: int, x: int) -> tuple[Lanes, ...]:
+    """Luma's steps to the right and downwards from each of a cell's four pixels."""
+    (a, b), (c, d) = load_pairs(planes, (top, 0, 2 * x)), load_pairs(planes, (low, 0, 2 * x))
+    right_of_b, right_of_d = (
+        load_pairs(planes, (top, 0, 2 * x + 1))[1],
+        load_pairs(planes, (low, 0, 2 * x + 1))[1],
+    )
+    below_c, below_d = load_pairs(planes, (min(low + 1, len(planes) - 1), 0, 2 * x))
+    return b - a, right_of_b - b, d - c, right_of_d - d, c - a, d - b, below_c - c, below_d - d
+
+
+@inline
+def _mean_product(a: Lanes, b: Lanes) -> Lanes:
+    across = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+    return (across + a[4] * b[4] + a[5] * b[5] + a[6] * b[6] + a[7] * b[7]) * 0.25
+
+
+@inline
+def _mean_ratio(ratios: Lanes, low: int, high: int) -> Lanes:
+    """The cell's mean log-likelihood ratio in nats, each pixel's clipped."""
+    (a, b), (c, d) = ratios
+    low, high = low * LOG_ODDS_UNIT, high * LOG_ODDS_UNIT
+    return (clip(a, low, high) + clip(b, low, high) + clip(c, low, high) + clip(d, low, high)) * (
+        0.25 / LOG_ODDS_UNIT
+    )
+
+
+@inline
+def _chroma_change(planes: Array, look: Array, top: int, low: int, x: int, gain: Lanes) -> Lanes:
+    """Less light fades a colour in proportion, which does not count."""
+    old_blue, old_red = _mean(look, top, low, 1, x), _mean(look, top, low, 2, x)
+    blue, red = _mean(planes, top, low, 1, x) - old_blue, _mean(planes, top, low, 2, x) - old_red
+    fade = 1 - min(gain, 1.5)
+    return min(
+        abs(blue) + abs(red), abs(blue + fade * (old_blue - NEUTRAL)) + abs(red + fade * (old_red - NEUTRAL))
+    )
+
+
+@inline
+def _unusual(measure: Lanes, usual: Lanes, noise: Scalar) -> Lanes:
+    return log(1 + measure / (usual + noise))
 
 
 @kernel
@@ -55,120 +100,56 @@ def describe(
 ) -> None:
     """From a frame, the background and their log-likelihood ratio: sums[i] = weights[i] . cues.
 
-    `crowd` is the share of flagged pixels around each cell, from 0 to 255. Also fills `measures`, and `shade` with 255 where a cell looks like background in shadow.
+    `crowd` is the share of flagged pixels around each cell, from 0 to 255. Also fills `measures`,
+    and `shade` with 255 where a cell looks like background in shadow.
     """
-    widest_vectors()
     width = measures.shape[2]
-    pairs, mean = np.empty((_MEANS, 2 * width), f32), np.empty((_MEANS, width), f32)
-    cues = np.empty((COUNT, width), f32)
     for y in range(start, stop):
-        _add_two_rows(planes, look, ratio, 2 * y, pairs)
-        for field in range(_MEANS):
-            for x in range(width):
-                mean[field, x] = f32(0.25) * (pairs[field, 2 * x] + pairs[field, 2 * x + 1])
-        _measure(mean, measures[y], shade[y])
-        _judge(mean, measures[y], crowd[y], usual[y], noise, cues)
-        for i in range(len(weights)):
-            for x in range(width):
-                total = f32(0)
+        top, low = 2 * y, min(2 * y + 1, len(planes) - 1)
+        for column in range(0, width, WIDTH):
+            x = within(column, width)
+            seen, known = _mean(planes, top, low, 0, x), _mean(look, top, low, 0, x)
+            gain = (seen + 8) / (known + 8)
+            chroma = _chroma_change(planes, look, top, low, x, gain)
+            difference = abs(seen - known) + 2 * chroma
+
+            new, old = _gradients(planes, top, low, x), _gradients(look, top, low, x)
+            new_new, new_old, old_old = (
+                _mean_product(new, new),
+                _mean_product(new, old),
+                _mean_product(old, old),
+            )
+            texture = sqrt(max(new_new - 2 * gain * new_old + gain * gain * old_old, 0))
+            match = 2 * new_old / (new_new + old_old + 30)
+
+            ratios = load_pairs(ratio, (top, 2 * x)), load_pairs(ratio, (low, 2 * x))
+            likelihood = _mean_ratio(ratios, LEAST_RATIO, MOST_RATIO)
+            surprise = _mean_ratio(ratios, MOST_RATIO, MOST_RATIO + 40) - MOST_RATIO
+            flagged = sigmoid(0.5 * likelihood + 1.5)
+
+            brighter, often = log(gain), log(1 + 40 * load(usual, (y, FLAGGED, x)))
+            alone = max(2 - load(crowd, (y, x)) * (1 / 32), 0)
+            cues = (  # in the order of NAMES, each scaled to a range of a few units
+                0.25 * likelihood,
+                log(1 + 0.15 * surprise),
+                8 * flagged * (1 - flagged),
+                max(_unusual(difference, load(usual, (y, DIFFERENCE, x)), noise) - 1, 0) * alone,
+                _unusual(chroma, load(usual, (y, CHROMA, x)), noise),
+                _unusual(texture, load(usual, (y, TEXTURE, x)), noise),
+                4 * match * flagged,
+                2 * clip(-brighter, 0, 1.2),
+                3 * (clip(brighter, 0, 0.5) + clip(-brighter - 0.7, 0, 0.7)),
+                often * flagged,
+                often,
+            )
+            for i in range(len(weights)):
+                total = spread(0)
                 for cue in range(COUNT):
-                    total += weights[i, cue] * cues[cue, x]
-                sums[i, y, x] = total
+                    total += weights[i, cue] * cues[cue]
+                store(sums, (i, y, x), total)
 
-
-@inline
-def _add_two_rows(planes: Array, look: Array, ratio: Array, top: int, pairs: Array) -> None:
-    widest_vectors()
-    height, _, width = planes.shape
-    low, next_ = min(top + 1, height - 1), min(top + 2, height - 1)
-    for channel in range(3):
-        for x in range(width):
-            pairs[_SEEN + channel, x] = f32(planes[top, channel, x]) + f32(planes[low, channel, x])
-            pairs[_KNOWN + channel, x] = f32(look[top, channel, x]) + f32(look[low, channel, x])
-    for x in range(width):
-        upper, lower = (
-            f32(ratio[top, x]) * f32(1 / LOG_ODDS_UNIT),
-            f32(ratio[low, x]) * f32(1 / LOG_ODDS_UNIT),
-        )
-        pairs[_RATIO, x] = clip(upper, LEAST_RATIO, MOST_RATIO) + clip(lower, LEAST_RATIO, MOST_RATIO)
-        pairs[_SURPRISE, x] = clip(upper - f32(MOST_RATIO), 0, 40) + clip(lower - f32(MOST_RATIO), 0, 40)
-    for x in range(width - 1):
-        a, b, c, d = _gradients(planes, top, low, next_, x)
-        e, f, g, h = _gradients(look, top, low, next_, x)
-        pairs[_SEEN_EDGE, x] = a * a + b * b + c * c + d * d
-        pairs[_KNOWN_EDGE, x] = e * e + f * f + g * g + h * h
-        pairs[_BOTH_EDGE, x] = a * e + b * f + c * g + d * h
-    pairs[_SEEN_EDGE, width - 1] = pairs[_KNOWN_EDGE, width - 1] = pairs[_BOTH_EDGE, width - 1] = 0
-    for field in range(_MEANS):  # an odd width leaves the last cell with one column
-        pairs[field, -1] = pairs[field, width - 1]
-
-
-@inline
-def _gradients(
-    planes: Array, top: int, low: int, next_: int, x: int
-) -> tuple[Scalar, Scalar, Scalar, Scalar]:
-    """Luma's steps to the right and downwards, from two pixels of one column."""
-    upper, lower = f32(planes[top, 0, x]), f32(planes[low, 0, x])
-    rightwards = f32(planes[top, 0, x + 1]) - upper, f32(planes[low, 0, x + 1]) - lower
-    return rightwards[0], rightwards[1], lower - upper, f32(planes[next_, 0, x]) - lower
-
-
-@inline
-def _gain(mean: Array, x: int) -> Scalar:
-    """How much brighter the cell is than its background."""
-    return (mean[_SEEN, x] + f32(8)) / (mean[_KNOWN, x] + f32(8))
-
-
-@inline
-def _measure(mean: Array, measures: Array, shade: Array) -> None:
-    widest_vectors()
-    width = measures.shape[1]
-    for x in range(width):
-        blue, red = mean[_SEEN + 1, x] - mean[_KNOWN + 1, x], mean[_SEEN + 2, x] - mean[_KNOWN + 2, x]
-        # Less light fades a colour in proportion, which is no change of chroma.
-        fade = f32(1) - min(_gain(mean, x), f32(1.5))
-        faded_blue = blue + fade * (mean[_KNOWN + 1, x] - f32(NEUTRAL))
-        faded_red = red + fade * (mean[_KNOWN + 2, x] - f32(NEUTRAL))
-        chroma = min(abs(blue) + abs(red), abs(faded_blue) + abs(faded_red))
-        measures[CHROMA, x] = chroma
-        measures[DIFFERENCE, x] = abs(mean[_SEEN, x] - mean[_KNOWN, x]) + f32(2) * chroma
-    for x in range(width):
-        gain, seen, known, both = (
-            _gain(mean, x),
-            mean[_SEEN_EDGE, x],
-            mean[_KNOWN_EDGE, x],
-            mean[_BOTH_EDGE, x],
-        )
-        measures[TEXTURE, x] = np.sqrt(max(seen - f32(2) * gain * both + gain * gain * known, f32(0)))
-        measures[MATCH, x] = f32(2) * both / (seen + known + f32(30))
-    for x in range(width):
-        measures[FLAGGED, x] = sigmoid(f32(0.5) * mean[_RATIO, x] + f32(1.5))
-        measures[LUMA, x] = mean[_SEEN, x]
-    for x in range(width):
-        seen, known = mean[_SEEN, x], mean[_KNOWN, x]
-        dimmed = (seen > f32(0.15) * known) & (seen < f32(0.93) * known) & (measures[FLAGGED, x] > f32(0.05))
-        shade[x] = np.uint8(255) if dimmed & (measures[CHROMA, x] < f32(16)) else np.uint8(0)
-
-
-@inline
-def _judge(mean: Array, measures: Array, crowd: Array, usual: Array, noise: Scalar, cues: Array) -> None:
-    """The cues, in the order of NAMES, each scaled to a range of a few units."""
-    widest_vectors()
-    width, one = cues.shape[1], f32(1)
-    for x in range(width):
-        cues[0, x] = f32(0.25) * mean[_RATIO, x]
-        cues[1, x] = log(one + f32(0.15) * mean[_SURPRISE, x])
-        cues[2, x] = f32(8) * measures[FLAGGED, x] * (one - measures[FLAGGED, x])
-    for field in (DIFFERENCE, CHROMA, TEXTURE):
-        for x in range(width):
-            cues[3 + field, x] = log(one + measures[field, x] / (usual[field, x] + noise))
-    for x in range(width):
-        cues[3, x] = max(cues[3, x] - one, f32(0)) * max(f32(2) - f32(crowd[x]) * f32(1 / 32), f32(0))
-    for x in range(width):
-        cues[6, x] = f32(4) * measures[MATCH, x] * measures[FLAGGED, x]
-        cues[10, x] = often = log(one + f32(40) * usual[FLAGGED, x])
-        cues[9, x] = often * measures[FLAGGED, x]
-    for x in range(width):
-        brighter = log(_gain(mean, x))
-        cues[7, x] = f32(2) * clip(-brighter, 0, 1.2)
-        cues[8, x] = f32(3) * (clip(brighter, 0, 0.5) + clip(-brighter - f32(0.7), 0, 0.7))
+            measured = difference, chroma, texture, flagged, seen, match
+            for field in range(MEASURES):
+                store(measures, (y, field, x), measured[field])
+            dimmed = (seen > 0.15 * known) & (seen < 0.93 * known)
+            store(shade, (y, x), where(dimmed & (chroma < 16) & (flagged > 0.05), 255, 0))

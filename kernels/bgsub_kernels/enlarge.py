@@ -14,7 +14,7 @@ def _neighbours(position: int, small: int, large: int) -> tuple[Scalar, Scalar, 
 
 
 @kernel
-def look_up(log_odds: Array, table: Array, floor: int, out: Array) -> None:
+def look_up_enlarged(log_odds: Array, table: Array, floor: int, out: Array) -> None:
     """out = table[bilinear(log_odds) + 32768]. `out` starts as zeros, which is the table's value below `floor`."""
     (rows, columns), (height, width) = log_odds.shape, out.shape
     lefts, rights = np.empty(width, np.uint32), np.empty(width, np.uint32)
@@ -35,3 +35,10 @@ def look_up(log_odds: Array, table: Array, floor: int, out: Array) -> None:
                 for x in range(np.uint32(first), np.uint32(last)):
                     left = row[lefts[x]]
                     out[y, x] = table[np.uint32(left + shares[x] * (row[rights[x]] - left))]
+
+
+@kernel
+def look_up(log_odds: Array, table: Array, out: Array) -> None:
+    """The same at an equal size, for flat arrays. NumPy would first widen every index to 64 bits."""
+    for i in range(out.size):
+        out[i] = table[np.uint32(log_odds[i] + 32768)]

@@ -1,6 +1,10 @@
-"""Float32 functions that LLVM can vectorise, which it cannot do with the C library's."""
+"""Float32 functions for numbers and for `Lanes`. LLVM can vectorise them, which it cannot do with the C library's."""
 
-import numpy as np
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy import float32 as f32
 
 from bgsub_kernels.jit import Array, Scalar, inline
@@ -8,6 +12,40 @@ from bgsub_kernels.jit import Array, Scalar, inline
 # Log-odds travel between stages as int16, in steps of 1 / LOG_ODDS_UNIT.
 LOG_ODDS_UNIT = 512
 MAX_LOG_ODDS = 60
+
+
+def _like(value: Any, number: int) -> Any:
+    """An int32 constant with as many lanes as `value`."""
+    lanes = getattr(value.type, "count", None)
+    return ir.VectorType(ir.IntType(32), lanes)([number] * lanes) if lanes else ir.IntType(32)(number)
+
+
+def _mantissa(builder: Any, bits: Any, kind: Any) -> Any:
+    return builder.bitcast(
+        builder.or_(builder.and_(bits, _like(bits, 0x7FFFFF)), _like(bits, 0x3F800000)), kind
+    )
+
+
+def _from_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    [value] = values
+    bits = builder.fptosi(value, _like(value, 0).type)
+    power = builder.bitcast(builder.and_(bits, _like(bits, 0x7F800000)), value.type)
+    return context.make_tuple(builder, signature.return_type, [_mantissa(builder, bits, value.type), power])
+
+
+def _to_parts(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    [value] = values
+    bits = builder.bitcast(value, _like(value, 0).type)
+    exponent = builder.sitofp(builder.lshr(bits, _like(bits, 23)), value.type)
+    return context.make_tuple(
+        builder, signature.return_type, [_mantissa(builder, bits, value.type), exponent]
+    )
+
+
+# Of the float32 whose bits are the given whole number: the mantissa, in [1, 2), and the power of two.
+_assembled = intrinsic(lambda _, bits: (types.UniTuple(bits, 2)(bits), _from_bits))
+# Of a float32: the mantissa, and the exponent plus 127.
+_dissected = intrinsic(lambda _, x: (types.UniTuple(x, 2)(x), _to_parts))
 
 
 @inline
@@ -18,19 +56,17 @@ def clip(x: Scalar, low: Scalar, high: Scalar) -> Scalar:
 @inline
 def exp(x: Scalar) -> Scalar:
     """e^x to 1 part in 10,000, for x below 88; no smaller than e^-60, as denormal products are slow."""
-    bits = np.int32(max(x, f32(-60)) * f32(2**23 * 1.442695041) + f32(127 * 2**23))
-    t = np.int32((bits & 0x7FFFFF) | 0x3F800000).view(np.float32)
-    fraction = f32(0.4521344) + t * (f32(0.4777726) + t * (f32(-0.0080063) + t * f32(0.0780245)))
-    return fraction * np.int32(bits & 0x7F800000).view(np.float32)
+    t, power = _assembled(max(x, f32(-60)) * f32(2**23 * 1.442695041) + f32(127 * 2**23))
+    return power * (f32(0.4521344) + t * (f32(0.4777726) + t * (f32(-0.0080063) + t * f32(0.0780245))))
 
 
 @inline
 def log(x: Scalar) -> Scalar:
     """The natural logarithm of a positive x, to within 0.0001."""
-    bits = f32(x).view(np.int32)
-    t = np.int32((bits & 0x7FFFFF) | 0x3F800000).view(np.float32) - f32(1)
-    fraction = t * (f32(0.9974490) + t * (f32(-0.4712847) + t * (f32(0.2256856) + t * f32(-0.0587572))))
-    return f32(np.int32((bits >> 23) - 127)) * f32(0.693147181) + fraction
+    mantissa, exponent = _dissected(x)
+    t = mantissa - f32(1)
+    fraction = f32(0.9974490) + t * (f32(-0.4712847) + t * (f32(0.2256856) + t * f32(-0.0587572)))
+    return (exponent - f32(127)) * f32(0.693147181) + t * fraction
 
 
 @inline
@@ -40,14 +76,14 @@ def sigmoid(x: Scalar) -> Scalar:
 
 @inline
 def to_level(x: Scalar) -> Scalar:
-    """The nearest grey level."""
-    return np.uint8(np.int32(clip(x, 0, 255) + f32(0.5)))
+    """Ready to be cut down to the nearest grey level."""
+    return clip(x + f32(0.5), 0, 255)
 
 
 @inline
 def to_log_odds(x: Scalar) -> Scalar:
-    """Log-odds in their int16 form."""
-    return np.int16(np.int32(np.rint(clip(x, -MAX_LOG_ODDS, MAX_LOG_ODDS) * f32(LOG_ODDS_UNIT))))
+    """Ready to be cut down to the int16 form: adding and removing 1.5 * 2^23 rounds to a whole number."""
+    return clip(x, -MAX_LOG_ODDS, MAX_LOG_ODDS) * f32(LOG_ODDS_UNIT) + f32(12582912) - f32(12582912)
 
 
 @inline

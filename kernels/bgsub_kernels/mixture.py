@@ -12,10 +12,11 @@ because reading it is what takes the time. It holds 1 / s, which spares scoring 
 import math
 
 import numpy as np
-from numpy import float32 as f32
 
-from bgsub_kernels.fastmath import clip, exp, fill, log, to_level, to_log_odds
-from bgsub_kernels.jit import Array, Scalar, inline, kernel, widest_vectors
+from bgsub_kernels.fastmath import clip, exp, log, to_level, to_log_odds
+from bgsub_kernels.jit import Array, Scalar, inline, kernel
+from bgsub_kernels.lanes import WIDTH, Lanes, numbered, some, spread, sqrt, where
+from bgsub_kernels.rows import load, prefetch, store, within
 
 WEIGHT, LUMA, BLUE, RED, LUMA_SHARPNESS, CHROMA_SHARPNESS = range(6)
 FIELDS = 6
@@ -27,51 +28,53 @@ NEW_LUMA_SIGMA, NEW_CHROMA_SIGMA = 12, 5
 # Chroma is less noisy than luma, so its least spread is this share of luma's.
 CHROMA_NOISE = 0.6
 
-# Scoring skips a component wherever it is admitted nowhere in a run of this many pixels.
-RUN = 128
-
-# For grey video this takes the place of 1 / s_chroma^2, being larger than any, and then cancels.
-_GREY = f32(16)
 # The uniform foreground density of one channel, 1 / 256, over the Gaussian's 1 / sqrt(2 pi).
 _UNIFORM = math.log(math.sqrt(2 * math.pi) / 256)
+# A component with less than this responsibility for its weight stays where it is.
+_NEGLIGIBLE = 1e-3
 
 
 @inline
-def _offsets(planes: Array, state: Array, y: int, k: int, x: int) -> tuple[Scalar, Scalar, Scalar]:
-    unit = f32(1 / MEAN_UNIT)
+def _pixel(planes: Array, y: int, x: int) -> tuple[Lanes, Lanes, Lanes]:
+    return load(planes, (y, 0, x)), load(planes, (y, 1, x)), load(planes, (y, 2, x))
+
+
+@inline
+def _offsets(pixel: Lanes, state: Array, y: int, k: int, x: int) -> tuple[Lanes, Lanes, Lanes]:
     return (
-        f32(planes[y, 0, x]) - f32(state[y, k, LUMA, x]) * unit,
-        f32(planes[y, 1, x]) - f32(state[y, k, BLUE, x]) * unit,
-        f32(planes[y, 2, x]) - f32(state[y, k, RED, x]) * unit,
+        pixel[0] - load(state, (y, k, LUMA, x)) * (1 / MEAN_UNIT),
+        pixel[1] - load(state, (y, k, BLUE, x)) * (1 / MEAN_UNIT),
+        pixel[2] - load(state, (y, k, RED, x)) * (1 / MEAN_UNIT),
     )
 
 
 @inline
-def _sharpness(state: Array, y: int, k: int, x: int, noise: Scalar) -> tuple[Scalar, Scalar]:
-    """1 / s for luma and chroma, where no s is below the noise."""
-    unit = f32(1 / SHARPNESS_UNIT)
-    return (
-        min(f32(state[y, k, LUMA_SHARPNESS, x]) * unit, f32(1) / noise),
-        min(f32(state[y, k, CHROMA_SHARPNESS, x]) * unit, f32(1 / CHROMA_NOISE) / noise),
+def _fit(
+    pixel: Lanes, state: Array, y: int, k: int, x: int, noise: Scalar, color: bool
+) -> tuple[Lanes, Lanes]:
+    """d2, and N_k(x) without its powers of 2 pi. No s counts as less than the noise."""
+    luma, blue, red = _offsets(pixel, state, y, k, x)
+    sharp_luma = min(load(state, (y, k, LUMA_SHARPNESS, x)) * (1 / SHARPNESS_UNIT), 1 / noise)
+    sharp_chroma = min(
+        load(state, (y, k, CHROMA_SHARPNESS, x)) * (1 / SHARPNESS_UNIT), 1 / (CHROMA_NOISE * noise)
     )
+    luma, precision = luma * sharp_luma, sharp_chroma * sharp_chroma
+    distance = luma * luma + (blue * blue + red * red) * precision
+    return distance, (sharp_luma * precision if color else sharp_luma) * exp(distance * -0.5)
 
 
 @inline
-def _fit(planes: Array, state: Array, y: int, k: int, x: int, noise: Scalar, color: bool) -> Scalar:
-    """d2, and N_k(x) without its powers of 2 pi."""
-    luma, blue, red = _offsets(planes, state, y, k, x)
-    sharp_luma, sharp_chroma = _sharpness(state, y, k, x, noise)
-    luma *= sharp_luma
-    sharp_chroma *= sharp_chroma
-    distance = luma * luma + (blue * blue + red * red) * sharp_chroma
-    return distance, sharp_luma * max(sharp_chroma, f32(not color) * _GREY) * exp(f32(-0.5) * distance)
-
-
-@inline
-def _admitted(state: Array, y: int, k: int, x: int, min_weight: Scalar) -> Scalar:
+def _admitted(state: Array, y: int, k: int, x: int, min_weight: Scalar) -> Lanes:
     """The weight of a component that has been seen often enough to be background, else 0."""
-    weight = f32(state[y, k, WEIGHT, x])
-    return weight if weight >= min_weight * f32(WEIGHT_UNIT) else f32(0)
+    weight = load(state, (y, k, WEIGHT, x))
+    return where(weight >= min_weight * WEIGHT_UNIT, weight, 0)
+
+
+@inline
+def _prefetch_component(state: Array, y: int, k: int, x: int) -> None:
+    """A large state is far from the cache, and has too many streams for the processor to guess."""
+    for field in range(FIELDS):
+        prefetch(state, (y, k, field, x))
 
 
 @kernel
@@ -87,32 +90,19 @@ def score(
     stop: int,
 ) -> None:
     """Bayes' rule: prior_log_odds + log uniform(x) - log (sum w_k N_k(x) / sum w_k), over admitted k."""
-    widest_vectors()
-    width = planes.shape[2]
-    density, total = np.empty(width, np.float32), np.empty(width, np.float32)
-    foreground = prior_log_odds + f32(3 * _UNIFORM if color else _UNIFORM + math.log(_GREY))
+    width, foreground = planes.shape[2], prior_log_odds + _UNIFORM * (3 if color else 1)
     for y in range(start, stop):
-        fill(density, f32(0))
-        fill(total, f32(0))
-        for k in range(state.shape[1]):
-            for first in range(0, width, RUN):
-                run = range(np.uint32(first), np.uint32(min(first + RUN, width)))
-                heaviest = np.uint16(0)
-                for x in run:
-                    heaviest = max(heaviest, state[y, k, WEIGHT, x])
-                if heaviest >= min_weight * f32(WEIGHT_UNIT):
-                    for x in run:
-                        weight = _admitted(state, y, k, x, min_weight)
-                        density[x] += weight * _fit(planes, state, y, k, x, noise, color)[1]
-                        total[x] += weight
-        for x in range(width):
-            log_odds[y, x] = to_log_odds(foreground - log(density[x] / total[x]))
-
-
-@inline
-def _fixed(value: Scalar, dither: Scalar) -> Scalar:
-    """Rounded up or down by turns, so that steps smaller than one unit still add up."""
-    return np.uint16(np.int32(min(value + dither, f32(65535))))
+        for column in range(0, width, WIDTH):
+            x = within(column, width)
+            pixel, density, total = _pixel(planes, y, x), spread(0), spread(0)
+            for k in range(state.shape[1]):
+                weight = _admitted(state, y, k, x, min_weight)
+                prefetch(state, (y + 1, k, WEIGHT, x))
+                if some(weight > 0):
+                    _prefetch_component(state, y + 1, k, x)
+                    density += weight * _fit(pixel, state, y, k, x, noise, color)[1]
+                    total += weight
+            store(log_odds, (y, x), to_log_odds(foreground - log(density / total)))
 
 
 @kernel
@@ -127,117 +117,115 @@ def learn(
     start: int,
     stop: int,
 ) -> None:
-    """One step of online EM on `rows[start:stop]`, where `rates[i]` holds the rate a for each pixel of `rows[i]`.
+    """One step of online EM on `rows[start:stop]`, where `rates[i]` holds the rate a along `rows[i]`.
 
     r_k = w_k N_k(x) / sum w N(x)      w_k  += a (r_k - w_k)
     rho = a r_k / w_k                  mean += rho (x - mean)      s^2 += rho ((x - mean)^2 - s^2)
 
-    A novel value instead replaces the lightest component, which keeps its weight's place in the sum.
+    A novel value instead replaces the lightest component, with weight a.
     """
-    widest_vectors()
     components, width = state.shape[1], planes.shape[2]
-    fits = np.empty((components, width), np.float32)
-    total, mass = np.empty(width, np.float32), np.empty(width, np.float32)
-    nearest, least = np.empty(width, np.float32), np.empty(width, np.float32)
-    replaced = np.empty(width, np.float32)
+    fits = np.empty((components, WIDTH), np.float32)
     for i in range(start, stop):
-        y, rate = rows[i], rates[i]
-        fill(total, f32(0))
-        fill(mass, f32(0))
-        fill(nearest, f32(1e9))
-        fill(least, f32(1e9))
-        for k in range(components):
-            for x in range(width):
-                weight = f32(state[y, k, WEIGHT, x])
-                distance, density = _fit(planes, state, y, k, x, noise, color)
-                fits[k, x] = weight * density
-                total[x] += weight * density
-                nearest[x] = min(nearest[x], distance if weight > 0 else f32(1e9))
-            for x in range(width):
-                weight = f32(state[y, k, WEIGHT, x])
-                lightest = replaced[x]
-                mass[x] += weight
-                replaced[x] = f32(k) if weight < least[x] else lightest
-                least[x] = min(least[x], weight)
-        for x in range(width):
-            novel = (nearest[x] > NOVEL) & (rate[x] > 0) & (components > 1)
-            replaced[x] += f32(0) if novel else f32(components)
-            total[x] = (f32(0) if novel else rate[x]) / total[x]
-            mass[x] = (f32(1) - rate[x]) / (mass[x] - (least[x] if novel else f32(0)))
-        for k in range(components):
-            _update(planes, state, y, k, fits[k], total, mass, replaced, rate, dither)
+        y, next_row = rows[i], rows[min(i + 1, stop - 1)]
+        for column in range(0, width, WIDTH):
+            x = within(column, width)
+            rate = where(numbered() >= column - x, load(rates, (i, x)), 0)  # an overlap learns only once
+            if not some(rate > 0):
+                continue
+            pixel, total, mass = _pixel(planes, y, x), spread(0), spread(0)
+            nearest, least, lightest = spread(1e9), spread(1e9), spread(0)
+            for k in range(components):
+                weight, fit = load(state, (y, k, WEIGHT, x)), spread(0)
+                _prefetch_component(state, next_row, k, x)
+                if components == 1:
+                    fit, nearest = weight, spread(0)
+                elif some(weight > 0):
+                    distance, density = _fit(pixel, state, y, k, x, noise, color)
+                    fit, nearest = weight * density, min(nearest, where(weight > 0, distance, 1e9))
+                store(fits, (k, 0), fit)
+                total, mass = total + fit, mass + weight
+                lightest, least = where(weight < least, k, lightest), min(least, weight)
+            novel = (nearest > NOVEL) & (rate > 0)
+            gain, keep = where(novel, 0, rate) / total, (1 - rate) / (mass - where(novel, least, 0))
+            for k in range(components):
+                new, gained = novel & (lightest == k), load(fits, (k, 0)) * gain
+                weight = where(new, rate, load(state, (y, k, WEIGHT, x)) * keep + gained)
+                _store_fixed(state, (y, k, WEIGHT, x), weight * WEIGHT_UNIT, dither)
+                if some(new | (gained > weight * rate * _NEGLIGIBLE)):
+                    _move(
+                        pixel,
+                        state,
+                        y,
+                        k,
+                        x,
+                        where(new, 1, clip(gained / (weight + 1e-12), 0, 1)),
+                        new,
+                        dither,
+                    )
 
 
 @inline
-def _update(
-    planes: Array,
-    state: Array,
-    y: int,
-    k: int,
-    fits: Array,
-    gain: Array,
-    keep: Array,
-    replaced: Array,
-    rate: Array,
-    dither: Scalar,
-) -> None:
-    """Move component k, given a r_k = fits * gain and (1 - a) w_k = stored weight * keep."""
-    widest_vectors()
-    width = planes.shape[2]
-    for x in range(width):
-        new, gained = replaced[x] == f32(k), fits[x] * gain[x]
-        weight = f32(state[y, k, WEIGHT, x]) * keep[x] + gained
-        fits[x] = f32(1) if new else clip(gained / (weight + f32(1e-12)), 0, 1)
-        state[y, k, WEIGHT, x] = _fixed((rate[x] if new else weight) * f32(WEIGHT_UNIT), dither)
-    for x in range(width):
-        new, rho = replaced[x] == f32(k), fits[x]
-        luma, blue, red = _offsets(planes, state, y, k, x)
-        sharp_luma = _resharpened(state[y, k, LUMA_SHARPNESS, x], luma * luma, rho)
-        sharp_chroma = _resharpened(
-            state[y, k, CHROMA_SHARPNESS, x], f32(0.5) * (blue * blue + red * red), rho
-        )
-        sharp_luma = f32(SHARPNESS_UNIT / NEW_LUMA_SIGMA) if new else sharp_luma
-        sharp_chroma = f32(SHARPNESS_UNIT / NEW_CHROMA_SIGMA) if new else sharp_chroma
-        state[y, k, LUMA_SHARPNESS, x] = _fixed(sharp_luma, dither)
-        state[y, k, CHROMA_SHARPNESS, x] = _fixed(sharp_chroma, dither)
-    for channel in range(3):
-        means, values = state[y, k, LUMA + channel], planes[y, channel]
-        for x in range(width):
-            mean = f32(means[x])
-            means[x] = _fixed(mean + fits[x] * (f32(values[x]) * f32(MEAN_UNIT) - mean), dither)
+def _move(pixel: Lanes, state: Array, y: int, k: int, x: int, rho: Lanes, new: Lanes, dither: Scalar) -> None:
+    luma, blue, red = _offsets(pixel, state, y, k, x)
+    _store_fixed(state, (y, k, LUMA, x), load(state, (y, k, LUMA, x)) + rho * MEAN_UNIT * luma, dither)
+    _store_fixed(state, (y, k, BLUE, x), load(state, (y, k, BLUE, x)) + rho * MEAN_UNIT * blue, dither)
+    _store_fixed(state, (y, k, RED, x), load(state, (y, k, RED, x)) + rho * MEAN_UNIT * red, dither)
+    sharp_luma = _resharpened(load(state, (y, k, LUMA_SHARPNESS, x)), luma * luma, rho)
+    sharp_chroma = _resharpened(
+        load(state, (y, k, CHROMA_SHARPNESS, x)), (blue * blue + red * red) * 0.5, rho
+    )
+    _store_fixed(
+        state, (y, k, LUMA_SHARPNESS, x), where(new, SHARPNESS_UNIT / NEW_LUMA_SIGMA, sharp_luma), dither
+    )
+    _store_fixed(
+        state,
+        (y, k, CHROMA_SHARPNESS, x),
+        where(new, SHARPNESS_UNIT / NEW_CHROMA_SIGMA, sharp_chroma),
+        dither,
+    )
 
 
 @inline
-def _resharpened(stored: Scalar, square: Scalar, rho: Scalar) -> Scalar:
+def _resharpened(stored: Lanes, square: Lanes, rho: Lanes) -> Lanes:
     """1 / s after s^2 += rho (square - s^2), in the state's units."""
-    sharpness = f32(stored) * f32(1 / SHARPNESS_UNIT)
-    growth = f32(1) + rho * (square * sharpness * sharpness - f32(1))
-    return max(f32(stored) / np.sqrt(max(growth, f32(1e-6))), f32(SHARPNESS_UNIT / 255))
+    sharpness = stored * (1 / SHARPNESS_UNIT)
+    growth = 1 + rho * (square * sharpness * sharpness - 1)
+    return max(stored / sqrt(max(growth, 1e-6)), SHARPNESS_UNIT / 255)
+
+
+@inline
+def _store_fixed(state: Array, index: tuple[int, int, int, int], value: Lanes, dither: Scalar) -> None:
+    """Rounded up or down by turns, so that steps smaller than one unit still add up."""
+    store(state, index, min(value + dither, 65535))
 
 
 @kernel
 def summarise(look: Array, state: Array, min_weight: Scalar, rows: Array, start: int, stop: int) -> None:
     """Fill `look[y]` with the admitted components' mean Y, Cb and Cr, and four times their luma spread."""
-    widest_vectors()
     width = state.shape[3]
-    sums = np.empty((5, width), np.float32)
     for i in range(start, stop):
         y = rows[i]
-        fill(sums.ravel(), f32(0))
-        for k in range(state.shape[1]):
-            for x in range(width):
+        for column in range(0, width, WIDTH):
+            x = within(column, width)
+            total = luma = blue = red = square = spread(0)
+            for k in range(state.shape[1]):
                 weight = _admitted(state, y, k, x, min_weight)
-                luma = f32(state[y, k, LUMA, x]) * f32(1 / MEAN_UNIT)
-                sigma = f32(SHARPNESS_UNIT) / f32(state[y, k, LUMA_SHARPNESS, x])
-                sums[0, x] += weight * luma
-                sums[1, x] += weight * f32(state[y, k, BLUE, x]) * f32(1 / MEAN_UNIT)
-                sums[2, x] += weight * f32(state[y, k, RED, x]) * f32(1 / MEAN_UNIT)
-                sums[3, x] += weight * (luma * luma + sigma * sigma)
-                sums[4, x] += weight
-        for x in range(width):
-            share = f32(1) / sums[4, x]
-            luma = sums[0, x] * share
-            look[y, 0, x] = to_level(luma)
-            look[y, 1, x] = to_level(sums[1, x] * share)
-            look[y, 2, x] = to_level(sums[2, x] * share)
-            look[y, 3, x] = to_level(f32(4) * np.sqrt(max(sums[3, x] * share - luma * luma, f32(0))))
+                if some(weight > 0):
+                    mean = load(state, (y, k, LUMA, x))
+                    sigma = MEAN_UNIT * SHARPNESS_UNIT / load(state, (y, k, LUMA_SHARPNESS, x))
+                    total, luma, square = (
+                        total + weight,
+                        luma + weight * mean,
+                        square + weight * (mean * mean + sigma * sigma),
+                    )
+                    blue, red = (
+                        blue + weight * load(state, (y, k, BLUE, x)),
+                        red + weight * load(state, (y, k, RED, x)),
+                    )
+            share = (1 / MEAN_UNIT) / total
+            luma *= share
+            store(look, (y, 0, x), to_level(luma))
+            store(look, (y, 1, x), to_level(blue * share))
+            store(look, (y, 2, x), to_level(red * share))
+            store(look, (y, 3, x), to_level(4 * sqrt(max(square * share * (1 / MEAN_UNIT) - luma * luma, 0))))

@@ -1,51 +1,63 @@
 """From a picture to what the model sees: uint8 planes `[y, channel, x]` of JPEG's Y, Cb and Cr."""
 
 import numpy as np
-from numpy import float32 as f32
 
-from bgsub_kernels.fastmath import fill, to_level
-from bgsub_kernels.jit import Array, Scalar, inline, kernel
+from bgsub_kernels.fastmath import to_level
+from bgsub_kernels.jit import Array, inline, kernel
+from bgsub_kernels.lanes import WIDTH, Lanes, spread
+from bgsub_kernels.rows import load, load_triples, prefetch, store, within
 
 NEUTRAL = 128
 
 
 @inline
-def _store(planes: Array, y: int, x: int, blue: Scalar, green: Scalar, red: Scalar) -> None:
-    luma = f32(0.114) * blue + f32(0.587) * green + f32(0.299) * red
-    planes[y, 0, x] = to_level(luma)
-    planes[y, 1, x] = to_level(f32(NEUTRAL) + f32(0.564) * (blue - luma))
-    planes[y, 2, x] = to_level(f32(NEUTRAL) + f32(0.713) * (red - luma))
+def ycbcr(blue: Lanes, green: Lanes, red: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """With chroma centred on 0."""
+    luma = 0.114 * blue + 0.587 * green + 0.299 * red
+    return luma, 0.564 * (blue - luma), 0.713 * (red - luma)
+
+
+@inline
+def load_color(planes: Array, y: int, x: int) -> tuple[Lanes, Lanes, Lanes]:
+    return load(planes, (y, 0, x)), load(planes, (y, 1, x)) - NEUTRAL, load(planes, (y, 2, x)) - NEUTRAL
+
+
+@inline
+def store_color(planes: Array, y: int, x: int, color: tuple[Lanes, Lanes, Lanes]) -> None:
+    store(planes, (y, 0, x), to_level(color[0]))
+    store(planes, (y, 1, x), to_level(color[1] + NEUTRAL))
+    store(planes, (y, 2, x), to_level(color[2] + NEUTRAL))
 
 
 @kernel
 def from_bgr(rows: Array, planes: Array, start: int, stop: int) -> None:
     """`rows` is a uint8 BGR picture as height x (3 * width)."""
+    width = planes.shape[2]
     for y in range(start, stop):
-        row = rows[y]
-        for x in range(planes.shape[2]):
-            _store(planes, y, x, f32(row[3 * x]), f32(row[3 * x + 1]), f32(row[3 * x + 2]))
+        for column in range(0, width, WIDTH):
+            x = within(column, width)
+            prefetch(rows, (y + 1, 3 * x))
+            blue, green, red = load_triples(rows, (y, 3 * x))
+            store_color(planes, y, x, ycbcr(blue, green, red))
 
 
 @kernel
 def from_larger_bgr(rows: Array, factor: int, planes: Array, start: int, stop: int) -> None:
     """The same, with each pixel the mean of a `factor` x `factor` block."""
     length, width = rows.shape[1], planes.shape[2]
-    down, across = np.empty(length, np.uint16), np.empty(length, np.float32)
-    picked = np.empty((3, width), np.float32)
-    share, step = f32(1 / factor**2), np.uint64(3 * factor)
+    down, blocks = np.empty(length + WIDTH, np.uint16), np.empty(3 * width + WIDTH, np.float32)
+    share = 1 / (factor * factor)
     for y in range(start, stop):
-        fill(down, np.uint16(0))
-        for row in range(y * factor, (y + 1) * factor):
+        for i in range(length):
+            down[i] = rows[y * factor, i]
+        for row in range(y * factor + 1, (y + 1) * factor):
             for i in range(length):
                 down[i] += rows[row, i]
-        fill(across, f32(0))
-        for shift in range(0, 3 * factor, 3):
-            shifted = down[shift:]
-            for i in range(length - shift):
-                across[i] += f32(shifted[i])
-        for channel in range(3):
-            firsts = across[channel:]
-            for x in range(width):
-                picked[channel, x] = firsts[np.uint64(x) * step]
-        for x in range(width):
-            _store(planes, y, x, picked[0, x] * share, picked[1, x] * share, picked[2, x] * share)
+        for x in range(width):  # only the first three lanes count: the next pixel overwrites the rest
+            block = spread(0)
+            for pixel in range(x * factor, (x + 1) * factor):
+                block += load(down, (3 * pixel,))
+            store(blocks, (3 * x,), block)
+        for x in range(0, width, WIDTH):
+            blue, green, red = load_triples(blocks, (3 * x,))
+            store_color(planes, y, x, ycbcr(blue * share, green * share, red * share))

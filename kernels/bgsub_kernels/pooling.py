@@ -4,28 +4,30 @@ import numpy as np
 from numpy import float32 as f32
 
 from bgsub_kernels.cues import LEAST_RATIO, MOST_RATIO
-from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, fill, to_log_odds
+from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, to_log_odds
 from bgsub_kernels.jit import Array, Scalar, kernel, widest_vectors
+from bgsub_kernels.lanes import WIDTH, spread
+from bgsub_kernels.rows import load, store, within
 
 
 @kernel
 def pool(values: Array, window: int, total: Array, start: int, stop: int) -> None:
     """total += the mean of `values` over `window` x `window` cells, with the border repeated."""
-    widest_vectors()
     (height, width), reach = values.shape, window // 2
-    columns = np.empty(width + 2 * reach, np.float32)
-    inner, share = columns[reach : reach + width], f32(1 / (window * window))
+    columns = np.zeros(width + 2 * reach + WIDTH, np.float32)
     for y in range(start, stop):
-        fill(inner, f32(0))
-        for row in range(y - reach, y + reach + 1):
-            source = min(max(row, 0), height - 1)
-            for x in range(width):
-                inner[x] += values[source, x]
+        for x in range(0, width, WIDTH):
+            down = spread(0)
+            for row in range(y - reach, y + reach + 1):
+                down += load(values, (min(max(row, 0), height - 1), within(x, width)))
+            store(columns, (reach + within(x, width),), down)
         for x in range(reach):
-            columns[x], columns[reach + width + x] = inner[0], inner[-1]
-        for offset in range(window):
-            for x in range(np.uint32(width)):
-                total[y, x] += share * columns[np.uint32(offset) + x]
+            columns[x], columns[reach + width + x] = columns[reach], columns[reach + width - 1]
+        for x in range(0, width, WIDTH):
+            across = spread(0)
+            for offset in range(window):
+                across += load(columns, (x + offset,))
+            store(total, (y, x), load(total, (y, x)) + across * (1 / (window * window)))
 
 
 @kernel
@@ -46,4 +48,4 @@ def to_pixels(
             wide[2 * x + 1] = f32(0.75) * mixed[x + 1] + f32(0.25) * mixed[x + 2]
         for x in range(ratio.shape[1]):
             clipped = clip(f32(ratio[y, x]) * f32(1 / LOG_ODDS_UNIT), LEAST_RATIO, MOST_RATIO)
-            log_odds[y, x] = to_log_odds(wide[x] + own * clipped)
+            log_odds[y, x] = np.int32(to_log_odds(wide[x] + own * clipped))

@@ -55,4 +55,4 @@ def shifted(planes: Array, dy: Scalar, dx: Scalar, out: Array, start: int, stop:
             for x in range(np.uint32(last - first)):
                 near = f32(upper[this + x]) + down * (f32(lower[this + x]) - f32(upper[this + x]))
                 far = f32(upper[next_ + x]) + down * (f32(lower[next_ + x]) - f32(upper[next_ + x]))
-                out[y, channel, np.uint32(first) + x] = to_level(near + across * (far - near))
+                out[y, channel, np.uint32(first) + x] = np.int32(to_level(near + across * (far - near)))

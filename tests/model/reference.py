@@ -61,7 +61,7 @@ def learned(value, pixel, rate, noise):
     updated = []
     for look, responsibility in zip(pixel, fits / fits.sum() if len(pixel) > 1 else [1], strict=True):
         weight = look.weight + rate * (responsibility - look.weight)
-        rho, offset = rate * responsibility / weight, value - look.mean
+        rho, offset = rate * responsibility / weight if weight else 0, value - look.mean
         luma = look.luma_sigma**2 + rho * (offset[0] ** 2 - look.luma_sigma**2)
         chroma = look.chroma_sigma**2 + rho * ((offset[1:] ** 2).mean() - look.chroma_sigma**2)
         updated.append(Look(weight, look.mean + rho * offset, luma**0.5, chroma**0.5))
@@ -90,8 +90,7 @@ def cues(planes, look, ratio, usual, noise):
 
     def gradients(luma):
         luma = luma.astype(float)
-        both = np.array([np.diff(luma, axis=1, append=0), np.diff(luma, axis=0, append=luma[-1:])])
-        both[:, :, -1] = 0
+        both = np.array([np.diff(luma, axis=1, append=luma[:, -1:]), np.diff(luma, axis=0, append=luma[-1:])])
         return both
 
     new, old = gradients(planes[:, 0]), gradients(look[:, 0])
@@ -99,6 +98,8 @@ def cues(planes, look, ratio, usual, noise):
     gain = (seen[0] + 8) / (known[0] + 8)
     faded = 128 + (known[1:] - 128) * np.minimum(gain, 1.5)
     chroma = np.minimum(np.abs(seen[1:] - known[1:]).sum(0), np.abs(seen[1:] - faded).sum(0))
+    difference = np.abs(seen[0] - known[0]) + 2 * chroma
+    crowd = ndimage.uniform_filter(255.0 * (ratio[::2, ::2] > 0), 15, mode="mirror").round()
     clipped = cell_means(ratio.clip(-12, 6))
     flagged = expit(clipped / 2 + 1.5)
     texture = np.sqrt(new_new - 2 * gain * new_old + gain**2 * old_old)
@@ -106,12 +107,13 @@ def cues(planes, look, ratio, usual, noise):
         "likelihood": clipped / 4,
         "surprise": np.log1p(0.15 * cell_means((ratio - 6).clip(0, 40))),
         "doubt": 8 * flagged * (1 - flagged),
-        "difference": np.log1p((np.abs(seen[0] - known[0]) + 2 * chroma) / (usual[:, 0] + noise)),
+        "speck": (np.log1p(difference / (usual[:, 0] + noise)) - 1).clip(0) * (2 - crowd / 32).clip(0),
         "chroma": np.log1p(chroma / (usual[:, 1] + noise)),
         "texture": np.log1p(texture / (usual[:, 2] + noise)),
         "correlation": 4 * flagged * 2 * new_old / (new_new + old_old + 30),
         "darker": 2 * (-np.log(gain)).clip(0, 1.2),
         "unlike_shadow": 3 * (np.log(gain).clip(0, 0.5) + (-np.log(gain) - 0.7).clip(0, 0.7)),
+        "often": np.log1p(40 * usual[:, 3]),
         "restless": flagged * np.log1p(40 * usual[:, 3]),
     }
 

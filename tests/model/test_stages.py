@@ -93,12 +93,9 @@ def test_light_is_undone_and_followed_as_its_formula_says(random):
     change = reference.relit(old, b) - old
     share = ((change * (seen - old)).sum(2) / ((change**2).sum(2) + 0.01)).clip(0, 1.4)[..., None]
     light = Light(planes, tuple(b), 0.8)
-    assert (
-        np.abs(
-            light.undone(look_of(known), BANDS).transpose(0, 2, 1) - (seen - share * change).clip(0, 255)
-        ).max()
-        < 0.6
-    )
+    boost = ((old[..., :1] + 8) / (old[..., :1] + change[..., :1] + 8)).clip(1, 1.6)
+    expected = (old + boost * (seen - old - share * change)).clip(0, 255)
+    assert np.abs(light.undone(look_of(known), BANDS).transpose(0, 2, 1) - expected).max() < 0.6
 
     state, held = (
         np.full((SIZE[1], 2, 6, SIZE[0]), 128 * 256, np.uint16),
@@ -140,8 +137,8 @@ def test_only_regions_with_a_likely_core_are_held(random):
     log_odds = ndimage.gaussian_filter(random.normal(-4, 14, (40, 60)), 1.5).astype(np.float32)
     feedback = Feedback.fresh(40, 60)
     feedback.hold(log_odds)
-    expected = ndimage.binary_propagation(log_odds > 0, np.ones((3, 3)), log_odds > -3)
-    assert 0 < expected.sum() < (log_odds > -3).sum()
+    expected = ndimage.binary_propagation(log_odds > 0, np.ones((3, 3)), log_odds > -3.5)
+    assert 0 < expected.sum() < (log_odds > -3.5).sum()
     assert np.array_equal(feedback.held, expected)
 
 
@@ -165,9 +162,11 @@ def test_paces_agree_with_their_rules(random):
         pace.LEAK + pace.DOUBTFUL_LEAK * expit(-log_odds)
     )
     expected = np.where(
-        ~held | (rest + 1 > 10), 1, np.maximum(leak, (3 * (unrest - pace.MOST_UNREST)).clip(0, 1))
+        ~held | (rest + 1 > 10),
+        1,
+        np.maximum(leak, (3 * (unrest - 0.9 + 0.65 * (rest + 1) / 100)).clip(0, 1)),
     )
-    assert feedback.paces(log_odds, measures, 0.02, 10, BANDS) == pytest.approx(expected, abs=1e-4)
+    assert feedback.paces(log_odds, measures, 0.02, 10, 100, BANDS) == pytest.approx(expected, abs=1e-4)
     assert feedback.usual == pytest.approx(
         usual + 0.02 * expected[:, None] * (measures[:, : cues.USUAL] - usual), abs=1e-4
     )

@@ -3,35 +3,29 @@
 import re
 
 import numba
+import numpy as np
 import pytest
 
 from bgsub_app import Subtractor
 from bgsub_kernels import cues, light, mixture, pace, planes, pooling
+from bgsub_kernels.lanes import WIDTH
+from bgsub_kernels.rows import load, load_pairs, store
 from tests.model.stage import film
 
-# For each kernel, operations that only its hottest loops have, on vectors of floats.
-VECTOR = r"<(?:vscale x )?\d+ x float>"
-EXP_OR_LOG = rf"bitcast <[\w ]+ x i32> \S+ to {VECTOR}"
+FLOATS = r"<(?:vscale x )?\d+ x float>"
+EXP_OR_LOG = rf"bitcast <[\w ]+ x i32> \S+ to {FLOATS}"
+ROOT, DIVISION = r"llvm\.sqrt\.(?:nx)?v\d+f32", rf"fdiv [\w ]*{FLOATS}"
+# For each kernel, vector operations that only its hottest loops have.
 HOT = {
-    planes.from_bgr: [f"fptosi {VECTOR}"],
-    mixture.score: [
-        rf"select [^\n]*{VECTOR}",
-        rf"fptosi {VECTOR}(?:.*\n){{1,40}}?.*{EXP_OR_LOG}",
-        rf"fdiv [\w ]*{VECTOR}",
-    ],
-    mixture.learn: [EXP_OR_LOG, r"llvm\.sqrt\.(?:nx)?v\d+f32", r"store <[\w ]+ x i16>"],
-    cues.describe: [EXP_OR_LOG, r"llvm\.sqrt\.(?:nx)?v\d+f32", rf"sitofp <[\w ]+ x i16> \S+ to {VECTOR}"],
+    planes.from_bgr: [f"fptosi {FLOATS}"],
+    mixture.score: [EXP_OR_LOG, DIVISION],
+    mixture.learn: [EXP_OR_LOG, ROOT],
+    cues.describe: [EXP_OR_LOG, ROOT],
+    light.undo: [DIVISION],
+    pooling.pool: [rf"fadd [\w ]*{FLOATS}", rf"fmul [\w ]*{FLOATS}"],
     pooling.to_pixels: [r"store <[\w ]+ x i16>"],
     pace.advance: [EXP_OR_LOG],
-    light.undo: [rf"fdiv [\w ]*{VECTOR}"],
 }
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _compiled():
-    subtractor = Subtractor()
-    for frame in film(lambda picture, index: picture * (1 - index / 10), 3):
-        subtractor.apply(frame)
 
 
 def is_vectorised(function, signature, options, patterns):
@@ -43,18 +37,36 @@ def is_vectorised(function, signature, options, patterns):
 
 @pytest.mark.parametrize("kernel", HOT, ids=lambda kernel: kernel.__name__)
 def test_hot_loops_are_vectorised(kernel):
+    subtractor = Subtractor()
+    for frame in film(lambda picture, index: picture * (1 - index / 10), 3):
+        subtractor.apply(frame)
     assert is_vectorised(kernel.py_func, kernel.signatures[0], kernel.targetoptions, HOT[kernel])
 
 
 def test_the_check_notices_a_loop_that_is_not():
+    def invert(values):
+        for i in range(values.size):
+            values[i] = numba.float32(1) / values[i]
+
     # Python's error model adds a test for zero before the division, and that branch is enough.
-    kernel = light.undo
-    assert not is_vectorised(
-        _divides, (numba.float32[::1],), kernel.targetoptions | {"error_model": "python"}, HOT[kernel]
+    signature, options = (numba.float32[::1],), mixture.score.targetoptions
+    assert is_vectorised(invert, signature, options, [DIVISION])
+    assert not is_vectorised(invert, signature, options | {"error_model": "python"}, [DIVISION])
+
+
+@numba.njit
+def _add_pairs(source, target):
+    for x in range(0, target.shape[1], WIDTH):
+        even, odd = load_pairs(source, (0, 2 * x))
+        store(target, (0, x), load(target, (0, x)) + even + odd)
+
+
+@pytest.mark.parametrize("width", [1, 15, 31, 32, 33, 70])
+def test_lanes_repeat_a_rows_last_value_and_write_nothing_past_it(width):
+    source, target = (
+        np.arange(2 * width, dtype=np.uint8).reshape(2, -1),
+        np.full((2, (width + 1) // 2), -7, np.int16),
     )
-    assert is_vectorised(_divides, (numba.float32[::1],), kernel.targetoptions, HOT[kernel])
-
-
-def _divides(values):
-    for i in range(values.size):
-        values[i] = numba.float32(1) / values[i]
+    _add_pairs(source, target)
+    assert np.array_equal(target[0], np.pad(source[0], (0, width % 2), "edge").reshape(-1, 2).sum(1, int) - 7)
+    assert (target[1] == -7).all()
