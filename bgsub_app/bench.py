@@ -1,4 +1,4 @@
-"""Speed beside OpenCV's subtractors: the same frames and threads, taking turns so that all meet the same load."""
+"""Speed beside OpenCV's subtractors: the same frames and threads, in turns, so that all meet one load."""
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -29,7 +29,7 @@ def cases(settings: Settings) -> dict[str, Settings]:
 
 
 def race(images: Sequence[Array], settings: Settings) -> dict[str, float]:
-    """Seconds from frame to mask for our cases, the peers as they are used, and MOG2 with no cleaning at all."""
+    """Seconds from frame to mask for our cases, the peers as they are used, and MOG2 without cleaning."""
     steps: dict[str, Step] = {name: Peer(name).mask for name in PEERS}
     steps["bare MOG2"] = cv2.createBackgroundSubtractorMOG2(detectShadows=False).apply
     with ExitStack() as stack:

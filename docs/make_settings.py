@@ -19,8 +19,8 @@ INTRODUCTION = f"""\
 
 <!-- Made by docs/make_settings.py. -->
 
-Each setting is a keyword of `Subtractor` and `Settings`, a key in a [settings file](formats.md#settings-files),
-a control in the window and, `zones` apart, a flag: `learning_rate` is `--learning-rate`.
+Each setting is a keyword of `Subtractor` and `Settings`, a control in the window, a key in a
+[settings file](formats.md#settings-files) and, `zones` apart, a flag: `learning_rate` is `--learning-rate`.
 
 The model works at `scale` times the input's size, and its results are enlarged again. The automatic scale
 divides by the least whole number that leaves at most {WORKING_AREA:,} pixels: 720p, 1080p and 4K are all

@@ -49,7 +49,8 @@ def bench(
         images = [cv2.resize(to_bgr8(frame.image), size) for frame in islice(video, frames)]
     seconds, bandwidth, ours = race(images, settings), memory_bandwidth(), cases(settings)
     print(
-        f"{len(images)} frames of {size[0]}x{size[1]}, threads: {settings.threads}, memory: {bandwidth / 1e9:.1f} GB/s\n"
+        f"{len(images)} frames of {size[0]}x{size[1]}, threads: {settings.threads}, "
+        f"memory: {bandwidth / 1e9:.1f} GB/s\n"
     )
     print(f"{'':21}{'works at':>10}{'ms':>8}{'x MOG2':>8}{'memory':>8}  ms by stage")
     for name, taken in seconds.items():

@@ -41,9 +41,7 @@ def fit(
     settings = flags.resolve()
     sequences = list({each.spec: each for folder in folders for each in find_sequences(folder)}.values())
     if len(sequences) < 1 + leave_one_out:
-        raise SettingsError(
-            f"name folders that hold at least {'two labelled sequences' if leave_one_out else 'one labelled sequence'}"
-        )
+        raise SettingsError("name folders with labelled sequences: at least one, or two for --leave-one-out")
     if out.exists() and not overwrite:
         raise OutputError(f"{out}: already exists; choose another --out, or add --overwrite")
     if not out.parent.is_dir():

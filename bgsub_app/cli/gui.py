@@ -18,6 +18,8 @@ def gui(source: str | None = None, /, *, flags: SettingsFlags = NO_FLAGS) -> int
     settings = flags.resolve()
     if sys.platform == "linux" and not any(map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         raise BgsubError("there is no display for the window; use `bgsub run SOURCE --out FOLDER` instead")
-    from bgsub_app.gui import launch
-
+    try:
+        from bgsub_app.gui import launch
+    except ImportError as error:
+        raise BgsubError(f"Qt cannot load ({error}); install that library, or use `bgsub run`") from None
     return launch(source, settings)

@@ -1,14 +1,15 @@
 """Weights for the context stage from labelled sequences."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from joblib import Parallel, delayed
 
 from bgsub_app.errors import SourceError
 from bgsub_app.fitting.regression import regress
-from bgsub_app.fitting.sampling import sample
-from bgsub_app.model.sampler import CUES, Samples
+from bgsub_app.fitting.sampling import Sampled, sample
+from bgsub_app.model.sampler import Samples
 from bgsub_app.model.weights import Terms, Weights
 from bgsub_app.settings import Settings
 from bgsub_app.sources import labelled
@@ -38,7 +39,7 @@ class Training:
 
     sequences: Sequence[labelled.Sequence]
     settings: Settings
-    _samples: list[tuple[str, bool, Samples]] = field(default_factory=list)
+    _samples: dict[str, list[Sampled]] = field(default_factory=lambda: defaultdict(list))
 
     def collect(self, progress: Callable[[], None] = lambda: None) -> None:
         """`progress` is called ROUNDS times for each sequence."""
@@ -50,18 +51,18 @@ class Training:
                 delayed(sample)(sequence, self.settings, weights, seed) for seed, sequence in seeded
             )
             for lessons, sequence in zip(found, self.sequences, strict=True):
-                self._samples += [(sequence.spec, *lesson) for lesson in lessons]
+                self._samples[sequence.spec] += lessons
                 progress()
 
-    def weights(self, without: labelled.Sequence | None = None, cues: Collection[str] = CUES) -> Weights:
-        """A fit on the given cues, and on all sequences but one that is left out."""
-        kept = [each for each in self._samples if not without or each[0] != without.spec]
+    def weights(self, without: labelled.Sequence | None = None) -> Weights:
+        """A fit on all sequences, or on all but one."""
+        kept = [each for one in self.sequences if one is not without for each in self._samples[one.spec]]
         if not kept:
             raise SourceError(
                 "there is nothing to fit: the labels must mark some foreground and some background"
             )
         color, grey = (
-            regress(Samples.joined([samples for _, is_grey, samples in kept if is_grey == wanted]), cues)
+            regress(Samples.joined([each.samples for each in kept if each.grey == wanted]))
             for wanted in (False, True)
         )
         return Weights(color=color, grey=grey)

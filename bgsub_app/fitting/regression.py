@@ -18,8 +18,9 @@ _HOPELESS = 0.2
 
 # Left free, the fit learns from a few hard shadows that a great difference speaks against an object.
 # So each cue may only count in the direction that it is meant to.
+_Bound = tuple[float | None, float | None]
 _FOR, _AGAINST, _EITHER, _UNUSED = (0, None), (None, 0), (None, None), (0, 0)
-_DIRECTIONS = {
+_DIRECTIONS: dict[str, list[_Bound]] = {
     "doubt": [_EITHER] * LEVELS,
     "speck": [_FOR, _FOR, _UNUSED, _UNUSED],
     "correlation": [_AGAINST] * LEVELS,
@@ -33,15 +34,18 @@ def regress(samples: Samples, cues: Collection[str] = CUES) -> Terms:
     side = np.where(samples.is_foreground, 1, -1).astype(np.float32)[:, None]
     signed = np.hstack([samples.features * side, side])
     share = samples.pixels / (samples.pixels @ samples.is_foreground)
+    share32 = share.astype(np.float32)
     ridge = np.append(np.full(signed.shape[1] - 1, _RIDGE), 0)
 
     def loss(weights: Array, hopeless: float) -> tuple[float, Array]:
-        right = expit(signed @ weights.astype(np.float32)).astype(float)
-        slope = share * right * (1 - right) / (right + hopeless)
+        right = expit(signed @ weights.astype(np.float32))
+        slope = share32 * right * (1 - right) / (right + hopeless)
         value = ridge @ weights**2 / 2 - share @ np.log(right + hopeless)
-        return value, ridge * weights - slope.astype(np.float32) @ signed
+        return value, ridge * weights - slope @ signed
 
-    by_cue = [_DIRECTIONS.get(cue, [_FOR] * LEVELS) if cue in cues else [_UNUSED] * LEVELS for cue in CUES]
+    by_cue: list[list[_Bound]] = [
+        _DIRECTIONS.get(cue, [_FOR] * LEVELS) if cue in cues else [_UNUSED] * LEVELS for cue in CUES
+    ]
     bounds = [*(bound for levels in by_cue for bound in levels), _FOR, _EITHER]
     weights = np.zeros(len(bounds))
     for hopeless in (1e-12, _HOPELESS):  # the first problem is convex, and gives the second its start

@@ -36,21 +36,27 @@ LESSONS = (
 )
 
 
-def sample(sequence: Sequence, settings: Settings, weights: Weights, seed: int) -> list[tuple[bool, Samples]]:
-    """For each lesson, in colour and in grey: whether it is grey, and its samples."""
+class Sampled(NamedTuple):
+    lesson: Lesson
+    grey: bool
+    samples: Samples
+
+
+def sample(sequence: Sequence, settings: Settings, weights: Weights, seed: int) -> list[Sampled]:
+    """Each lesson, in colour and in grey. Nothing, if the sequence's own labels have only one class."""
     random = np.random.default_rng(seed)
     visitors = {lesson: Visitors(lesson.visitors, random) for lesson in LESSONS if lesson.visitors}
     samplers = {(LESSONS[0], grey): Sampler(settings, weights, grey) for grey in (False, True)}
-    labelled, floor = 0, None
+    labelled = 0
     for frame, truth in sequence:
         frame, truth = _shrunk(frame, truth, settings.scale)
-        if floor is None and any(each.any() for each in classes(truth)):
+        labelled += labelled > 0 or any(each.any() for each in classes(truth))
+        if labelled == 1:
             floor = cv2.blur(frame, (99, 99)) * random.uniform(0.5, 1.8)
             for lesson in visitors:
                 for grey in (False, True):
                     start = Sampler(settings, weights, grey) if lesson.arena else samplers[LESSONS[0], grey]
                     samplers[lesson, grey] = start.fork()
-        labelled += floor is not None
         for lesson in LESSONS if 0 < labelled <= _VISIT else LESSONS[:1]:
             image, labels = (_noisy(floor, random), np.zeros_like(truth)) if lesson.arena else (frame, truth)
             if lesson.visitors:
@@ -58,11 +64,17 @@ def sample(sequence: Sequence, settings: Settings, weights: Weights, seed: int) 
             for grey in (False, True):
                 samplers[lesson, grey].add(image, *classes(labels))
     found = {key: sampler.samples() for key, sampler in samplers.items()}
-    return [(grey, _counting(samples, lesson.share)) for (lesson, grey), samples in found.items() if samples]
+    if not found[LESSONS[0], False]:
+        return []
+    return [
+        Sampled(lesson, grey, _counting(samples, lesson.share))
+        for (lesson, grey), samples in found.items()
+        if samples
+    ]
 
 
 def _counting(samples: Samples, share: float) -> Samples:
-    """Scaled so that a video counts as in an F-measure: by its foreground, and what could be taken for that."""
+    """Scaled so that a video counts as in an F-measure: by its foreground and what resembles that."""
     pixels, front = samples.pixels, samples.is_foreground
     flagged = samples.features[:, 1] > 0  # the likelihood ratio, pooled once
     return samples._replace(pixels=pixels * share / (pixels @ front + 0.5 * (pixels @ (flagged & ~front))))

@@ -1,4 +1,4 @@
-"""Made-up objects pasted into labelled footage, so that a fit meets more kinds of thing than people and cars."""
+"""Made-up objects pasted into footage, so that a fit meets more kinds of thing than people and cars."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -35,7 +35,7 @@ class _Visitor:
 
 
 class Visitors:
-    """Ellipses, plain or patterned like a part of the scene, that cross it and rest. Only they are foreground."""
+    """Ellipses, plain or patterned like the scene, that cross it and rest. Only they are foreground."""
 
     def __init__(self, kind: Kind, random: np.random.Generator) -> None:
         self._kind, self._random = kind, random
@@ -59,11 +59,9 @@ class Visitors:
         pattern = cv2.resize(image[top : top + height, left : left + width], (side, side)).astype(float)
         tint = random.uniform(20, 235) + random.normal(0, random.choice([3, 12, 60]), 3)
         paint = tint + (pattern - pattern.mean((0, 1))) * random.uniform(-0.5, 1.2)
-        cover = np.zeros((4 * side, 4 * side), np.float32)
-        cv2.ellipse(
-            cover, ((2 * side, 2 * side), (7 * radius, 10 * radius), random.uniform(0, 180)), (1,), -1
-        )
-        cover = cv2.resize(cover, (side, side), interpolation=cv2.INTER_AREA)
+        fine = np.zeros((4 * side, 4 * side), np.float32)
+        cv2.ellipse(fine, ((2 * side, 2 * side), (7 * radius, 10 * radius), random.uniform(0, 180)), (1,), -1)
+        cover = cv2.resize(fine, (side, side), interpolation=cv2.INTER_AREA)
         place, step = random.random(2) * (shape - side), random.normal(0, 1 + radius / 15, 2)
         return _Visitor(paint, cover, place, step, int(random.integers(10, 120)))
 

@@ -3,11 +3,11 @@
 Numba's own `parallel=True` aborts under two calling threads on some machines and spins on others.
 """
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
+import cv2
 import numpy as np
 
 # Waking a thread takes about as long as this many bytes take to process.
@@ -16,11 +16,11 @@ _WORTH_A_THREAD = 300_000
 
 class Bands:
     def __init__(self, threads: int | None = None) -> None:
-        self.threads = threads or min(os.cpu_count() or 1, 8)
-        self._pool = ThreadPoolExecutor(max(self.threads - 1, 1), "bgsub-band")
+        self.threads = threads or min(cv2.getNumberOfCPUs(), 8)
+        self._pool = self._idle_pool()
 
     def run(self, kernel: Callable[..., None], rows: int, *args: object) -> None:
-        """Call `kernel(*args, start, stop)` for bands that cover `rows`. The first array sets the work's size."""
+        """Call `kernel(*args, start, stop)` for bands that cover `rows`, if the first array is large."""
         size = next(arg.nbytes for arg in args if isinstance(arg, np.ndarray))
         count = min(self.threads, size // _WORTH_A_THREAD)
         if count < 2:
@@ -33,4 +33,9 @@ class Bands:
             band.result()
 
     def close(self) -> None:
+        """End the threads. A later `run` starts new ones."""
         self._pool.shutdown()
+        self._pool = self._idle_pool()
+
+    def _idle_pool(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(max(self.threads - 1, 1), "bgsub-band")

@@ -21,11 +21,12 @@ def zone_maps(settings: Settings, shape: tuple[int, ...]) -> tuple[Array, Array]
 
 
 def quantised(log_odds: Array) -> Array:
-    return np.clip(log_odds * LOG_ODDS_UNIT, NEVER + 1, -NEVER).round().astype(np.int16)
+    steps: Array = np.clip(log_odds * LOG_ODDS_UNIT, NEVER + 1, -NEVER).round().astype(np.int16)
+    return steps
 
 
 def decide(moving: Array | None, color_ratio: Array | None, settings: Settings) -> Array:
-    """The final int16 log-odds, from those of the background model, the colour's likelihood ratio, or both."""
+    """The final int16 log-odds, from the background model's, the colour's likelihood ratio, or both."""
     if moving is None:
         assert color_ratio is not None
         moving, color_ratio = quantised(color_ratio + logit(settings.prior)), None

@@ -16,9 +16,7 @@ from bgsub_kernels.outlines import measure_outlines
 _HOLD_ABOVE = -3.5
 # A ghost's outline is weaker in the frame than this share of the background's, over at least so many cells.
 _GHOST_STEP, _GHOST_LENGTH = 0.85, 6
-# The frames for which a held cell may keep changing. A young model knows too little to wait that long.
-_PATIENCE, _LEAST_PATIENCE = 150, 40
-# The scene is lost when less than this share of its usual texture is in place, and after so many reviews of that.
+# The scene is lost when less than this share of its usual texture is in place, so many reviews running.
 _LOST_TEXTURE, _LOST_REVIEWS = 0.35, 6
 
 
@@ -38,7 +36,9 @@ class Feedback:
     def fresh(cls, height: int, width: int) -> Self:
         usual = np.full((height, cues.USUAL, width), 2, f32)
         usual[:, cues.FLAGGED] = 0
-        return cls(usual, np.zeros((height, pace.FIELDS, width), f32), np.zeros((height, width), np.uint8))
+        history = np.zeros((height, pace.FIELDS, width), f32)
+        history[:, pace.ANCHOR] = -255  # unlike any luma
+        return cls(usual, history, np.zeros((height, width), np.uint8))
 
     @property
     def is_lost(self) -> bool:
@@ -46,7 +46,7 @@ class Feedback:
         return int(self.astray) >= _LOST_REVIEWS
 
     def hold(self, log_odds: Array) -> tuple[int, Array]:
-        """Hold the regions that have a likely core, with their doubtful fringes. Returns the labelled regions."""
+        """Hold the regions that have a likely core, with their doubtful fringes. Returns all regions."""
         count, regions = cv2.connectedComponents((log_odds > _HOLD_ABOVE).view(np.uint8))
         pace.confirm(regions, log_odds, np.zeros(count, np.uint8), self.held)
         return count, regions
@@ -56,8 +56,7 @@ class Feedback:
     ) -> Array:
         """Each cell's share of the learning rate, for this frame."""
         shares = np.empty(log_odds.shape, f32)
-        patience = min(max(frames, _LEAST_PATIENCE), _PATIENCE)
-        given = measures, log_odds, _grown(self.held), f32(rate), f32(rest_frames), f32(patience)
+        given = measures, log_odds, _grown(self.held), f32(rate), f32(rest_frames), f32(frames)
         bands.run(pace.advance, len(shares), *given, self.history, self.usual, shares)
         return shares
 

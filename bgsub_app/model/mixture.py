@@ -15,7 +15,7 @@ from bgsub_app.settings import Settings
 from bgsub_kernels import mixture as kernels
 
 # Rows take turns to learn, as long as that keeps a step of learning below _LARGEST_STEP.
-_MOST_TURNS, _LARGEST_STEP = 8, 0.0401
+_MOST_TURNS, _LARGEST_STEP = 8, 0.049
 _YOUTH = 16
 _GOLDEN_RATIO = 0.6180339887
 
@@ -70,12 +70,7 @@ class Mixture:
 
     def _turns(self, settings: Settings) -> int:
         """Each row learns from one frame in this many."""
-        return int(
-            min(
-                max(min(_LARGEST_STEP / settings.learning_rate, 2 * int(self.frames) / _YOUTH), 1),
-                _MOST_TURNS,
-            )
-        )
+        return max(min(int(_LARGEST_STEP / self.rate(settings)), _MOST_TURNS), 1)
 
     def learn(self, planes: Array, rows: Array, rates: Array, settings: Settings, bands: Bands) -> None:
         """`rates` is float32, a row of rates for each of `rows`."""

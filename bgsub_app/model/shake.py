@@ -52,8 +52,8 @@ def find_shift(planes: Array, look: Array) -> Shift:
 
 def _agreed(changes: Array) -> bool:
     """Whether a shift helps all over the frame, and so is not one object dragging it along."""
-    better, worse = np.count_nonzero(changes < -_TELLING), np.count_nonzero(changes > _TELLING)
-    return bool(better >= max(changes.size // 3, 3 * worse))
+    better, worse = int((changes < -_TELLING).sum()), int((changes > _TELLING).sum())
+    return better >= max(changes.size // 3, 3 * worse)
 
 
 def _vertex(before: float, after: float) -> float:

@@ -36,6 +36,12 @@ class Subtractor:
     One thread at a time may use a subtractor.
     """
 
+    _kind: Kind | None
+    _engine: Bare | None
+    _image: Array | None
+    _moving: Array | None
+    """The background model's log-odds for the last frame; None until that has been scored."""
+
     def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
         taught = changes.pop("color_model") if isinstance(changes.get("color_model"), ColorModel) else None
         self.color_model: ColorModel | None = None
@@ -103,10 +109,7 @@ class Subtractor:
 
     def reset(self) -> None:
         """Forget the video; the next frame may be of any size."""
-        self._kind: Kind | None = None
-        self._engine: Bare | None = None
-        self._image: Array | None = None
-        self._moving: Array | None = None
+        self._kind = self._engine = self._image = self._moving = None
 
     def background(self) -> Array:
         """The scene without its foreground, as a picture like the frames."""
@@ -114,7 +117,7 @@ class Subtractor:
         return kind.picture(engine.mixture.look(self._settings))
 
     def layer(self, name: Layer) -> Array:
-        """At the working size: the last frame's luma as scored, a log density of it, or the spread of luma."""
+        """At the working size: the last frame's luma as scored, a log density, or luma's spread."""
         engine = self._learned()[1]
         if name == "luma":
             return engine.planes[:, 0].copy()

@@ -33,7 +33,7 @@ class Terms(BaseModel):
     pixel: float
     """For a pixel's own log-likelihood ratio."""
     cues: dict[str, tuple[float, float, float, float]]
-    """For each cue's value in a cell, and for its mean over three ever wider windows. One left out counts 0."""
+    """For a cue's value in a cell, and its mean over three ever wider windows. One left out counts 0."""
 
     @field_validator("cues")
     @classmethod

@@ -15,7 +15,7 @@ def _neighbours(position: int, small: int, large: int) -> tuple[Scalar, Scalar, 
 
 @kernel
 def look_up_enlarged(log_odds: Array, table: Array, floor: int, out: Array) -> None:
-    """out = table[bilinear(log_odds) + 32768]. `out` starts as zeros, which is the table's value below `floor`."""
+    """out = table[bilinear(log_odds) + 32768]. `out` starts as 0, the table's value below `floor`."""
     (rows, columns), (height, width) = log_odds.shape, out.shape
     lefts, rights = np.empty(width, np.uint32), np.empty(width, np.uint32)
     shares, row = np.empty(width, np.float32), np.empty(columns, np.float32)

@@ -1,4 +1,4 @@
-"""Float32 functions for numbers and for `Lanes`. LLVM can vectorise them, which it cannot do with the C library's."""
+"""Float32 functions for numbers and for `Lanes`. Unlike the C library's, they can be vectorised."""
 
 from typing import Any
 

@@ -7,7 +7,6 @@ from typing import Any, ParamSpec, TypeVar, cast
 from zlib import crc32
 
 import numba
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 from platformdirs import user_cache_dir
 
@@ -43,15 +42,3 @@ def inline(function: Callable[P, R]) -> Callable[P, R]:
 def summing(function: Callable[P, R]) -> Callable[P, R]:
     """A helper whose sum may be taken in any order, without which it cannot be vectorised."""
     return cast(Callable[P, R], numba.njit(**_HELPER_OPTIONS | {"fastmath": True})(function))
-
-
-def _widest_vectors(_typing: object) -> tuple[object, object]:
-    def generate(_context: object, builder: Any, *_: object) -> None:
-        # llvmlite's own `add` refuses attributes that carry a value.
-        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
-
-    return numba.void(), generate
-
-
-widest_vectors: Callable[[], None] = intrinsic(_widest_vectors)
-"""Called in a function with hot loops, lets LLVM use AVX-512 where the processor has it. Elsewhere it does nothing."""

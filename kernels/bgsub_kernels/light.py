@@ -90,7 +90,7 @@ def _change(seen: Lanes, known: Lanes, b: Scalar, u: Lanes, v: Scalar) -> tuple[
 
 @kernel
 def undo(planes: Array, look: Array, b: Scalar, out: Array, start: int, stop: int) -> None:
-    """The frame in the background's light, with the contrast that dimming took from objects. `b` is a tuple."""
+    """The frame in the background's light, with the contrast back that dimming took. `b` is a tuple."""
     height, _, width = planes.shape
     for y in range(start, stop):
         for column in range(0, width, WIDTH):

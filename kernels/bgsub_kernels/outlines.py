@@ -1,4 +1,4 @@
-"""Ghosts: where something has left, the background has an edge along the region's outline and the frame has none."""
+"""Ghosts: where something has left, the background has an edge along the outline and the frame has none."""
 
 from numpy import float32 as f32
 
@@ -14,7 +14,7 @@ def _cell(planes: Array, y: int, channel: int, x: int) -> Scalar:
 
 @kernel
 def measure_outlines(regions: Array, planes: Array, look: Array, sums: Array) -> None:
-    """Add up, for each labelled region of cells: the frame's step across its outline, the background's, its length."""
+    """For each region of cells, add up the frame's step across its outline, the background's, and 1."""
     height, width = regions.shape
     for y in range(height):
         for x in range(width):

@@ -5,7 +5,7 @@ from numpy import float32 as f32
 
 from bgsub_kernels.cues import LEAST_RATIO, MOST_RATIO
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, to_log_odds
-from bgsub_kernels.jit import Array, Scalar, kernel, widest_vectors
+from bgsub_kernels.jit import Array, Scalar, kernel
 from bgsub_kernels.lanes import WIDTH, spread
 from bgsub_kernels.rows import load, store, within
 
@@ -34,8 +34,7 @@ def pool(values: Array, window: int, total: Array, start: int, stop: int) -> Non
 def to_pixels(
     ratio: Array, cells: Array, own: Scalar, bias: Scalar, log_odds: Array, start: int, stop: int
 ) -> None:
-    """log_odds = the cells' sum, enlarged bilinearly, + own * the pixel's clipped log-likelihood ratio + bias."""
-    widest_vectors()
+    """log_odds = `cells`, enlarged bilinearly, + own * the pixel's clipped likelihood ratio + bias."""
     height, width = cells.shape
     mixed, wide = np.empty(width + 2, np.float32), np.empty(2 * width, np.float32)
     for y in range(start, stop):

@@ -20,7 +20,7 @@ _FLOATS, _INTEGERS = (ir.VectorType(each, WIDTH) for each in (ir.FloatType(), cg
 
 @inline
 def within(column: int, width: int) -> int:
-    """Where a row's last block starts if it overlaps the one before, which is quicker than running past the end."""
+    """A block's start, moved back at the end of a row: an overlap is quicker than an overhang."""
     return max(min(column, width - WIDTH), 0)
 
 

@@ -42,7 +42,7 @@ def mismatch(planes: Array, look: Array, margin: int, dy: int, dx: int, tiles: A
 
 @kernel
 def shifted(planes: Array, dy: Scalar, dx: Scalar, out: Array, start: int, stop: int) -> None:
-    """out(y, x) = planes(y + dy, x + dx), bilinear. What would come from outside the frame is left as it is."""
+    """out(y, x) = planes(y + dy, x + dx), bilinear. What would come from outside is left as it is."""
     height, _, width = planes.shape
     top, left = int(np.floor(dy)), int(np.floor(dx))
     down, across = f32(dy - top), f32(dx - left)

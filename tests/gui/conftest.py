@@ -2,6 +2,9 @@ import gc
 import threading
 
 import pytest
+
+pytest.importorskip("PySide6.QtWidgets", reason="needs Qt's system libraries", exc_type=ImportError)
+
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -9,6 +10,7 @@ import time
 import av
 import cv2
 import numpy as np
+import pytest
 
 from bgsub_app import Frame, Pipeline
 from bgsub_app.outputs.video import H264Writer
@@ -62,6 +64,12 @@ def decode(path, layout="bgr24"):
     """(time, picture) for each frame, read without the product's help."""
     with av.open(f"file:{path}") as container:
         return [(frame.time, frame.to_ndarray(format=layout)) for frame in container.decode(video=0)]
+
+
+def ffmpeg(*arguments):
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs ffmpeg on the PATH")
+    subprocess.run(["ffmpeg", "-v", "error", *map(str, arguments)], check=True)
 
 
 def read_report(folder):

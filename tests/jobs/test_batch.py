@@ -3,7 +3,6 @@ import os
 import shutil
 import signal
 import socket
-import subprocess
 import sys
 
 import psutil
@@ -12,7 +11,7 @@ from distributed import LocalCluster
 
 from bgsub_app.batch.archive import survey
 from bgsub_app.batch.runner import run_batch
-from tests.jobs.footage import crossing, read_report, read_table, steady, wait_for, write_video
+from tests.jobs.footage import crossing, ffmpeg, read_report, read_table, steady, wait_for, write_video
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
@@ -55,19 +54,7 @@ def freeze_at_work(candidates):
 def archive(video, tmp_path_factory):
     folder = tmp_path_factory.mktemp("archive")
     for loops, name in enumerate(NAMES, 1):
-        ffmpeg = [
-            "ffmpeg",
-            "-v",
-            "error",
-            "-stream_loop",
-            str(loops),
-            "-i",
-            video,
-            "-c",
-            "copy",
-            folder / name,
-        ]
-        subprocess.run(ffmpeg, check=True)
+        ffmpeg("-stream_loop", loops, "-i", video, "-c", "copy", folder / name)
     return folder
 
 
@@ -83,9 +70,7 @@ def straight_through(archive, tmp_path_factory):
 def test_a_mixed_archive_is_ranked_and_a_bad_file_costs_only_itself(bgsub, video, tmp_path):
     write_video(tmp_path / "north/cam.mp4", [], steady(2), (97, 65))
     write_video(tmp_path / "south/deep/cam.mp4", [crossing(1, 2.5)], steady(3), (320, 180))
-    subprocess.run(
-        ["ffmpeg", "-v", "error", "-i", video, "-q:v", "2", tmp_path / "north/cam.AVI"], check=True
-    )
+    ffmpeg("-i", video, "-q:v", "2", tmp_path / "north/cam.AVI")
     (tmp_path / "=broken.mov").write_text("not a video")
     (tmp_path / "notes.txt").write_text("nor this")
     out = tmp_path / "out"

@@ -14,7 +14,7 @@ import pytest
 
 import bgsub_app
 import bgsub_kernels
-from tests.jobs.footage import command, decode, read_report, read_table, steady, wait_for, write_video
+from tests.jobs.footage import command, decode, ffmpeg, read_report, read_table, steady, wait_for, write_video
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
@@ -35,9 +35,7 @@ def frames_in(path):
 @pytest.fixture(scope="module")
 def long_video(video, tmp_path_factory):
     path = tmp_path_factory.mktemp("long") / "long.mp4"
-    subprocess.run(
-        ["ffmpeg", "-v", "error", "-stream_loop", "300", "-i", video, "-c", "copy", path], check=True
-    )
+    ffmpeg("-stream_loop", "300", "-i", video, "-c", "copy", path)
     return path
 
 
@@ -84,9 +82,7 @@ def test_a_file_in_place_of_the_folder_is_named(bgsub, video):
 
 def test_a_cut_off_file_gives_what_is_there_and_status_3(bgsub, video, tmp_path):
     whole = tmp_path / "whole.mp4"
-    subprocess.run(
-        ["ffmpeg", "-v", "error", "-i", video, "-c", "copy", "-movflags", "faststart", whole], check=True
-    )
+    ffmpeg("-i", video, "-c", "copy", "-movflags", "faststart", whole)
     (tmp_path / "cut.mp4").write_bytes(whole.read_bytes()[: whole.stat().st_size * 6 // 10])
     status, printed = bgsub("run", tmp_path / "cut.mp4", "--out", tmp_path)
     report = read_report(tmp_path)

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 
 import av
@@ -13,7 +12,7 @@ import pytest
 
 from bgsub_app import Settings, Subtractor, job, open_source
 from bgsub_app.presets import PRESETS
-from tests.jobs.footage import crossing, decode, frames, read_report, read_table, steady, write_video
+from tests.jobs.footage import crossing, decode, ffmpeg, frames, read_report, read_table, steady, write_video
 
 
 def spans(folder):
@@ -71,7 +70,7 @@ def test_the_overlay_differs_from_the_input_only_where_something_moves(everythin
 def test_clips_have_lead_in_lead_out_and_sound(bgsub, video, tmp_path):
     loud = tmp_path / "loud.mp4"
     sound = "-f", "lavfi", "-i", "sine=440:duration=10"
-    subprocess.run(["ffmpeg", "-v", "error", "-i", video, *sound, "-c:v", "copy", loud], check=True)
+    ffmpeg("-i", video, *sound, "-c:v", "copy", loud)
     assert bgsub("run", loud, "--out", tmp_path, "--save", "clips", "--lead-in", 0.5)[0] == 0
     events = read_report(tmp_path)["events"]
     assert len(events) == 2

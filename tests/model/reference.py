@@ -64,7 +64,7 @@ def learned(value, pixel, rate, noise):
         rho, offset = rate * responsibility / weight if weight else 0, value - look.mean
         luma = look.luma_sigma**2 + rho * (offset[0] ** 2 - look.luma_sigma**2)
         chroma = look.chroma_sigma**2 + rho * ((offset[1:] ** 2).mean() - look.chroma_sigma**2)
-        updated.append(Look(weight, look.mean + rho * offset, luma**0.5, chroma**0.5))
+        updated.append(Look(weight, look.mean + rho * offset, max(luma**0.5, 0.25), max(chroma**0.5, 0.25)))
     return updated
 
 
@@ -90,8 +90,7 @@ def cues(planes, look, ratio, usual, noise):
 
     def gradients(luma):
         luma = luma.astype(float)
-        both = np.array([np.diff(luma, axis=1, append=luma[:, -1:]), np.diff(luma, axis=0, append=luma[-1:])])
-        return both
+        return np.array([np.diff(luma, axis=1, append=luma[:, -1:]), np.diff(luma, axis=0, append=luma[-1:])])
 
     new, old = gradients(planes[:, 0]), gradients(look[:, 0])
     new_new, old_old, new_old = (cell_means((a * b).sum(0)) for a, b in ((new, new), (old, old), (new, old)))

@@ -145,31 +145,24 @@ def test_only_regions_with_a_likely_core_are_held(random):
 def test_paces_agree_with_their_rules(random):
     feedback, shape = Feedback.fresh(8, 50), (8, 50)
     feedback.held[:4] = 1
-    measures = random.uniform(0, 20, (8, cues.MEASURES, 50)).astype(np.float32)
+    measures = random.uniform(0, 30, (8, cues.MEASURES, 50)).astype(np.float32)
     log_odds = random.normal(0, 3, shape).astype(np.float32)
-    past = [
-        random.uniform(0, 20, shape),
-        *(random.integers(0, top, shape) for top in (9, 13, 2)),
-        random.uniform(0, 1.5, shape),
-    ]
+    counts = [random.integers(0, top, shape) for top in (6, 9, 60, 2)]
+    past = [*random.uniform(0, 30, (2, *shape)), *counts, random.uniform(0, 1.2, shape)]
     feedback.history[...] = np.stack(past, axis=1)
-    anchor, still, rest, was_held, unrest = past
-    usual, held = feedback.usual.copy(), np.arange(8)[:, None] < 5
+    anchor, former, returns, still, rest, was_held, unrest = past
+    usual, held, luma = feedback.usual.copy(), np.arange(8)[:, None] < 5, measures[:, cues.LUMA]
 
-    changed = np.abs(measures[:, cues.LUMA] - anchor) > 8 + usual[:, cues.DIFFERENCE]
-    unrest += 0.02 * (changed + 2 * (held != was_held) - unrest)
-    leak = (np.where(changed, 0, still + 1) < pace.SETTLED) * (
-        pace.LEAK + pace.DOUBTFUL_LEAK * expit(-log_odds)
-    )
-    expected = np.where(
-        ~held | (rest + 1 > 10),
-        1,
-        np.maximum(leak, (3 * (unrest - 0.9 + 0.65 * (rest + 1) / 100)).clip(0, 1)),
-    )
-    assert feedback.paces(log_odds, measures, 0.02, 10, 100, BANDS) == pytest.approx(expected, abs=1e-4)
-    assert feedback.usual == pytest.approx(
-        usual + 0.02 * expected[:, None] * (measures[:, : cues.USUAL] - usual), abs=1e-4
-    )
+    changed = np.abs(luma - anchor) > 8 + usual[:, cues.DIFFERENCE]
+    blinked = changed & (held > was_held) & (np.abs(luma - former) < 8) & (returns >= 3)
+    unrest += 0.02 * (changed + 2 * (held != was_held) + 30 * blinked - unrest)
+    leak = np.maximum(10 / 80 * (3 * (rest + 1) / 80 - 1).clip(0, 1), 0.04) + 0.15 * expit(-log_odds)
+    leak *= np.where(changed, 0, still + 1) < 5
+    restless = 3 * (unrest - np.interp(rest + 1, (0, 80), (1.3, 0.25)))
+    expected = np.where(~held | (rest + 1 > 50), 1, np.maximum(leak, restless.clip(0, 1)))
+    assert feedback.paces(log_odds, measures, 0.02, 50, 80, BANDS) == pytest.approx(expected, abs=1e-4)
+    learned = usual + 0.02 * expected[:, None] * (measures[:, : cues.USUAL] - usual)
+    assert feedback.usual == pytest.approx(learned, abs=1e-4)
 
     rates = np.empty((2, 100), np.float32)
     pace.pixel_rates(expected.astype(np.float32), np.array([1, 6]), np.float32(0.5), rates)

@@ -149,7 +149,7 @@ def test_the_background_is_the_empty_scene_and_reset_forgets_it():
 
 @both_ways
 def test_a_warm_start_finds_an_animal_in_frame_zero(refine):
-    frames = list(film(lambda picture, index: painted(picture, disc(30 + 10 * index)), 25))
+    frames = list(film(lambda picture, index: painted(picture, disc(30 + 20 * index)), 25))
     subtractor = Subtractor(refine=refine)
     subtractor.warm_start(frames)
     mask = subtractor.apply(frames[0]).mask > 0

@@ -22,7 +22,7 @@ HOT = {
     mixture.learn: [EXP_OR_LOG, ROOT],
     cues.describe: [EXP_OR_LOG, ROOT],
     light.undo: [DIVISION],
-    pooling.pool: [rf"fadd [\w ]*{FLOATS}", rf"fmul [\w ]*{FLOATS}"],
+    pooling.pool: [rf"fadd [\w ]*{FLOATS}"],
     pooling.to_pixels: [r"store <[\w ]+ x i16>"],
     pace.advance: [EXP_OR_LOG],
 }
