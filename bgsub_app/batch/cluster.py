@@ -29,7 +29,7 @@ def _connect(scheduler: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise BgsubError("--scheduler needs Dask: pip install 'bgsub-app[cluster]'") from None
+        raise BgsubError("--scheduler needs Dask: pip install distributed") from None
     try:
         return Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError):

@@ -49,7 +49,7 @@ def regress(samples: Samples, cues: Collection[str] = CUES) -> Terms:
     bounds = [*(bound for levels in by_cue for bound in levels), _FOR, _EITHER]
     weights = np.zeros(len(bounds))
     for hopeless in (1e-12, _HOPELESS):  # the first problem is convex, and gives the second its start
-        weights = minimize(loss, weights, (hopeless,), "L-BFGS-B", jac=True, bounds=bounds, tol=1e-7).x
+        weights = minimize(loss, weights, (hopeless,), "L-BFGS-B", jac=True, bounds=bounds, tol=1e-6).x
     *pooled, pixel, bias = (weights.round(3) + 0).tolist()
     return Terms(
         bias=bias, pixel=pixel, cues=dict(zip(CUES, np.reshape(pooled, (-1, LEVELS)).tolist(), strict=True))

@@ -27,6 +27,8 @@ class Feedback:
     usual: Array
     history: Array
     held: Array
+    age: Array = field(default_factory=lambda: np.zeros((), np.int64))
+    """In frames. A young model is quick to take things in, since it may never have seen what is behind them."""
     matching: Array = field(default_factory=lambda: np.zeros(()))
     """The usual share of cells whose texture matches the background's."""
     astray: Array = field(default_factory=lambda: np.zeros((), np.int64))
@@ -51,18 +53,17 @@ class Feedback:
         pace.confirm(regions, log_odds, np.zeros(count, np.uint8), self.held)
         return count, regions
 
-    def paces(
-        self, log_odds: Array, measures: Array, rate: float, rest_frames: int, frames: int, bands: Bands
-    ) -> Array:
+    def paces(self, log_odds: Array, measures: Array, rate: float, rest_frames: int, bands: Bands) -> Array:
         """Each cell's share of the learning rate, for this frame."""
+        self.age += 1
         shares = np.empty(log_odds.shape, f32)
-        given = measures, log_odds, _grown(self.held), f32(rate), f32(rest_frames), f32(frames)
+        given = measures, log_odds, _grown(self.held), f32(rate), f32(rest_frames), f32(self.age)
         bands.run(pace.advance, len(shares), *given, self.history, self.usual, shares)
         return shares
 
-    def settled(self, frames: int) -> Array:
+    def settled(self) -> Array:
         """The cells that keep their look. A young model, which is full of ghosts, does not wait as long."""
-        still: Array = self.history[:, pace.STILL] >= min(pace.SETTLED, frames // 8)
+        still: Array = self.history[:, pace.STILL] >= min(pace.SETTLED, int(self.age) // 8)
         return still
 
     def ghosts(self, count: int, regions: Array, planes: Array, look: Array) -> Array:
@@ -77,7 +78,7 @@ class Feedback:
         rested: Array = self.history[:, pace.REST] > rest_frames
         return rested
 
-    def watch_scene(self, measures: Array, settled: Array, frames: int) -> None:
+    def watch_scene(self, measures: Array, settled: Array) -> None:
         """Count the reviews in which the picture is calm, yet hardly anything is where it used to be."""
         matching, held, calm = (
             np.count_nonzero(each) / settled.size
@@ -87,7 +88,7 @@ class Feedback:
         gone = held > 0.8 or (held > 0.05 and usual > 0.005 and matching < _LOST_TEXTURE * usual)
         self.astray[...] = self.astray + 1 if gone and calm > 0.6 else 0
         if not gone:
-            self.matching += min(max(0.04, 4 / frames), 1) * (matching - usual)
+            self.matching += min(max(0.04, 4 / int(self.age)), 1) * (matching - usual)
 
 
 def _grown(cells: Array) -> Array:

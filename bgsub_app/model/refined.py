@@ -20,6 +20,8 @@ from bgsub_kernels.pace import pixel_rates
 # In frames: how often ghosts are looked for, and how often the model takes a step into a changed light.
 _REVIEW_EVERY, _FOLLOW_EVERY = 3, 16
 _FOLLOW_RATE = 0.25
+# A warm start knows the empty scene as well as a model of this age.
+_WARM_AGE = 1000
 # A frame this much brighter than the background shows more than the background knows.
 _TOO_BRIGHT, _TOO_BRIGHT_WHEN_YOUNG = 2.5, 1.4
 
@@ -76,7 +78,6 @@ class Refined(Bare):
             self._evidence.measures,
             self.mixture.rate(settings),
             settings.rest_frames,
-            frames,
             bands,
         )
         rows, rate = self.mixture.turn(settings)
@@ -88,10 +89,14 @@ class Refined(Bare):
             rows = np.arange(len(self.look))
         self.mixture.refresh(self.look, rows, settings, bands)
         if frames % _REVIEW_EVERY == 0:
-            settled = feedback.settled(frames)
-            feedback.watch_scene(self._evidence.measures, settled, frames)
+            settled = feedback.settled()
+            feedback.watch_scene(self._evidence.measures, settled)
             ghosts = feedback.ghosts(*regions, self.planes, self.look)
             self._accept(settled & (ghosts | feedback.overdue(settings.rest_frames)))
+
+    def study(self, samples: list[Array], settings: Settings, bands: Bands) -> None:
+        self.feedback.age[...] = _WARM_AGE
+        super().study(samples, settings, bands)
 
     def _accept(self, cells: Array) -> None:
         """Make the frame the background in some cells, at once."""

@@ -10,6 +10,9 @@ from scipy.stats import norm
 from bgsub_kernels import mixture as layout
 
 
+LEAST_SIGMA = layout.SHARPNESS_UNIT / 65535
+
+
 @dataclass
 class Look:
     weight: float
@@ -64,7 +67,9 @@ def learned(value, pixel, rate, noise):
         rho, offset = rate * responsibility / weight if weight else 0, value - look.mean
         luma = look.luma_sigma**2 + rho * (offset[0] ** 2 - look.luma_sigma**2)
         chroma = look.chroma_sigma**2 + rho * ((offset[1:] ** 2).mean() - look.chroma_sigma**2)
-        updated.append(Look(weight, look.mean + rho * offset, max(luma**0.5, 0.25), max(chroma**0.5, 0.25)))
+        updated.append(
+            Look(weight, look.mean + rho * offset, max(luma**0.5, LEAST_SIGMA), max(chroma**0.5, LEAST_SIGMA))
+        )
     return updated
 
 

@@ -144,7 +144,7 @@ def test_only_regions_with_a_likely_core_are_held(random):
 
 def test_paces_agree_with_their_rules(random):
     feedback, shape = Feedback.fresh(8, 50), (8, 50)
-    feedback.held[:4] = 1
+    feedback.held[:4], feedback.age[...] = 1, 79
     measures = random.uniform(0, 30, (8, cues.MEASURES, 50)).astype(np.float32)
     log_odds = random.normal(0, 3, shape).astype(np.float32)
     counts = [random.integers(0, top, shape) for top in (6, 9, 60, 2)]
@@ -160,7 +160,7 @@ def test_paces_agree_with_their_rules(random):
     leak *= np.where(changed, 0, still + 1) < 5
     restless = 3 * (unrest - np.interp(rest + 1, (0, 80), (1.3, 0.25)))
     expected = np.where(~held | (rest + 1 > 50), 1, np.maximum(leak, restless.clip(0, 1)))
-    assert feedback.paces(log_odds, measures, 0.02, 50, 80, BANDS) == pytest.approx(expected, abs=1e-4)
+    assert feedback.paces(log_odds, measures, 0.02, 50, BANDS) == pytest.approx(expected, abs=1e-4)
     learned = usual + 0.02 * expected[:, None] * (measures[:, : cues.USUAL] - usual)
     assert feedback.usual == pytest.approx(learned, abs=1e-4)
 
