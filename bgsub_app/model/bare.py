@@ -33,6 +33,7 @@ class Bare:
 
     def study(self, samples: list[Array], settings: Settings, bands: Bands) -> None:
         """Learn how the scene varies from frames that are far apart in time."""
+        self.mixture.frames[...] = max(len(samples) // 3, 1)  # their median is worth more than one frame
         for planes in samples:
             self.see(planes, settings, bands)
             self.score(settings, bands)

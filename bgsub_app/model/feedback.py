@@ -9,6 +9,7 @@ from numpy import float32 as f32
 
 from bgsub_app.images import Array
 from bgsub_app.model.bands import Bands
+from bgsub_app.model.shake import has_panned
 from bgsub_kernels import cues, pace
 from bgsub_kernels.outlines import measure_outlines
 
@@ -16,8 +17,8 @@ from bgsub_kernels.outlines import measure_outlines
 _HOLD_ABOVE = -3.5
 # A ghost's outline is weaker in the frame than this share of the background's, over at least so many cells.
 _GHOST_STEP, _GHOST_LENGTH = 0.85, 6
-# The scene is lost when less than this share of its usual texture is in place, so many reviews running.
-_LOST_TEXTURE, _LOST_REVIEWS = 0.35, 6
+# The scene is gone when less than this share of its texture is in place, or the second after a pan.
+_LOST_TEXTURE, _DOUBTED_TEXTURE, _MOST_ASTRAY = 0.35, 0.75, 18
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Feedback:
     matching: Array = field(default_factory=lambda: np.zeros(()))
     """The usual share of cells whose texture matches the background's."""
     astray: Array = field(default_factory=lambda: np.zeros((), np.int64))
-    """Reviews in a row that found the scene gone."""
+    """Grows while the scene is found gone."""
 
     @classmethod
     def fresh(cls, height: int, width: int) -> Self:
@@ -45,7 +46,7 @@ class Feedback:
     @property
     def is_lost(self) -> bool:
         """Whether the camera now looks at something else."""
-        return int(self.astray) >= _LOST_REVIEWS
+        return int(self.astray) >= _MOST_ASTRAY
 
     def hold(self, log_odds: Array) -> tuple[int, Array]:
         """Hold the regions that have a likely core, with their doubtful fringes. Returns all regions."""
@@ -78,16 +79,18 @@ class Feedback:
         rested: Array = self.history[:, pace.REST] > rest_frames
         return rested
 
-    def watch_scene(self, measures: Array, settled: Array) -> None:
-        """Count the reviews in which the picture is calm, yet hardly anything is where it used to be."""
+    def watch_scene(self, measures: Array, settled: Array, planes: Array, look: Array) -> None:
+        """Count the reviews that find hardly anything where it used to be. A calm picture counts more."""
         matching, held, calm = (
             np.count_nonzero(each) / settled.size
             for each in (measures[:, cues.MATCH] > 0.7, self.held, settled)
         )
         usual = float(self.matching)
-        gone = held > 0.8 or (held > 0.05 and usual > 0.005 and matching < _LOST_TEXTURE * usual)
-        self.astray[...] = self.astray + 1 if gone and calm > 0.6 else 0
-        if not gone:
+        kept = matching / usual if held > 0.05 and usual > 0.005 else 1
+        if held > 0.8 or kept < _LOST_TEXTURE or (kept < _DOUBTED_TEXTURE and has_panned(planes, look)):
+            self.astray += 3 if calm > 0.6 else 1
+        else:
+            self.astray[...] = 0
             self.matching += min(max(0.04, 4 / int(self.age)), 1) * (matching - usual)
 
 

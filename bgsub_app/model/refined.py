@@ -90,7 +90,7 @@ class Refined(Bare):
         self.mixture.refresh(self.look, rows, settings, bands)
         if frames % _REVIEW_EVERY == 0:
             settled = feedback.settled()
-            feedback.watch_scene(self._evidence.measures, settled)
+            feedback.watch_scene(self._evidence.measures, settled, self.planes, self.look)
             ghosts = feedback.ghosts(*regions, self.planes, self.look)
             self._accept(settled & (ghosts | feedback.overdue(settings.rest_frames)))
 

@@ -64,6 +64,14 @@ def _vertex(before: float, after: float) -> float:
     return min(max((before - after) / (2 * (before + after - 2)), -0.5), 0.5)
 
 
+def has_panned(planes: Array, look: Array) -> bool:
+    """Whether the frame matches the background best at a distance, which an object in front does not cause."""
+    seen, known = (cv2.resize(each[:, 0], (96, 72), interpolation=cv2.INTER_AREA) for each in (planes, look))
+    window = cv2.createHanningWindow((96, 72), cv2.CV_32F)
+    shift, strength = cv2.phaseCorrelate(seen.astype(np.float32), known.astype(np.float32), window)
+    return math.hypot(*shift) > 2 and strength > 0.2
+
+
 def steadied(planes: Array, look: Array, shift: Shift, bands: Bands) -> Array:
     """The frame laid on the background, which fills in what the frame does not cover."""
     if not any(shift):

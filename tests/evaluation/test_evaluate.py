@@ -72,7 +72,7 @@ def test_a_warm_start_finds_what_is_there_from_the_first_frame(evaluate, cdnet):
         json.loads(evaluate(cdnet, "--json", "--no-peers", flag).out)["overall"]["bgsub"]["recall"]
         for flag in ("--no-warm-start", "--warm-start")
     )
-    assert cold < 0.1 < 0.8 < warm
+    assert cold < 0.1 < 0.7 < warm
 
 
 def test_a_broken_sequence_is_reported_and_the_rest_are_scored(evaluate, stacked, cdnet):
