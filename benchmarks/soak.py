@@ -1,6 +1,6 @@
 """Whether memory and the time a frame stay flat over a long run.
 
-    python benchmarks/soak.py [--frames 100000]
+    python benchmarks/soak.py [--frames 100000] [--video FILE]
 
 The foliage demo, repeated to that length, goes through decoding, the Pipeline and both video writers.
 Each row covers a tenth of the run. Exits with 1 if the last row is worse than the first. Needs ffmpeg.
@@ -30,11 +30,11 @@ def repeat(video: Path, frames: int, path: Path) -> Path:
     return path
 
 
-def soak(frames: int, folder: Path) -> list[tuple[float, float]]:
+def soak(video: Path, frames: int, folder: Path) -> list[tuple[float, float]]:
     """Resident MB and CPU ms a frame, for each tenth."""
     rows, tenth = [], frames // 10
     with (
-        open_source(repeat(DEMO, frames, folder / "long.mp4")) as source,
+        open_source(repeat(video, frames, folder / "long.mp4")) as source,
         read_ahead(source) as decoded,
         Pipeline() as pipeline,
         H264Writer(folder / "copy.mp4", source.fps) as copy,
@@ -56,10 +56,11 @@ def soak(frames: int, folder: Path) -> list[tuple[float, float]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--frames", type=int, default=100_000)
-    frames = parser.parse_args().frames
+    parser.add_argument("--video", type=Path, default=DEMO)
+    arguments = parser.parse_args()
     print("| Frames | Memory, MB | CPU a frame, ms |\n|---:|---:|---:|")
     with TemporaryDirectory() as folder:
-        first, *_, last = soak(frames, Path(folder))
+        first, *_, last = soak(arguments.video, arguments.frames, Path(folder))
     memory, slowing = last[0] / first[0], last[1] / first[1]
     print(f"\nLast tenth over first: memory {memory:.3f}, time {slowing:.3f}")
     return memory > MAX_MEMORY_GROWTH or slowing > MAX_SLOWING

@@ -28,7 +28,7 @@ class Bare:
 
     def learn(self, settings: Settings, bands: Bands) -> None:
         rows, rate = self.mixture.turn(settings)
-        rates = np.full((len(rows), self.planes.shape[2]), rate, np.float32)
+        rates = np.full((1, self.planes.shape[2]), rate, np.float32)
         self.mixture.learn(self.planes, rows, rates, settings, bands)
 
     def study(self, samples: list[Array], settings: Settings, bands: Bands) -> None:

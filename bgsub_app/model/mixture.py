@@ -15,7 +15,8 @@ from bgsub_app.settings import Settings
 from bgsub_kernels import mixture as kernels
 
 # Rows take turns to learn, as long as that keeps a step of learning below _LARGEST_STEP.
-_MOST_TURNS, _LARGEST_STEP = 8, 0.049
+# Learning is a third of the bare model's time, so its rows wait longer.
+_MOST_TURNS, _LARGEST_STEP, _LARGEST_BARE_STEP = 8, 0.049, 0.069
 _YOUTH = 16
 _GOLDEN_RATIO = 0.6180339887
 
@@ -70,10 +71,11 @@ class Mixture:
 
     def _turns(self, settings: Settings) -> int:
         """Each row learns from one frame in this many."""
-        return max(min(int(_LARGEST_STEP / self.rate(settings)), _MOST_TURNS), 1)
+        step = _LARGEST_STEP if settings.refine else _LARGEST_BARE_STEP
+        return max(min(int(step / self.rate(settings)), _MOST_TURNS), 1)
 
     def learn(self, planes: Array, rows: Array, rates: Array, settings: Settings, bands: Bands) -> None:
-        """`rates` is float32, a row of rates for each of `rows`."""
+        """`rates` is float32, a row of rates for each of `rows` or one for all."""
         dither = f32(0.01 + 0.98 * (int(self.frames) // self._turns(settings) * math.sqrt(2) % 1))
         arguments = rates, f32(settings.noise), self.color, dither, rows
         bands.run(kernels.learn, len(rows), planes, self.state, *arguments)

@@ -117,7 +117,7 @@ def learn(
     start: int,
     stop: int,
 ) -> None:
-    """One step of online EM on `rows[start:stop]`, where `rates[i]` holds the rate a along `rows[i]`.
+    """One step of online EM on `rows[start:stop]`, with the rate a from `rates[i]`, or from its only row.
 
     r_k = w_k N_k(x) / sum w N(x)      w_k  += a (r_k - w_k)
     rho = a r_k / w_k                  mean += rho (x - mean)      s^2 += rho ((x - mean)^2 - s^2)
@@ -130,7 +130,7 @@ def learn(
         y, next_row = rows[i], rows[min(i + 1, stop - 1)]
         for column in range(0, width, WIDTH):
             x = within(column, width)
-            rate = where(numbered() >= column - x, load(rates, (i, x)), 0)  # an overlap learns only once
+            rate = where(numbered() >= column - x, load(rates, (min(i, len(rates) - 1), x)), 0)  # an overlap learns only once
             if not some(rate > 0):
                 continue
             pixel, total, mass = _pixel(planes, y, x), spread(0), spread(0)

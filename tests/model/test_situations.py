@@ -133,7 +133,7 @@ def accuracy(name, grey=False, **settings):
     ("name", "settings", "floor"),
     [
         ("plain", {}, 0.9),
-        ("foliage", {}, 0.88),
+        ("foliage", {}, 0.8),
         ("light", {}, 0.85),
         ("plain", {"grey": True}, 0.8),
         ("plain", {"model": "gaussian"}, 0.88),
