@@ -130,7 +130,9 @@ def learn(
         y, next_row = rows[i], rows[min(i + 1, stop - 1)]
         for column in range(0, width, WIDTH):
             x = within(column, width)
-            rate = where(numbered() >= column - x, load(rates, (min(i, len(rates) - 1), x)), 0)  # an overlap learns only once
+            rate = where(
+                numbered() >= column - x, load(rates, (min(i, len(rates) - 1), x)), 0
+            )  # an overlap learns only once
             if not some(rate > 0):
                 continue
             pixel, total, mass = _pixel(planes, y, x), spread(0), spread(0)
