@@ -163,14 +163,17 @@ def measure_camera(seconds: float) -> dict[str, float]:
     """From the moment the camera sends a picture until its overlay has been painted."""
     import numpy as np
 
-    sent: dict[int, float] = {}
+    sent: list[tuple[int, float]] = []
     screen = Screen(serve_camera(sent))
     screen.await_overlay()
     screen.run(1)
     screen.paints.clear()
     dropped = screen.session.view.dropped
     screen.run(seconds)
-    delays = [(when - sent[stamp]) * FPS for when, _, _, stamp in screen.paints]
+    delays = [  # the pictures repeat, so each paint belongs to the last sending before it
+        (when - max(left for number, left in sent if number == stamp and left <= when)) * FPS
+        for when, _, _, stamp in screen.paints
+    ]
     return {
         "camera to screen, median (frame intervals)": np.median(delays),
         "camera to screen, 99th percentile (frame intervals)": np.percentile(delays, 99),
@@ -178,7 +181,7 @@ def measure_camera(seconds: float) -> dict[str, float]:
     }
 
 
-def serve_camera(sent: dict[int, float]) -> str:
+def serve_camera(sent: list[tuple[int, float]]) -> str:
     """Each picture bears its number, and `sent` notes when it left."""
     from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
     from itertools import count
@@ -203,7 +206,8 @@ def serve_camera(sent: dict[int, float]) -> str:
             began = time.time()
             for tick in count():
                 time.sleep(max(began + tick / FPS - time.time(), 0))
-                picture, sent[tick % len(pictures)] = pictures[tick % len(pictures)], time.time()
+                picture = pictures[tick % len(pictures)]
+                sent.append((tick % len(pictures), time.time()))
                 head = b"--f\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(picture)
                 self.wfile.write(head + picture + b"\r\n")
 

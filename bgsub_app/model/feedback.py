@@ -29,7 +29,7 @@ class Feedback:
     history: Array
     held: Array
     age: Array = field(default_factory=lambda: np.zeros((), np.int64))
-    """In frames. A young model is quick to take things in, since it may never have seen what is behind them."""
+    """In frames. A young model is quick to take things in, as it may never have seen behind them."""
     matching: Array = field(default_factory=lambda: np.zeros(()))
     """The usual share of cells whose texture matches the background's."""
     astray: Array = field(default_factory=lambda: np.zeros((), np.int64))

@@ -65,7 +65,7 @@ def _vertex(before: float, after: float) -> float:
 
 
 def has_panned(planes: Array, look: Array) -> bool:
-    """Whether the frame matches the background best at a distance, which an object in front does not cause."""
+    """Whether the frame matches the background best at a distance. An object does not cause that."""
     seen, known = (cv2.resize(each[:, 0], (96, 72), interpolation=cv2.INTER_AREA) for each in (planes, look))
     window = cv2.createHanningWindow((96, 72), cv2.CV_32F)
     shift, strength = cv2.phaseCorrelate(seen.astype(np.float32), known.astype(np.float32), window)

@@ -9,7 +9,6 @@ from scipy.stats import norm
 
 from bgsub_kernels import mixture as layout
 
-
 LEAST_SIGMA = layout.SHARPNESS_UNIT / 65535
 
 
