@@ -78,10 +78,7 @@ def test_an_object_rests_for_the_set_time_and_then_joins_the_background():
     assert subtractor.background()[120, 160] == pytest.approx((170, 40, 150), abs=8)
 
 
-def test_a_pan_along_stripes_is_noticed_but_a_large_object_is_no_pan():
-    striped = STILL // 2 + np.uint8(100) * (np.arange(SIZE[1]) % 8 < 3)[:, None, None]
-    panned = film(later(lambda picture, _: np.roll(picture, 70, 1)), START + 60, striped)
-    assert not masks(Subtractor(), panned)[-1].any()
+def test_a_large_object_at_rest_is_not_taken_for_a_turned_camera():
     hidden = film(later(lambda picture, _: painted(picture, disc(160, 90, 80))), START + 60)
     assert masks(Subtractor(), hidden)[-1][disc(160, 90, 78)].mean() > 0.9
 

@@ -12,7 +12,7 @@ from bgsub_app.model.feedback import Feedback
 from bgsub_app.model.intake import to_planes
 from bgsub_app.model.light import Light, find_light
 from bgsub_app.model.result import Result
-from bgsub_app.model.shake import find_shift, shaken, steadied
+from bgsub_app.model.shake import find_shift, has_panned, shaken, steadied
 from bgsub_app.model.weights import Regression
 from bgsub_kernels import cues, pace
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
@@ -131,6 +131,12 @@ def test_a_shift_is_found_and_undone(shift):
 def test_one_object_on_a_blank_floor_is_not_taken_for_shake():
     before, after = (planes_of(painted(np.full_like(STILL, 200), disc(x, 90, 30))) for x in (150, 156))
     assert find_shift(after, look_of(before)) == (0, 0)
+
+
+def test_a_pan_is_told_from_an_object():
+    look = look_of(planes_of(STILL))
+    assert has_panned(planes_of(np.roll(STILL, 70, 1)), look)
+    assert not has_panned(planes_of(painted(STILL.copy(), disc(160, 90, 80))), look)
 
 
 def test_only_regions_with_a_likely_core_are_held(random):
