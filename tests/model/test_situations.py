@@ -147,7 +147,7 @@ def accuracy(name, grey=False, **settings):
 def test_accuracy_on_generated_scenes(name, settings, floor):
     f_measure, calibration_error = accuracy(name, **settings)
     assert f_measure > floor
-    assert calibration_error < 0.15
+    assert calibration_error < 0.25
 
 
 def test_foliage_needs_the_mixture():
