@@ -12,6 +12,8 @@ import numpy as np
 
 # Waking a thread takes about as long as this many bytes take to process.
 _WORTH_A_THREAD = 300_000
+# With several bands for each thread, one that starts late or shares its core just takes fewer.
+_BANDS_A_THREAD = 4
 
 
 class Bands:
@@ -22,15 +24,21 @@ class Bands:
     def run(self, kernel: Callable[..., None], rows: int, *args: object) -> None:
         """Call `kernel(*args, start, stop)` for bands that cover `rows`, if the first array is large."""
         size = next(arg.nbytes for arg in args if isinstance(arg, np.ndarray))
-        count = min(self.threads, size // _WORTH_A_THREAD)
-        if count < 2:
+        count = min(self.threads * _BANDS_A_THREAD, size // _WORTH_A_THREAD)
+        if min(count, self.threads) < 2:
             kernel(*args, 0, rows)
             return
-        mine, *others = pairwise(rows * band // count for band in range(count + 1))
-        running = [self._pool.submit(kernel, *args, *band) for band in others]
-        kernel(*args, *mine)
-        for band in running:
-            band.result()
+        waiting = iter(list(pairwise(rows * band // count for band in range(count + 1))))
+
+        def work() -> None:
+            for band in waiting:
+                kernel(*args, *band)
+
+        helpers = [self._pool.submit(work) for _ in range(min(count, self.threads) - 1)]
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
 
     def close(self) -> None:
         """End the threads. A later `run` starts new ones."""

@@ -9,14 +9,11 @@ from numpy import float32 as f32
 
 from bgsub_app.images import Array
 from bgsub_app.model.bands import Bands
-from bgsub_app.model.weights import Regression
 from bgsub_kernels import cues, pooling
 
 # Each level pools the one before over this many cells squared: about 6, 14 and 38 pixels across in all.
 WINDOWS = (3, 5, 13)
 LEVELS = len(WINDOWS) + 1
-# A speck counts only if few pixels are flagged in this many cells squared around it.
-_CROWD = 15
 
 
 def cells(planes: Array) -> tuple[int, int]:
@@ -57,25 +54,27 @@ class Evidence:
             np.empty((height, width), np.uint8),
         )
         outputs = found.sums, found.measures, found.shade
-        crowd = cv2.blur(np.negative((ratio[::2, ::2] > 0).view(np.uint8)), (_CROWD, _CROWD))
+        crowd = np.empty_like(found.shade)
+        bands.run(pooling.count_crowd, height, ratio, crowd)
         bands.run(cues.describe, height, planes, look, ratio, crowd, usual, f32(noise), weights, *outputs)
         return found
 
 
-def pooled(sums: Array, bands: Bands) -> Array:
-    """The total of all levels, each pooled over its window. Works in place.
+def pooled(sums: Array, bias: float, bands: Bands) -> Array:
+    """Each cell's log-odds: the bias plus all levels, each pooled over its window. Works in place.
 
     Pooling is linear, so the cues were weighed first and only one map for each window is pooled here.
     """
     for level, window in reversed(list(enumerate(WINDOWS))):
-        bands.run(pooling.pool, sums.shape[1], sums[level + 1], window, sums[level])
+        bands.run(
+            pooling.pool, sums.shape[1], sums[level + 1], window, f32(0 if level else bias), sums[level]
+        )
     total: Array = sums[0]
     return total
 
 
-def pixel_log_odds(total: Array, ratio: Array, regression: Regression, shift: float, bands: Bands) -> Array:
-    """Int16: the cells' `total`, each pixel's own term, the bias, and the prior's `shift`."""
+def pixel_log_odds(total: Array, ratio: Array, own: float, shift: float, bands: Bands) -> Array:
+    """Int16: the cells' `total`, each pixel's `own` term, and the prior's `shift`."""
     log_odds = np.empty_like(ratio)
-    terms = f32(regression.pixel), f32(regression.bias + shift)
-    bands.run(pooling.to_pixels, len(ratio), ratio, total, *terms, log_odds)
+    bands.run(pooling.to_pixels, len(ratio), ratio, total, f32(own), f32(shift), log_odds)
     return log_odds

@@ -11,7 +11,7 @@ from bgsub_app.images import Array
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.shake import has_panned
 from bgsub_kernels import cues, pace
-from bgsub_kernels.outlines import measure_outlines
+from bgsub_kernels.regions import find_cores, measure_outlines, paint
 
 # An object is held back from learning as far out as its log-odds stay above this.
 _HOLD_ABOVE = -3.5
@@ -19,6 +19,7 @@ _HOLD_ABOVE = -3.5
 _GHOST_STEP, _GHOST_LENGTH = 0.85, 6
 # The scene is gone when less than this share of its texture is in place, or the second after a pan.
 _LOST_TEXTURE, _DOUBTED_TEXTURE, _MOST_ASTRAY = 0.35, 0.75, 18
+_AROUND = np.ones((3, 3), np.uint8)
 
 
 @dataclass
@@ -51,7 +52,9 @@ class Feedback:
     def hold(self, log_odds: Array) -> tuple[int, Array]:
         """Hold the regions that have a likely core, with their doubtful fringes. Returns all regions."""
         count, regions = cv2.connectedComponents((log_odds > _HOLD_ABOVE).view(np.uint8))
-        pace.confirm(regions, log_odds, np.zeros(count, np.uint8), self.held)
+        has_core = np.zeros(count, np.uint8)
+        find_cores(regions, log_odds, has_core)
+        paint(regions, has_core, self.held)
         return count, regions
 
     def paces(self, log_odds: Array, measures: Array, rate: float, rest_frames: int, bands: Bands) -> Array:
@@ -73,7 +76,9 @@ class Feedback:
         ghost = (sums[0] < _GHOST_STEP * sums[1]) & (sums[2] >= _GHOST_LENGTH)
         if not ghost.any():
             return np.zeros(regions.shape, bool)
-        return _grown(ghost.take(regions) & self.held) > 0
+        cells = np.empty_like(self.held)
+        paint(regions, ghost.view(np.uint8), cells)
+        return _grown(cells & self.held).view(bool)
 
     def overdue(self, rest_frames: int) -> Array:
         rested: Array = self.history[:, pace.REST] > rest_frames
@@ -95,4 +100,4 @@ class Feedback:
 
 
 def _grown(cells: Array) -> Array:
-    return cv2.dilate(cells, np.ones((3, 3), np.uint8))
+    return cv2.dilate(cells, _AROUND)

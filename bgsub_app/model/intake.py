@@ -27,7 +27,7 @@ def to_planes(image: Array, size: tuple[int, int], bands: Bands) -> Array:
     width, height = size
     planes = np.empty((height, 3, width), np.uint8)
     factor = image.shape[1] // width
-    if image.ndim == 3 and factor > 1 and image.shape[:2] == (height * factor, width * factor):
+    if 1 < factor <= kernels.LARGEST_FACTOR and image.shape == (height * factor, width * factor, 3):
         bands.run(kernels.from_larger_bgr, height, _rows(image), factor, planes)
         return planes
     if image.shape[:2] != (height, width):

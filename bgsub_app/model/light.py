@@ -14,8 +14,8 @@ from bgsub_kernels.regression import robust_fit
 
 _GRID = 24
 _RIDGE = 0.3 * _GRID**2
-# A change of fewer grey levels than this, everywhere, is left to ordinary learning.
-_NEGLIGIBLE = 3
+# A change with a root mean square of fewer grey levels than this is left to ordinary learning.
+_NEGLIGIBLE = 1.5
 
 
 @dataclass(frozen=True)
@@ -46,13 +46,12 @@ def find_light(planes: Array, look: Array, held: Array) -> Light | None:
     kernels.sample(planes, look, held, ys, xs, terms, changes, trust)
     # A plane of gain comes first, because the curved terms could bend to fit a large object.
     robust_fit(terms[:3], changes[0], trust, _RIDGE / 30, 4, b[:3])
-    largest = robust_fit(terms, changes[0], trust, _RIDGE, 2, b[:10])
-    gain = 1 + b[:6] @ terms[:6] / (terms[0] + f32(1e-3))
-    colors = terms.take((8, 9, 0), axis=0)
-    chroma_terms, rest = colors * gain, changes[1:] - colors[:2] * (gain - 1)
-    for change, fit in zip(rest, (b[10:13], b[13:]), strict=True):
-        largest = max(largest, robust_fit(chroma_terms, change, trust, _RIDGE, 3, fit))
-    if largest < _NEGLIGIBLE:
+    square = robust_fit(terms, changes[0], trust, _RIDGE, 2, b[:10])
+    colors = np.empty_like(changes)
+    kernels.chroma_terms(terms, b, colors, changes)
+    square += robust_fit(colors, changes[1], trust, _RIDGE, 3, b[10:13])
+    square += robust_fit(colors, changes[2], trust, _RIDGE, 3, b[13:])
+    if square < _NEGLIGIBLE**2:
         return None
     return Light(planes, tuple(b), float(1 + changes[0] @ trust / ((terms[0] + 4) @ trust)))
 

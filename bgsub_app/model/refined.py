@@ -54,11 +54,10 @@ class Refined(Bare):
     def score(self, settings: Settings, bands: Bands) -> Array:
         self.ratio = self.mixture.score(self.planes, settings, bands)
         self._evidence = self.evidence(self._regression.matrix, settings, bands)
-        self._total = context.pooled(self._evidence.sums, bands)
+        self._total = context.pooled(self._evidence.sums, self._regression.bias, bands)
         prior = logit(settings.prior) - logit(FITTED_PRIOR)
-        return shaken(
-            context.pixel_log_odds(self._total, self.ratio, self._regression, prior, bands), self.shift
-        )
+        log_odds = context.pixel_log_odds(self._total, self.ratio, self._regression.pixel, prior, bands)
+        return shaken(log_odds, self.shift)
 
     def evidence(self, weights: Array, settings: Settings, bands: Bands) -> context.Evidence:
         given = self.planes, self.look, self.ratio, self.feedback.usual
@@ -71,14 +70,9 @@ class Refined(Bare):
     def learn(self, settings: Settings, bands: Bands) -> None:
         """The user's prior and threshold play no part here, so they only ever shift and cut the result."""
         frames, feedback = int(self.mixture.frames), self.feedback
-        log_odds = self._total + f32(self._regression.bias)
-        regions = feedback.hold(log_odds)
+        regions, measures = feedback.hold(self._total), self._evidence.measures
         paces = feedback.paces(
-            log_odds,
-            self._evidence.measures,
-            self.mixture.rate(settings),
-            settings.rest_frames,
-            bands,
+            self._total, measures, self.mixture.rate(settings), settings.rest_frames, bands
         )
         rows, rate = self.mixture.turn(settings)
         rates = np.empty((len(rows), 2 * paces.shape[1]), f32)
@@ -90,7 +84,7 @@ class Refined(Bare):
         self.mixture.refresh(self.look, rows, settings, bands)
         if frames % _REVIEW_EVERY == 0:
             settled = feedback.settled()
-            feedback.watch_scene(self._evidence.measures, settled, self.planes, self.look)
+            feedback.watch_scene(measures, settled, self.planes, self.look)
             ghosts = feedback.ghosts(*regions, self.planes, self.look)
             self._accept(settled & (ghosts | feedback.overdue(settings.rest_frames)))
 
@@ -102,8 +96,9 @@ class Refined(Bare):
         """Make the frame the background in some cells, at once."""
         if cells.any():
             height, _, width = self.look.shape
-            pixels = cv2.resize(cells.view(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
-            y, x = np.divmod(np.flatnonzero(pixels[:height, :width] > 0), width)
+            row, column = np.divmod(np.flatnonzero(cells), cells.shape[1])
+            y = np.minimum(2 * row[:, None] + (0, 0, 1, 1), height - 1).ravel()
+            x = np.minimum(2 * column[:, None] + (0, 1, 0, 1), width - 1).ravel()
             self.mixture.replace(self.planes, y, x)
             self.look[y, :3, x] = self.planes[y, :, x]
 

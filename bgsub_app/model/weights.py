@@ -1,5 +1,6 @@
 """The fitted weights of the context stage, and their file."""
 
+from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -42,6 +43,7 @@ class Terms(BaseModel):
             raise ValueError(f"unknown cues {sorted(unknown)}")
         return cues
 
+    @cached_property
     def regression(self) -> Regression:
         matrix = np.array([self.cues.get(name, (0, 0, 0, 0)) for name in NAMES], np.float32)
         return Regression(matrix.T.copy(), self.pixel, self.bias)
@@ -60,8 +62,8 @@ class Weights(_Versioned):
     def for_picture(self, colorfulness: float) -> Regression:
         """Without colour to go by, the other cues must count for more. In between, the two sets blend."""
         if colorfulness in (0, 1):
-            return (self.color if colorfulness else self.grey).regression()
-        pairs = zip(self.grey.regression(), self.color.regression(), strict=True)
+            return (self.color if colorfulness else self.grey).regression
+        pairs = zip(self.grey.regression, self.color.regression, strict=True)
         return Regression._make(grey + colorfulness * (color - grey) for grey, color in pairs)  # type: ignore[operator]
 
     @classmethod

@@ -8,7 +8,7 @@ from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, log, sigmoid
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
 from bgsub_kernels.lanes import WIDTH, Lanes, spread, sqrt, where
 from bgsub_kernels.planes import NEUTRAL
-from bgsub_kernels.rows import load, load_pairs, store, within
+from bgsub_kernels.rows import load, load_pairs, prefetch, store, within
 
 # Measures of a cell. The first USUAL of them also have a running mean over the time that it was background.
 DIFFERENCE, CHROMA, TEXTURE, FLAGGED, LUMA, MATCH = range(6)
@@ -31,24 +31,24 @@ COUNT = len(NAMES)
 
 # A log-likelihood ratio counts within these bounds; what is above them is surprise.
 LEAST_RATIO, MOST_RATIO = -12, 6
+# A speck counts only if few are flagged in this many cells squared around it.
+CROWD = 15
 
 
 @inline
-def _mean(planes: Array, top: int, low: int, channel: int, x: int) -> Lanes:
-    (a, b), (c, d) = load_pairs(planes, (top, channel, 2 * x)), load_pairs(planes, (low, channel, 2 * x))
-    return (a + b + c + d) * 0.25
-
-
-@inline
-def _gradients(planes: Array, top: int, low: int, x: int) -> tuple[Lanes, ...]:
-    """Luma's steps to the right and downwards from each of a cell's four pixels."""
-    (a, b), (c, d) = load_pairs(planes, (top, 0, 2 * x)), load_pairs(planes, (low, 0, 2 * x))
-    right_of_b, right_of_d = (
-        load_pairs(planes, (top, 0, 2 * x + 1))[1],
-        load_pairs(planes, (low, 0, 2 * x + 1))[1],
-    )
+def _cell(planes: Array, top: int, low: int, x: int) -> tuple[Lanes, Lanes]:
+    """The mean Y, Cb and Cr; and luma's steps to the right and downwards from each of the four pixels."""
+    prefetch(planes, (top + 2, 1, 2 * x), 2)
+    prefetch(planes, (low + 2, 0, 2 * x), 3)
+    prefetch(planes, (low + 3, 0, 2 * x), 1)
+    upper, lower = load_pairs(planes, (top, 0, 2 * x), 3), load_pairs(planes, (low, 0, 2 * x), 3)
+    a, b, c, d = upper[0], upper[1], lower[0], lower[1]
+    blue, red = upper[2] + upper[3] + lower[2] + lower[3], upper[4] + upper[5] + lower[4] + lower[5]
+    right_of_b = load_pairs(planes, (top, 0, 2 * x + 1))[1]
+    right_of_d = load_pairs(planes, (low, 0, 2 * x + 1))[1]
     below_c, below_d = load_pairs(planes, (min(low + 1, len(planes) - 1), 0, 2 * x))
-    return b - a, right_of_b - b, d - c, right_of_d - d, c - a, d - b, below_c - c, below_d - d
+    steps = b - a, right_of_b - b, d - c, right_of_d - d, c - a, d - b, below_c - c, below_d - d
+    return ((a + b + c + d) * 0.25, blue * 0.25, red * 0.25), steps
 
 
 @inline
@@ -68,10 +68,10 @@ def _mean_ratio(ratios: Lanes, low: int, high: int) -> Lanes:
 
 
 @inline
-def _chroma_change(planes: Array, look: Array, top: int, low: int, x: int, gain: Lanes) -> Lanes:
+def _chroma_change(color: Lanes, old_color: Lanes, gain: Lanes) -> Lanes:
     """Less light fades a colour in proportion, which does not count."""
-    old_blue, old_red = _mean(look, top, low, 1, x), _mean(look, top, low, 2, x)
-    blue, red = _mean(planes, top, low, 1, x) - old_blue, _mean(planes, top, low, 2, x) - old_red
+    _, old_blue, old_red = old_color
+    blue, red = color[1] - old_blue, color[2] - old_red
     fade = 1 - min(gain, 1.5)
     return min(
         abs(blue) + abs(red), abs(blue + fade * (old_blue - NEUTRAL)) + abs(red + fade * (old_red - NEUTRAL))
@@ -100,7 +100,7 @@ def describe(
 ) -> None:
     """From a frame, the background and their log-likelihood ratio: sums[i] = weights[i] . cues.
 
-    `crowd` is the share of flagged pixels around each cell, from 0 to 255. Also fills `measures`,
+    `crowd` is the number of flagged cells among the CROWD x CROWD around each. Also fills `measures`,
     and `shade` with 255 where a cell looks like background in shadow.
     """
     width = measures.shape[2]
@@ -108,34 +108,35 @@ def describe(
         top, low = 2 * y, min(2 * y + 1, len(planes) - 1)
         for column in range(0, width, WIDTH):
             x = within(column, width)
-            seen, known = _mean(planes, top, low, 0, x), _mean(look, top, low, 0, x)
+            (color, new), (old_color, old) = _cell(planes, top, low, x), _cell(look, top, low, x)
+            seen, known = color[0], old_color[0]
             gain = (seen + 8) / (known + 8)
-            chroma = _chroma_change(planes, look, top, low, x, gain)
+            chroma = _chroma_change(color, old_color, gain)
             difference = abs(seen - known) + 2 * chroma
 
-            new, old = _gradients(planes, top, low, x), _gradients(look, top, low, x)
-            new_new, new_old, old_old = (
-                _mean_product(new, new),
-                _mean_product(new, old),
-                _mean_product(old, old),
-            )
+            new_new, old_old = _mean_product(new, new), _mean_product(old, old)
+            new_old = _mean_product(new, old)
             texture = sqrt(max(new_new - 2 * gain * new_old + gain * gain * old_old, 0))
             match = 2 * new_old / (new_new + old_old + 30)
 
+            prefetch(ratio, (top + 2, 2 * x), 2)
             ratios = load_pairs(ratio, (top, 2 * x)), load_pairs(ratio, (low, 2 * x))
             likelihood = _mean_ratio(ratios, LEAST_RATIO, MOST_RATIO)
             surprise = _mean_ratio(ratios, MOST_RATIO, MOST_RATIO + 40) - MOST_RATIO
             flagged = sigmoid(0.5 * likelihood + 1.5)
 
-            brighter, often = log(gain), log(1 + 40 * load(usual, (y, FLAGGED, x)))
-            alone = max(2 - load(crowd, (y, x)) * (1 / 32), 0)
+            prefetch(usual, (y + 1, 0, x), USUAL)
+            prefetch(measures, (y + 1, 0, x), MEASURES)
+            usually = load(usual, (y, 0, x), USUAL)
+            brighter, often = log(gain), log(1 + 40 * usually[FLAGGED])
+            alone = max(2 - load(crowd, (y, x)) * (8 / CROWD**2), 0)
             cues = (  # in the order of NAMES, each scaled to a range of a few units
                 0.25 * likelihood,
                 log(1 + 0.15 * surprise),
                 8 * flagged * (1 - flagged),
-                max(_unusual(difference, load(usual, (y, DIFFERENCE, x)), noise) - 1, 0) * alone,
-                _unusual(chroma, load(usual, (y, CHROMA, x)), noise),
-                _unusual(texture, load(usual, (y, TEXTURE, x)), noise),
+                max(_unusual(difference, usually[DIFFERENCE], noise) - 1, 0) * alone,
+                _unusual(chroma, usually[CHROMA], noise),
+                _unusual(texture, usually[TEXTURE], noise),
                 4 * match * flagged,
                 2 * clip(-brighter, 0, 1.2),
                 3 * (clip(brighter, 0, 0.5) + clip(-brighter - 0.7, 0, 0.7)),
@@ -148,8 +149,6 @@ def describe(
                     total += weights[i, cue] * cues[cue]
                 store(sums, (i, y, x), total)
 
-            measured = difference, chroma, texture, flagged, seen, match
-            for field in range(MEASURES):
-                store(measures, (y, field, x), measured[field])
+            store(measures, (y, 0, x), (difference, chroma, texture, flagged, seen, match))
             dimmed = (seen > 0.15 * known) & (seen < 0.93 * known)
             store(shade, (y, x), where(dimmed & (chroma < 16) & (flagged > 0.05), 255, 0))

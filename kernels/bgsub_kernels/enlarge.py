@@ -3,7 +3,10 @@
 import numpy as np
 from numpy import float32 as f32
 
+from bgsub_kernels.fastmath import fill
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
+from bgsub_kernels.lanes import WIDTH, some
+from bgsub_kernels.rows import load, store
 
 
 @inline
@@ -17,24 +20,25 @@ def _neighbours(position: int, small: int, large: int) -> tuple[Scalar, Scalar, 
 def look_up_enlarged(log_odds: Array, table: Array, floor: int, out: Array) -> None:
     """out = table[bilinear(log_odds) + 32768]. `out` starts as 0, the table's value below `floor`."""
     (rows, columns), (height, width) = log_odds.shape, out.shape
-    lefts, rights = np.empty(width, np.uint32), np.empty(width, np.uint32)
-    shares, row = np.empty(width, np.float32), np.empty(columns, np.float32)
+    lefts, shares = np.empty(width, np.uint32), np.empty(width, np.float32)
+    row = np.empty(columns + WIDTH, np.float32)
+    starts = np.empty(columns + 1, np.uint32)  # the first pixel to the right of each sample
+    sample = 0
     for x in range(width):
-        lefts[x], rights[x], shares[x] = _neighbours(x, columns, width)
+        lefts[x], _, shares[x] = _neighbours(x, columns, width)
+        while sample <= lefts[x]:
+            starts[sample], sample = x, sample + 1
+    fill(starts[sample:], width)
     for y in range(height):
         upper, lower, share = _neighbours(y, rows, height)
-        for x in range(columns):
-            above = f32(log_odds[upper, x])
-            row[x] = above + share * (f32(log_odds[lower, x]) - above) + f32(32768.5)
-        for first in range(0, width, 128):
-            last = min(first + 128, width)
-            near, reached = row[lefts[first] : rights[last - 1] + 1], False
-            for x in range(near.size):
-                reached |= near[x] >= f32(floor + 32768)
-            if reached:
-                for x in range(np.uint32(first), np.uint32(last)):
+        for first in range(0, columns, WIDTH - 1):  # blocks share their end samples
+            above, below = load(log_odds, (upper, first)), load(log_odds, (lower, first))
+            between = above + share * (below - above) + 32768.5
+            if some(between >= floor + 32768):
+                store(row, (first,), between)
+                for x in range(starts[first], starts[min(first + WIDTH - 1, columns)]):
                     left = row[lefts[x]]
-                    out[y, x] = table[np.uint32(left + shares[x] * (row[rights[x]] - left))]
+                    out[y, x] = table[np.uint32(left + shares[x] * (row[lefts[x] + 1] - left))]
 
 
 @kernel

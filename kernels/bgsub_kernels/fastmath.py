@@ -12,6 +12,8 @@ from bgsub_kernels.jit import Array, Scalar, inline
 # Log-odds travel between stages as int16, in steps of 1 / LOG_ODDS_UNIT.
 LOG_ODDS_UNIT = 512
 MAX_LOG_ODDS = 60
+# `exp` goes no lower, as denormal products are slow.
+LEAST_EXPONENT = -60
 
 
 def _like(value: Any, number: int) -> Any:
@@ -55,8 +57,8 @@ def clip(x: Scalar, low: Scalar, high: Scalar) -> Scalar:
 
 @inline
 def exp(x: Scalar) -> Scalar:
-    """e^x to 1 part in 10,000, for x below 88; no smaller than e^-60, as denormal products are slow."""
-    t, power = _assembled(max(x, f32(-60)) * f32(2**23 * 1.442695041) + f32(127 * 2**23))
+    """e^x to 1 part in 10,000, for x from LEAST_EXPONENT to 88."""
+    t, power = _assembled(max(x, f32(LEAST_EXPONENT)) * f32(2**23 * 1.442695041) + f32(127 * 2**23))
     return power * (f32(0.4521344) + t * (f32(0.4777726) + t * (f32(-0.0080063) + t * f32(0.0780245))))
 
 

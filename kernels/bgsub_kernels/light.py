@@ -69,6 +69,19 @@ def sample(
         trust[i] = f32(0.001 if clipped else 0.05 if held[y >> 1, x >> 1] else 1) / (f32(1) + spread * spread)
 
 
+@kernel
+def chroma_terms(terms: Array, b: Array, out: Array, changes: Array) -> None:
+    """Given b0 to b5: the terms of b10 to b12 (and of b13 to b15). Takes the gain's part out of `changes`."""
+    for i in range(terms.shape[1]):
+        luma, blue, red, brighter = terms[0, i], terms[8, i], terms[9, i], f32(0)
+        for j in range(6):
+            brighter += b[j] * terms[j, i]
+        brighter /= luma + f32(1e-3)
+        out[0, i], out[1, i], out[2, i] = blue + brighter * blue, red + brighter * red, luma + brighter * luma
+        changes[1, i] -= brighter * blue
+        changes[2, i] -= brighter * red
+
+
 @inline
 def _change(seen: Lanes, known: Lanes, b: Scalar, u: Lanes, v: Scalar) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """What the regression adds to a pixel's background, and the share of that which the frame shows.
@@ -121,9 +134,5 @@ def follow(
             step = where(load(held, (y, x)) > 0, 1, change[3]) * (rate * MEAN_UNIT)
             for k in range(state.shape[1]):
                 for channel in range(3):
-                    index = y, k, LUMA + channel, x
-                    store(
-                        state,
-                        index,
-                        clip(load(state, index) + step * change[channel] + 0.5, 0, 255 * MEAN_UNIT),
-                    )
+                    mean = load(state, (y, k, LUMA + channel, x)) + step * change[channel]
+                    store(state, (y, k, LUMA + channel, x), clip(mean + 0.5, 0, 255 * MEAN_UNIT))

@@ -13,13 +13,13 @@ import math
 
 import numpy as np
 
-from bgsub_kernels.fastmath import clip, exp, log, to_level, to_log_odds
+from bgsub_kernels.fastmath import LEAST_EXPONENT, clip, exp, log, to_level, to_log_odds
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
 from bgsub_kernels.lanes import WIDTH, Lanes, numbered, some, spread, sqrt, where
 from bgsub_kernels.rows import load, prefetch, store, within
 
 WEIGHT, LUMA, BLUE, RED, LUMA_SHARPNESS, CHROMA_SHARPNESS = range(6)
-FIELDS = 6
+FIELDS, SHAPE = 6, 5  # all of them, and those after the weight
 WEIGHT_UNIT, MEAN_UNIT, SHARPNESS_UNIT = 65535, 256, 16000
 
 # A value further than this squared distance from every component starts a new one.
@@ -35,46 +35,31 @@ _NEGLIGIBLE = 1e-3
 
 
 @inline
-def _pixel(planes: Array, y: int, x: int) -> tuple[Lanes, Lanes, Lanes]:
-    return load(planes, (y, 0, x)), load(planes, (y, 1, x)), load(planes, (y, 2, x))
+def _offsets(pixel: Lanes, shape: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """`shape` is a component's fields from LUMA on."""
+    unit = 1 / MEAN_UNIT
+    return pixel[0] - shape[0] * unit, pixel[1] - shape[1] * unit, pixel[2] - shape[2] * unit
 
 
 @inline
-def _offsets(pixel: Lanes, state: Array, y: int, k: int, x: int) -> tuple[Lanes, Lanes, Lanes]:
-    return (
-        pixel[0] - load(state, (y, k, LUMA, x)) * (1 / MEAN_UNIT),
-        pixel[1] - load(state, (y, k, BLUE, x)) * (1 / MEAN_UNIT),
-        pixel[2] - load(state, (y, k, RED, x)) * (1 / MEAN_UNIT),
-    )
-
-
-@inline
-def _fit(
-    pixel: Lanes, state: Array, y: int, k: int, x: int, noise: Scalar, color: bool
-) -> tuple[Lanes, Lanes]:
-    """d2, and N_k(x) without its powers of 2 pi. No s counts as less than the noise."""
-    luma, blue, red = _offsets(pixel, state, y, k, x)
-    sharp_luma = min(load(state, (y, k, LUMA_SHARPNESS, x)) * (1 / SHARPNESS_UNIT), 1 / noise)
-    sharp_chroma = min(
-        load(state, (y, k, CHROMA_SHARPNESS, x)) * (1 / SHARPNESS_UNIT), 1 / (CHROMA_NOISE * noise)
-    )
+def _fit(pixel: Lanes, shape: Lanes, noise: Scalar, color: bool) -> tuple[Lanes, Lanes]:
+    """d2, and the peak of N_k without its powers of 2 pi. No s counts as less than the noise."""
+    luma, blue, red = _offsets(pixel, shape)
+    sharp_luma = min(shape[3] * (1 / SHARPNESS_UNIT), 1 / noise)
+    sharp_chroma = min(shape[4] * (1 / SHARPNESS_UNIT), 1 / (CHROMA_NOISE * noise))
     luma, precision = luma * sharp_luma, sharp_chroma * sharp_chroma
     distance = luma * luma + (blue * blue + red * red) * precision
-    return distance, (sharp_luma * precision if color else sharp_luma) * exp(distance * -0.5)
+    return distance, sharp_luma * precision if color else sharp_luma
 
 
 @inline
-def _admitted(state: Array, y: int, k: int, x: int, min_weight: Scalar) -> Lanes:
-    """The weight of a component that has been seen often enough to be background, else 0."""
-    weight = load(state, (y, k, WEIGHT, x))
-    return where(weight >= min_weight * WEIGHT_UNIT, weight, 0)
-
-
-@inline
-def _prefetch_component(state: Array, y: int, k: int, x: int) -> None:
-    """A large state is far from the cache, and has too many streams for the processor to guess."""
-    for field in range(FIELDS):
-        prefetch(state, (y, k, field, x))
+def _first_is_alone(state: Array, y: int, x: int, least_weight: Scalar) -> bool:
+    """Whether no other component is admitted, as in most of most scenes."""
+    heaviest = spread(0)
+    for k in range(1, state.shape[1]):
+        prefetch(state, (y + 1, k, WEIGHT, x), 1)
+        heaviest = max(heaviest, load(state, (y, k, WEIGHT, x)))
+    return not some(heaviest >= least_weight)
 
 
 @kernel
@@ -89,20 +74,31 @@ def score(
     start: int,
     stop: int,
 ) -> None:
-    """Bayes' rule: prior_log_odds + log uniform(x) - log (sum w_k N_k(x) / sum w_k), over admitted k."""
+    """Bayes' rule: prior_log_odds + log uniform(x) - log (sum w_k N_k(x) / sum w_k), over admitted k.
+
+    A component is admitted when it has been seen often enough to be background: w_k >= min_weight.
+    """
     width, foreground = planes.shape[2], prior_log_odds + _UNIFORM * (3 if color else 1)
+    least_weight = max(min_weight * WEIGHT_UNIT, 1)
     for y in range(start, stop):
         for column in range(0, width, WIDTH):
             x = within(column, width)
-            pixel, density, total = _pixel(planes, y, x), spread(0), spread(0)
-            for k in range(state.shape[1]):
-                weight = _admitted(state, y, k, x, min_weight)
-                prefetch(state, (y + 1, k, WEIGHT, x))
-                if some(weight > 0):
-                    _prefetch_component(state, y + 1, k, x)
-                    density += weight * _fit(pixel, state, y, k, x, noise, color)[1]
-                    total += weight
-            store(log_odds, (y, x), to_log_odds(foreground - log(density / total)))
+            pixel = load(planes, (y, 0, x), 3)
+            if _first_is_alone(state, y, x, least_weight):
+                prefetch(state, (y + 1, 0, LUMA, x), SHAPE)
+                distance, peak = _fit(pixel, load(state, (y, 0, LUMA, x), SHAPE), noise, color)
+                background = log(peak) + max(distance * -0.5, LEAST_EXPONENT)
+            else:
+                density = total = spread(0)
+                for k in range(state.shape[1]):
+                    weight = load(state, (y, k, WEIGHT, x))
+                    if some(weight >= least_weight):
+                        prefetch(state, (y + 1, k, WEIGHT, x), FIELDS)
+                        distance, peak = _fit(pixel, load(state, (y, k, LUMA, x), SHAPE), noise, color)
+                        weight = where(weight >= least_weight, weight, 0)
+                        density, total = density + weight * peak * exp(distance * -0.5), total + weight
+                background = log(density / total)
+            store(log_odds, (y, x), to_log_odds(foreground - background))
 
 
 @kernel
@@ -125,66 +121,56 @@ def learn(
     A novel value instead replaces the lightest component, with weight a.
     """
     components, width = state.shape[1], planes.shape[2]
-    fits = np.empty((components, WIDTH), np.float32)
+    fits = np.empty((components, 2, WIDTH), np.float32)
     for i in range(start, stop):
         y, next_row = rows[i], rows[min(i + 1, stop - 1)]
         for column in range(0, width, WIDTH):
             x = within(column, width)
-            rate = where(
-                numbered() >= column - x, load(rates, (min(i, len(rates) - 1), x)), 0
-            )  # an overlap learns only once
+            is_overlap = numbered() < column - x  # which must learn only once
+            rate = where(is_overlap, 0, load(rates, (min(i, len(rates) - 1), x)))
             if not some(rate > 0):
                 continue
-            pixel, total, mass = _pixel(planes, y, x), spread(0), spread(0)
+            pixel, total, mass = load(planes, (y, 0, x), 3), spread(0), spread(0)
             nearest, least, lightest = spread(1e9), spread(1e9), spread(0)
+            prefetch(planes, (next_row, 0, x), 3)
             for k in range(components):
                 weight, fit = load(state, (y, k, WEIGHT, x)), spread(0)
-                _prefetch_component(state, next_row, k, x)
-                if components == 1:
-                    fit, nearest = weight, spread(0)
-                elif some(weight > 0):
-                    distance, density = _fit(pixel, state, y, k, x, noise, color)
-                    fit, nearest = weight * density, min(nearest, where(weight > 0, distance, 1e9))
-                store(fits, (k, 0), fit)
+                prefetch(state, (next_row, k, WEIGHT, x), 1)
+                if some(weight > 0):
+                    prefetch(state, (next_row, k, LUMA, x), SHAPE)
+                    if components == 1:
+                        fit, nearest = weight, spread(0)
+                    else:
+                        distance, peak = _fit(pixel, load(state, (y, k, LUMA, x), SHAPE), noise, color)
+                        fit = weight * peak * exp(distance * -0.5)
+                        nearest = min(nearest, where(weight > 0, distance, 1e9))
+                store(fits, (k, 0, 0), (weight, fit))
                 total, mass = total + fit, mass + weight
                 lightest, least = where(weight < least, k, lightest), min(least, weight)
             novel = (nearest > NOVEL) & (rate > 0)
             gain, keep = where(novel, 0, rate) / total, (1 - rate) / (mass - where(novel, least, 0))
             for k in range(components):
-                new, gained = novel & (lightest == k), load(fits, (k, 0)) * gain
-                weight = where(new, rate, load(state, (y, k, WEIGHT, x)) * keep + gained)
-                _store_fixed(state, (y, k, WEIGHT, x), weight * WEIGHT_UNIT, dither)
+                weight, fit = load(fits, (k, 0, 0), 2)
+                new, gained = novel & (lightest == k), fit * gain
+                weight = where(new, rate, weight * keep + gained)
+                store(state, (y, k, WEIGHT, x), _fixed(weight * WEIGHT_UNIT, dither))
                 if some(new | (gained > weight * rate * _NEGLIGIBLE)):
-                    _move(
-                        pixel,
-                        state,
-                        y,
-                        k,
-                        x,
-                        where(new, 1, clip(gained / (weight + 1e-12), 0, 1)),
-                        new,
-                        dither,
-                    )
+                    rho = where(new, 1, clip(gained / (weight + 1e-12), 0, 1))
+                    shape = load(state, (y, k, LUMA, x), SHAPE)
+                    store(state, (y, k, LUMA, x), _moved(pixel, shape, rho, new, dither))
 
 
 @inline
-def _move(pixel: Lanes, state: Array, y: int, k: int, x: int, rho: Lanes, new: Lanes, dither: Scalar) -> None:
-    luma, blue, red = _offsets(pixel, state, y, k, x)
-    _store_fixed(state, (y, k, LUMA, x), load(state, (y, k, LUMA, x)) + rho * MEAN_UNIT * luma, dither)
-    _store_fixed(state, (y, k, BLUE, x), load(state, (y, k, BLUE, x)) + rho * MEAN_UNIT * blue, dither)
-    _store_fixed(state, (y, k, RED, x), load(state, (y, k, RED, x)) + rho * MEAN_UNIT * red, dither)
-    sharp_luma = _resharpened(load(state, (y, k, LUMA_SHARPNESS, x)), luma * luma, rho)
-    sharp_chroma = _resharpened(
-        load(state, (y, k, CHROMA_SHARPNESS, x)), (blue * blue + red * red) * 0.5, rho
-    )
-    _store_fixed(
-        state, (y, k, LUMA_SHARPNESS, x), where(new, SHARPNESS_UNIT / NEW_LUMA_SIGMA, sharp_luma), dither
-    )
-    _store_fixed(
-        state,
-        (y, k, CHROMA_SHARPNESS, x),
-        where(new, SHARPNESS_UNIT / NEW_CHROMA_SIGMA, sharp_chroma),
-        dither,
+def _moved(pixel: Lanes, shape: Lanes, rho: Lanes, new: Lanes, dither: Scalar) -> tuple[Lanes, ...]:
+    luma, blue, red = _offsets(pixel, shape)
+    sharp_luma = _resharpened(shape[3], luma * luma, rho)
+    sharp_chroma = _resharpened(shape[4], (blue * blue + red * red) * 0.5, rho)
+    return (
+        _fixed(shape[0] + rho * MEAN_UNIT * luma, dither),
+        _fixed(shape[1] + rho * MEAN_UNIT * blue, dither),
+        _fixed(shape[2] + rho * MEAN_UNIT * red, dither),
+        _fixed(where(new, SHARPNESS_UNIT / NEW_LUMA_SIGMA, sharp_luma), dither),
+        _fixed(where(new, SHARPNESS_UNIT / NEW_CHROMA_SIGMA, sharp_chroma), dither),
     )
 
 
@@ -197,37 +183,31 @@ def _resharpened(stored: Lanes, square: Lanes, rho: Lanes) -> Lanes:
 
 
 @inline
-def _store_fixed(state: Array, index: tuple[int, int, int, int], value: Lanes, dither: Scalar) -> None:
-    """Rounded up or down by turns, so that steps smaller than one unit still add up."""
-    store(state, index, min(value + dither, 65535))
+def _fixed(value: Lanes, dither: Scalar) -> Lanes:
+    """To be rounded up or down by turns, so that steps smaller than one unit still add up."""
+    return min(value + dither, 65535)
 
 
 @kernel
 def summarise(look: Array, state: Array, min_weight: Scalar, rows: Array, start: int, stop: int) -> None:
     """Fill `look[y]` with the admitted components' mean Y, Cb and Cr, and four times their luma spread."""
-    width = state.shape[3]
+    width, least_weight = state.shape[3], max(min_weight * WEIGHT_UNIT, 1)
     for i in range(start, stop):
-        y = rows[i]
+        y, next_row = rows[i], rows[min(i + 1, stop - 1)]
         for column in range(0, width, WIDTH):
             x = within(column, width)
             total = luma = blue = red = square = spread(0)
             for k in range(state.shape[1]):
-                weight = _admitted(state, y, k, x, min_weight)
-                if some(weight > 0):
-                    mean = load(state, (y, k, LUMA, x))
-                    sigma = MEAN_UNIT * SHARPNESS_UNIT / load(state, (y, k, LUMA_SHARPNESS, x))
-                    total, luma, square = (
-                        total + weight,
-                        luma + weight * mean,
-                        square + weight * (mean * mean + sigma * sigma),
-                    )
-                    blue, red = (
-                        blue + weight * load(state, (y, k, BLUE, x)),
-                        red + weight * load(state, (y, k, RED, x)),
-                    )
+                weight = load(state, (y, k, WEIGHT, x))
+                prefetch(state, (next_row, k, WEIGHT, x), 1)
+                if some(weight >= least_weight):
+                    prefetch(state, (next_row, k, LUMA, x), 4)
+                    weight = where(weight >= least_weight, weight, 0)
+                    mean, mean_blue, mean_red, sharpness = load(state, (y, k, LUMA, x), 4)
+                    sigma = MEAN_UNIT * SHARPNESS_UNIT / sharpness
+                    total, square = total + weight, square + weight * (mean * mean + sigma * sigma)
+                    luma, blue, red = luma + weight * mean, blue + weight * mean_blue, red + weight * mean_red
             share = (1 / MEAN_UNIT) / total
-            luma *= share
-            store(look, (y, 0, x), to_level(luma))
-            store(look, (y, 1, x), to_level(blue * share))
-            store(look, (y, 2, x), to_level(red * share))
-            store(look, (y, 3, x), to_level(4 * sqrt(max(square * share * (1 / MEAN_UNIT) - luma * luma, 0))))
+            luma, blue, red = luma * share, blue * share, red * share
+            sigma = sqrt(max(square * share * (1 / MEAN_UNIT) - luma * luma, 0))
+            store(look, (y, 0, x), (to_level(luma), to_level(blue), to_level(red), to_level(4 * sigma)))

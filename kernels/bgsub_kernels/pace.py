@@ -1,12 +1,10 @@
 """Feedback: how fast each cell may learn, given what the context stage made of it."""
 
-import numpy as np
-
-from bgsub_kernels.cues import DIFFERENCE, LUMA, USUAL
+from bgsub_kernels.cues import DIFFERENCE, LUMA, MEASURES, USUAL
 from bgsub_kernels.fastmath import clip, sigmoid
 from bgsub_kernels.jit import Array, Scalar, kernel
-from bgsub_kernels.lanes import WIDTH, where
-from bgsub_kernels.rows import load, store
+from bgsub_kernels.lanes import WIDTH, some, spread, where
+from bgsub_kernels.rows import load, prefetch, store
 
 # A cell's history: the luma that it last changed to and the one before; how many changes in a row went
 # back to that one; the frames since a change; the frames for which it has been held back from learning;
@@ -27,18 +25,6 @@ MOST_UNREST, LASTING_UNREST, BLINK = 1.3, 0.25, 30
 PATIENCE = 40, 150
 # Keeps running means of zeros out of the denormal numbers, which are slow.
 _TINY = 1e-6
-
-
-@kernel
-def confirm(regions: Array, log_odds: Array, found: Array, held: Array) -> None:
-    """Set `held` in each region where some log-odds are positive. `found` has a zero for each region."""
-    for y in range(len(regions)):
-        for x in range(regions.shape[1]):
-            if log_odds[y, x] > 0:
-                found[np.uint32(regions[y, x])] = 1
-    for y in range(len(regions)):
-        for x in range(regions.shape[1]):
-            held[y, x] = found[np.uint32(regions[y, x])]
 
 
 @kernel
@@ -63,47 +49,37 @@ def advance(
     patience, young_leak = clip(frames, *PATIENCE), min(YOUNG_LEAK / frames, 0.8)
     for y in range(start, stop):
         for x in range(0, pace.shape[1], WIDTH):
-            luma, anchor, former = (
-                load(measures, (y, LUMA, x)),
-                load(history, (y, ANCHOR, x)),
-                load(history, (y, FORMER, x)),
-            )
-            changed = abs(luma - anchor) > CHANGE + load(usual, (y, DIFFERENCE, x))
-            still = where(changed, 0, load(history, (y, STILL, x)) + 1)
-            now, before = load(held, (y, x)), load(history, (y, HELD, x))
-            returns = load(history, (y, RETURNS, x))
+            prefetch(history, (y + 1, 0, x), FIELDS)
+            prefetch(measures, (y + 1, 0, x), LUMA)
+            prefetch(usual, (y + 1, 0, x), USUAL)
+            anchor, former, returns, still, rest, before, unrest = load(history, (y, 0, x), FIELDS)
+            measured, usually = load(measures, (y, 0, x), MEASURES), load(usual, (y, 0, x), USUAL)
+            luma, now = measured[LUMA], load(held, (y, x))
+            changed = abs(luma - anchor) > CHANGE + usually[DIFFERENCE]
+            still = where(changed, 0, still + 1)
             returns = where(changed, where(abs(luma - former) < CHANGE, returns + 1, 0), returns)
             blinked = changed & (now > before) & (returns > 3)
             stirred = where(changed, 1, _TINY) + 2 * abs(now - before) + where(blinked, BLINK, 0)
-            unrest = load(history, (y, UNREST, x))
             unrest += clip(rate, 0.02, 0.05) * (stirred - unrest)
             # A rest unwinds eight times as fast as it builds up, so a brief lapse does not restart it.
-            rest = max(load(history, (y, REST, x)) + 9 * now - 8, 0)
-            remembered = (
-                where(changed, luma, anchor),
-                where(changed, anchor, former),
-                returns,
-                still,
-                rest,
-                now,
-                unrest,
-            )
-            for field in range(FIELDS):
-                store(history, (y, field, x), remembered[field])
+            rest = max(rest + 9 * now - 8, 0)
+            anchor, former = where(changed, luma, anchor), where(changed, anchor, former)
+            store(history, (y, 0, x), (anchor, former, returns, still, rest, now, unrest))
 
-            lifelong = clip(rest * (3 / frames) - 1, 0, 1)
-            leak = where(
-                still < SETTLED,
-                max(young_leak * lifelong, LEAK) + DOUBTFUL_LEAK * sigmoid(-load(log_odds, (y, x))),
-                0,
-            )
-            most = MOST_UNREST - (MOST_UNREST - LASTING_UNREST) * min(rest * (1 / patience), 1)
-            share = where((now == 0) | (rest > rest_frames), 1, max(leak, clip(3 * (unrest - most), 0, 1)))
+            share = spread(1)
+            if some(now > 0):
+                lifelong, doubt = clip(rest * (3 / frames) - 1, 0, 1), sigmoid(-load(log_odds, (y, x)))
+                leak = where(still < SETTLED, max(young_leak * lifelong, LEAK) + DOUBTFUL_LEAK * doubt, 0)
+                most = MOST_UNREST - (MOST_UNREST - LASTING_UNREST) * min(rest * (1 / patience), 1)
+                share = where(
+                    (now == 0) | (rest > rest_frames), 1, max(leak, clip(3 * (unrest - most), 0, 1))
+                )
             store(pace, (y, x), share)
             for field in range(USUAL):
-                mean = load(usual, (y, field, x))
                 store(
-                    usual, (y, field, x), mean + rate * share * (load(measures, (y, field, x)) + _TINY - mean)
+                    usual,
+                    (y, field, x),
+                    usually[field] + rate * share * (measured[field] + _TINY - usually[field]),
                 )
 
 

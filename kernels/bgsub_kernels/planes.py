@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from bgsub_kernels.fastmath import to_level
+from bgsub_kernels.fastmath import fill, to_level
 from bgsub_kernels.jit import Array, inline, kernel
-from bgsub_kernels.lanes import WIDTH, Lanes, spread
+from bgsub_kernels.lanes import WIDTH, Lanes
 from bgsub_kernels.rows import load, load_triples, prefetch, store, within
 
 NEUTRAL = 128
+# The sum of a block with this side just fits in 16 bits.
+LARGEST_FACTOR = 16
 
 
 @inline
@@ -19,14 +21,13 @@ def ycbcr(blue: Lanes, green: Lanes, red: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 
 @inline
 def load_color(planes: Array, y: int, x: int) -> tuple[Lanes, Lanes, Lanes]:
-    return load(planes, (y, 0, x)), load(planes, (y, 1, x)) - NEUTRAL, load(planes, (y, 2, x)) - NEUTRAL
+    luma, blue, red = load(planes, (y, 0, x), 3)
+    return luma, blue - NEUTRAL, red - NEUTRAL
 
 
 @inline
 def store_color(planes: Array, y: int, x: int, color: tuple[Lanes, Lanes, Lanes]) -> None:
-    store(planes, (y, 0, x), to_level(color[0]))
-    store(planes, (y, 1, x), to_level(color[1] + NEUTRAL))
-    store(planes, (y, 2, x), to_level(color[2] + NEUTRAL))
+    store(planes, (y, 0, x), (to_level(color[0]), to_level(color[1] + NEUTRAL), to_level(color[2] + NEUTRAL)))
 
 
 @kernel
@@ -36,28 +37,31 @@ def from_bgr(rows: Array, planes: Array, start: int, stop: int) -> None:
     for y in range(start, stop):
         for column in range(0, width, WIDTH):
             x = within(column, width)
-            prefetch(rows, (y + 1, 3 * x))
+            prefetch(rows, (y + 1, 3 * x), 1)
             blue, green, red = load_triples(rows, (y, 3 * x))
             store_color(planes, y, x, ycbcr(blue, green, red))
 
 
 @kernel
 def from_larger_bgr(rows: Array, factor: int, planes: Array, start: int, stop: int) -> None:
-    """The same, with each pixel the mean of a `factor` x `factor` block."""
-    length, width = rows.shape[1], planes.shape[2]
-    down, blocks = np.empty(length + WIDTH, np.uint16), np.empty(3 * width + WIDTH, np.float32)
-    share = 1 / (factor * factor)
+    """The same, with each pixel the mean of a `factor` x `factor` block, up to LARGEST_FACTOR."""
+    length, width, share = rows.shape[1], planes.shape[2], 1 / (factor * factor)
+    down, across = np.empty(length, np.uint16), np.empty(length, np.uint16)
+    blocks, step = np.empty((3, width), np.uint16), np.uint64(3 * factor)
     for y in range(start, stop):
-        for i in range(length):
-            down[i] = rows[y * factor, i]
-        for row in range(y * factor + 1, (y + 1) * factor):
+        fill(down, 0)
+        fill(across, 0)
+        for row in range(y * factor, (y + 1) * factor):
             for i in range(length):
                 down[i] += rows[row, i]
-        for x in range(width):  # only the first three lanes count: the next pixel overwrites the rest
-            block = spread(0)
-            for pixel in range(x * factor, (x + 1) * factor):
-                block += load(down, (3 * pixel,))
-            store(blocks, (3 * x,), block)
+        for column in range(factor):
+            further = down[3 * column :]
+            for i in range(further.size):
+                across[i] += further[i]
+        for x in range(np.uint64(width)):
+            prefetch(rows, ((y + 1) * factor, x * 3 * factor * factor), 1)
+            for channel in range(np.uint64(3)):
+                blocks[channel, x] = across[step * x + channel]
         for x in range(0, width, WIDTH):
-            blue, green, red = load_triples(blocks, (3 * x,))
+            blue, green, red = load(blocks, (0, x), 3)
             store_color(planes, y, x, ycbcr(blue * share, green * share, red * share))

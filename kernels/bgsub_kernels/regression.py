@@ -11,7 +11,7 @@ from bgsub_kernels.jit import Array, Scalar, inline, kernel, summing
 def robust_fit(terms: Array, target: Array, trust: Array, ridge: float, rounds: int, fit: Array) -> float:
     """Improve `fit`, a coefficient for each row of `terms`, by ridge regression with Tukey's biweight.
 
-    Returns the largest absolute value that the fit predicts.
+    Returns the mean square of what the fit predicts, weighted by `trust`.
     """
     size, count = terms.shape
     normal, counts = np.empty((size, size + 1), np.float64), np.empty(256, f32)
@@ -32,10 +32,9 @@ def robust_fit(terms: Array, target: Array, trust: Array, ridge: float, rounds: 
             normal[j, j] += ridge
         _solve(normal, fit)
     _predict(terms, fit, predicted)
-    largest = f32(0)
     for i in range(count):
-        largest = max(largest, abs(predicted[i]))
-    return float(largest)
+        weight[i], weighted[i] = 1, trust[i] * predicted[i]
+    return float(_dot(weighted, predicted) / _dot(weight, trust))
 
 
 @summing

@@ -102,7 +102,7 @@ def cues(planes, look, ratio, usual, noise):
     faded = 128 + (known[1:] - 128) * np.minimum(gain, 1.5)
     chroma = np.minimum(np.abs(seen[1:] - known[1:]).sum(0), np.abs(seen[1:] - faded).sum(0))
     difference = np.abs(seen[0] - known[0]) + 2 * chroma
-    crowd = ndimage.uniform_filter(255.0 * (ratio[::2, ::2] > 0), 15, mode="mirror").round()
+    crowd = ndimage.uniform_filter(1.0 * (ratio[::2, ::2] > 0), 15, mode="nearest")
     clipped = cell_means(ratio.clip(-12, 6))
     flagged = expit(clipped / 2 + 1.5)
     texture = np.sqrt(new_new - 2 * gain * new_old + gain**2 * old_old)
@@ -110,7 +110,7 @@ def cues(planes, look, ratio, usual, noise):
         "likelihood": clipped / 4,
         "surprise": np.log1p(0.15 * cell_means((ratio - 6).clip(0, 40))),
         "doubt": 8 * flagged * (1 - flagged),
-        "speck": (np.log1p(difference / (usual[:, 0] + noise)) - 1).clip(0) * (2 - crowd / 32).clip(0),
+        "speck": (np.log1p(difference / (usual[:, 0] + noise)) - 1).clip(0) * (2 - 8 * crowd).clip(0),
         "chroma": np.log1p(chroma / (usual[:, 1] + noise)),
         "texture": np.log1p(texture / (usual[:, 2] + noise)),
         "correlation": 4 * flagged * 2 * new_old / (new_new + old_old + 30),

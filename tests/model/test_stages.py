@@ -13,10 +13,9 @@ from bgsub_app.model.intake import to_planes
 from bgsub_app.model.light import Light, find_light
 from bgsub_app.model.result import Result
 from bgsub_app.model.shake import find_shift, has_panned, shaken, steadied
-from bgsub_app.model.weights import Regression
-from bgsub_kernels import cues, pace
+from bgsub_kernels import cues, light, pace, pooling
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
-from bgsub_kernels.outlines import measure_outlines
+from bgsub_kernels.regions import measure_outlines
 from bgsub_kernels.regression import robust_fit
 from tests.model import reference
 from tests.model.stage import SIZE, STILL, disc, painted
@@ -37,11 +36,13 @@ def look_of(planes):
     return np.concatenate([planes, np.full_like(planes[:, :1], 8)], axis=1)
 
 
-@pytest.mark.parametrize("factor", [1, 2, 3, 7])
+@pytest.mark.parametrize("factor", [1, 2, 3, 7, 16, 17])
 def test_planes_are_the_block_means_of_luma_and_chroma(random, factor):
     image = random.integers(0, 256, (5 * factor, 37 * factor, 3), np.uint8)
+    image[:factor] = 255  # the largest sums
     expected = reference.ycbcr(image.reshape(5, factor, 37, factor, 3).mean((1, 3)))
-    assert to_planes(image, (37, 5), BANDS).transpose(0, 2, 1) == pytest.approx(expected, abs=0.51)
+    found = to_planes(image, (37, 5), BANDS).transpose(0, 2, 1)
+    assert found == pytest.approx(expected, abs=0.51 if factor < 17 else 1.01)  # which is rounded twice
 
 
 @pytest.mark.parametrize("size", [(50, 20), (150, 60), (333, 41)])
@@ -65,14 +66,24 @@ def test_cues_agree_with_their_formulae(random, width):
         assert cue == pytest.approx(expected[name], abs=5e-3), name
 
 
+@pytest.mark.parametrize("width", [1, 9, 79])
+def test_a_crowd_is_counted_alike_in_any_bands(random, width):
+    ratio = random.integers(-1, 9, (61, width)).astype(np.int16)
+    ratio[:32] = 1  # the largest count
+    crowd = np.empty((31, (width + 1) // 2), np.uint8)
+    for band in (0, 3), (3, 20), (20, 31):
+        pooling.count_crowd(ratio, crowd, *band)
+    assert np.array_equal(
+        crowd, ndimage.convolve(1 * (ratio[::2, ::2] > 0), np.ones((15, 15)), mode="nearest")
+    )
+
+
 def test_pooling_and_the_return_to_pixels(random):
     levels = random.normal(0, 2, (context.LEVELS, 9, 40)).astype(np.float32)
     ratio = random.integers(-15 * LOG_ODDS_UNIT, 15 * LOG_ODDS_UNIT, (17, 79)).astype(np.int16)
     expected = cv2.resize(reference.pooled(levels, context.WINDOWS), (80, 18))[:17, :79]
     expected += 0.1 * (ratio / LOG_ODDS_UNIT).clip(-12, 6) - 2 + 0.5
-    found = context.pixel_log_odds(
-        context.pooled(levels, BANDS), ratio, Regression(None, 0.1, -2), 0.5, BANDS
-    )
+    found = context.pixel_log_odds(context.pooled(levels, -2, BANDS), ratio, 0.1, 0.5, BANDS)
     assert found / LOG_ODDS_UNIT == pytest.approx(expected, abs=2e-3)
 
 
@@ -81,9 +92,18 @@ def test_robust_fit_is_least_squares_on_the_inliers(random):
     target = (np.array([1, -0.5, 0.2]) @ terms + random.normal(0, 0.3, 400)).astype(np.float32)
     target[:100] += 90
     fit = np.zeros(3, np.float32)
-    largest = robust_fit(terms, target, np.ones(400, np.float32), 0.01, 6, fit)
+    square = robust_fit(terms, target, np.ones(400, np.float32), 0.01, 6, fit)
     assert fit == pytest.approx(np.linalg.lstsq(terms[:, 100:].T, target[100:])[0], abs=1e-3)
-    assert largest == pytest.approx(np.abs(fit @ terms).max(), rel=1e-4)
+    assert square == pytest.approx(np.mean((fit @ terms) ** 2), rel=1e-4)
+
+
+def test_chroma_is_fitted_on_what_the_gain_leaves(random):
+    terms, changes = (random.uniform(1, 99, (rows, 50)).astype(np.float32) for rows in (10, 3))
+    b, found, rest = random.normal(0, 0.1, 16).astype(np.float32), np.empty_like(changes), changes.copy()
+    light.chroma_terms(terms, b, found, rest)
+    gain = 1 + b[:6] @ terms[:6] / terms[0]
+    assert found == pytest.approx(gain * terms[[8, 9, 0]], rel=0.01, abs=0.1)
+    assert rest[1:] == pytest.approx(changes[1:] - (gain - 1) * terms[8:], rel=0.01, abs=0.1)
 
 
 def test_light_is_undone_and_followed_as_its_formula_says(random):
@@ -92,17 +112,17 @@ def test_light_is_undone_and_followed_as_its_formula_says(random):
     seen, old = planes.transpose(0, 2, 1).astype(float), known.transpose(0, 2, 1).astype(float)
     change = reference.relit(old, b) - old
     share = ((change * (seen - old)).sum(2) / ((change**2).sum(2) + 0.01)).clip(0, 1.4)[..., None]
-    light = Light(planes, tuple(b), 0.8)
+    dimmer = Light(planes, tuple(b), 0.8)
     boost = ((old[..., :1] + 8) / (old[..., :1] + change[..., :1] + 8)).clip(1, 1.6)
     expected = (old + boost * (seen - old - share * change)).clip(0, 255)
-    assert np.abs(light.undone(look_of(known), BANDS).transpose(0, 2, 1) - expected).max() < 0.6
+    assert np.abs(dimmer.undone(look_of(known), BANDS).transpose(0, 2, 1) - expected).max() < 0.6
 
     state, held = (
         np.full((SIZE[1], 2, 6, SIZE[0]), 128 * 256, np.uint16),
         np.zeros(context.cells(planes), np.uint8),
     )
     held[:10], share[:20] = 1, 1
-    light.follow(state, look_of(known), held, 0.5, BANDS)
+    dimmer.follow(state, look_of(known), held, 0.5, BANDS)
     assert np.abs(state[:, 1, 1:4].transpose(0, 2, 1) / 256 - (128 + 0.5 * share * change)).max() < 0.05
 
 

@@ -61,6 +61,21 @@ def _add_pairs(source, target):
         store(target, (0, x), load(target, (0, x)) + even + odd)
 
 
+@numba.njit
+def _swap_rows(source, target):
+    for x in range(0, target.shape[1], WIDTH):
+        first, second = load(source, (1, x + 1), 2)
+        store(target, (1, x), (second, first))
+
+
+@pytest.mark.parametrize("width", [1, 15, 16, 17, 40])
+def test_lanes_reach_several_rows_at_once(width):
+    source, target = np.arange(3 * width, dtype=np.float32).reshape(3, -1), np.full((4, width), 255, np.uint8)
+    _swap_rows(source, target)
+    assert np.array_equal(target[1:3], np.pad(source[:0:-1], ((0, 0), (0, 1)), "edge")[:, 1:])
+    assert (target[::3] == 255).all()
+
+
 @pytest.mark.parametrize("width", [1, 15, 31, 32, 33, 70])
 def test_lanes_repeat_a_rows_last_value_and_write_nothing_past_it(width):
     source, target = (
