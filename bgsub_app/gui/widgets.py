@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+import cv2
 import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QImage, QKeySequence
@@ -119,10 +120,10 @@ def choice(name: str, options: Mapping[Any, str], tip: str) -> QComboBox:
 
 def to_qimage(image: Array) -> QImage:
     """A copy of a BGR picture in the format that paints fastest."""
-    pixels = np.ascontiguousarray(image)
-    height, width = pixels.shape[:2]
-    shared = QImage(pixels.data, width, height, pixels.strides[0], QImage.Format.Format_BGR888)
-    return shared.convertToFormat(QImage.Format.Format_RGB32)
+    height, width = image.shape[:2]
+    copy = QImage(width, height, QImage.Format.Format_RGB32)
+    cv2.cvtColor(image, cv2.COLOR_BGR2BGRA, np.frombuffer(copy.bits(), np.uint8).reshape(height, width, 4))
+    return copy
 
 
 def ask_path(

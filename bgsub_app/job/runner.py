@@ -11,13 +11,12 @@ from itertools import chain, dropwhile, takewhile
 from pathlib import Path
 from threading import Event as Flag
 
-import numpy as np
-
 from bgsub_app.analysis.events import Event
 from bgsub_app.errors import BgsubError, ImageError, OutputError, SettingsError, SourceError
 from bgsub_app.job.options import Options
 from bgsub_app.job.recorder import Recorder
 from bgsub_app.job.watch import watching
+from bgsub_app.model.rehearsal import rehearse_all
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.outputs import folder
 from bgsub_app.outputs.report import EventRecord, Report
@@ -62,7 +61,7 @@ def run(
     with subtractor_for(settings, options) as subtractor, reopen(cancelled=cancel.is_set) as opened:
         folder.check_free(out, Path(opened.name), options.overwrite)
         if opened.live:
-            _compile(subtractor.settings, opened.size)
+            rehearse_all(subtractor.settings)
         job = _Job(opened, out, Pipeline(subtractor=subtractor), options, on_event, cancel)
         with watching(opened, cancel, options.end, lambda: progress(job.progress())):
             job.run(None if opened.live else reopen)
@@ -76,13 +75,6 @@ def subtractor_for(settings: Settings | None, options: Options) -> Subtractor:
     if subtractor.settings.model == "none" and "model" in options.save:
         raise SettingsError("model 'none' learns nothing, so there is no model to save")
     return subtractor
-
-
-def _compile(settings: Settings, size: tuple[int, int]) -> None:
-    """The kernels' first call takes seconds, for which a camera would not wait."""
-    with Subtractor(settings) as subtractor:
-        for _ in range(2):
-            subtractor.apply(np.zeros((*size[::-1], 3), np.uint8))
 
 
 class _Job:

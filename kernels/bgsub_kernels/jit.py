@@ -21,13 +21,13 @@ _HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
 
 # Numba's cache overlooks a changed helper or constant in another file, so all the sources name the folder.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("bgsub"), f"kernels-{crc32(_SOURCES):08x}")
+CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("bgsub"), f"kernels-{crc32(_SOURCES):08x}")
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Serial and free of the GIL, to be run on bands of rows; cached on disk where that is possible."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
     with suppress(RuntimeError):  # no folder is writable
         compiled.enable_caching()
     numba.config.CACHE_DIR = usual
