@@ -1,7 +1,6 @@
 """`bgsub evaluate`: accuracy on labelled sequences."""
 
 import json
-from dataclasses import replace
 from functools import partial
 from math import isnan
 from pathlib import Path
@@ -98,10 +97,7 @@ def _sequences(folders: tuple[str, ...], only: tuple[str, ...]) -> list["Sequenc
     from bgsub_app.sources.labelled import find_sequences
     from bgsub_app.sources.scenes import SCENES
 
-    places = folders or [f"demo:{name}" for name in SCENES]
-    found = list({each.spec: each for place in places for each in find_sequences(place)}.values())
-    if len({each.name for each in found}) < len(found):
-        found = [replace(each, name=Path(each.spec).parent.as_posix()) for each in found]
+    found = find_sequences(*(folders or [f"demo:{name}" for name in SCENES]))
     for wanted in only:
         if not any(_is_named(each, wanted) for each in found):
             raise SettingsError(f"--only: {wanted!r} is none of {', '.join(each.name for each in found)}")

@@ -39,7 +39,7 @@ def fit(
     from bgsub_app.sources.labelled import find_sequences
 
     settings = flags.resolve()
-    sequences = list({each.spec: each for folder in folders for each in find_sequences(folder)}.values())
+    sequences = find_sequences(*folders)
     if len(sequences) < 1 + leave_one_out:
         raise SettingsError("name folders with labelled sequences: at least one, or two for --leave-one-out")
     if out.exists() and not overwrite:

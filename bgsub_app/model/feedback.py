@@ -1,6 +1,8 @@
 """What the context stage's verdict means for learning: hold objects back, and let go of what is none."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Self
 
 import cv2
@@ -19,6 +21,10 @@ _HOLD_ABOVE = -3.5
 _GHOST_STEP, _GHOST_LENGTH = 0.85, 6
 # The scene is gone when less than this share of its texture is in place, or the second after a pan.
 _LOST_TEXTURE, _DOUBTED_TEXTURE, _MOST_ASTRAY = 0.35, 0.75, 18
+# A warm start knows the empty scene as well as a model of this age.
+_WARM_AGE = 1000
+# A cell's usual measures are taken to be this many times its least in the samples.
+_OVER_LEAST = 1.5
 _AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -48,6 +54,15 @@ class Feedback:
     def is_lost(self) -> bool:
         """Whether the camera now looks at something else."""
         return int(self.astray) >= _MOST_ASTRAY
+
+    def prime(self, measures: Iterable[Array]) -> None:
+        """Start from the measures of a warm start's samples. Only foliage is restless in all of them."""
+        self.usual[...] = _OVER_LEAST * reduce(np.minimum, measures)[:, : cues.USUAL]
+        self.age[...] = _WARM_AGE
+
+    def skip_ahead(self) -> None:
+        """The next frame comes much later, so a cell that keeps its look until then has settled."""
+        self.history[:, pace.STILL] += pace.SETTLED
 
     def hold(self, log_odds: Array) -> tuple[int, Array]:
         """Hold the regions that have a likely core, with their doubtful fringes. Returns all regions."""

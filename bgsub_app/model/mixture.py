@@ -46,6 +46,9 @@ class Mixture:
         self.state[y, :, kernels.LUMA_SHARPNESS, x] = kernels.SHARPNESS_UNIT // kernels.NEW_LUMA_SIGMA
         self.state[y, :, kernels.CHROMA_SHARPNESS, x] = kernels.SHARPNESS_UNIT // kernels.NEW_CHROMA_SIGMA
 
+    def set_spread(self, sigma: int) -> None:
+        self.state[:, :, kernels.LUMA_SHARPNESS :] = kernels.SHARPNESS_UNIT // sigma
+
     def score(self, planes: Array, settings: Settings, bands: Bands, prior_log_odds: float = 0) -> Array:
         """Int16 log-odds of foreground; at even prior odds, the log-likelihood ratio."""
         log_odds = np.empty(planes[:, 0].shape, np.int16)

@@ -20,8 +20,8 @@ from bgsub_kernels.pace import pixel_rates
 # In frames: how often ghosts are looked for, and how often the model takes a step into a changed light.
 _REVIEW_EVERY, _FOLLOW_EVERY = 3, 16
 _FOLLOW_RATE = 0.25
-# A warm start knows the empty scene as well as a model of this age.
-_WARM_AGE = 1000
+# A warm start's first spread. With a first frame's, objects in the samples would be missed and learned.
+_WARM_SIGMA = 4
 # A frame this much brighter than the background shows more than the background knows.
 _TOO_BRIGHT, _TOO_BRIGHT_WHEN_YOUNG = 2.5, 1.4
 
@@ -89,8 +89,19 @@ class Refined(Bare):
             self._accept(settled & (ghosts | feedback.overdue(settings.rest_frames)))
 
     def study(self, samples: list[Array], settings: Settings, bands: Bands) -> None:
-        self.feedback.age[...] = _WARM_AGE
-        super().study(samples, settings, bands)
+        self.mixture.set_spread(_WARM_SIGMA)
+        self.mixture.frames[...] = max(len(samples) // 2, 1)
+        self.look = self.mixture.look(settings)
+        self.feedback.prime(self._measured(planes, settings, bands) for planes in samples)
+        for planes in samples:
+            self._measured(planes, settings, bands)
+            self.learn(settings, bands)
+            self.feedback.skip_ahead()
+
+    def _measured(self, planes: Array, settings: Settings, bands: Bands) -> Array:
+        self.see(planes, settings, bands)
+        self.score(settings, bands)
+        return self._evidence.measures
 
     def _accept(self, cells: Array) -> None:
         """Make the frame the background in some cells, at once."""

@@ -19,14 +19,13 @@ if TYPE_CHECKING:
 
 # From the Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.
 _WHITE, _ORANGE, _BLUE = (255, 255, 255), (0, 159, 230), (233, 180, 86)
-MAGENTA = (230, 40, 255)  # rare in footage, and unlike red it stands out from leaves for everyone
 _WIDEST_SPREAD = 30
 
 
 @dataclass(frozen=True)
 class Look:
     views: tuple[str, ...] = ("overlay",)
-    color: Color = MAGENTA
+    color: Color = drawing.FOREGROUND
     opacity: float = 0.45
     outlines: bool = True
     boxes: bool = True

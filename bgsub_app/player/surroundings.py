@@ -36,6 +36,11 @@ def surroundings(source: Source, frame: Frame) -> Iterator[Array]:
 
 def same_scene(one: Array, other: Array) -> bool:
     """False across a cut, a turn of the camera, or day and night; true across a change of exposure."""
-    first, second = (to_bgr8(cv2.resize(image, (64, 48))) + np.float32(1) for image in (one, other))
+    first, second = _outline(one), _outline(other)
     gain = np.median(second / first, axis=(0, 1)).clip(1 / _MOST_GAIN, _MOST_GAIN)
     return bool((np.abs(first * gain - second).max(axis=2) > _DIFFERENT).mean() < _MOST_CHANGED)
+
+
+def _outline(image: Array) -> Array:
+    """So coarse that ripples and leaves average out."""
+    return to_bgr8(cv2.resize(image, (32, 24), interpolation=cv2.INTER_AREA)) + np.float32(1)

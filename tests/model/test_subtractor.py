@@ -157,6 +157,17 @@ def test_a_warm_start_finds_an_animal_in_frame_zero(refine):
     assert mask[~disc(30, radius=20)].mean() < 0.001
 
 
+@pytest.mark.parametrize("arrival", [0, 8])
+def test_a_warm_start_does_not_learn_a_faint_animal_that_lingers(arrival):
+    def lingering(picture, index):
+        where = disc(100 if 0 <= index - arrival < 10 else 140 + 37 * index % 160)
+        return painted(picture, where, (155, 165, 175))
+
+    frames, subtractor = list(film(lingering, 25)), Subtractor()
+    subtractor.warm_start(frames)
+    assert (subtractor.apply(frames[arrival]).mask > 0)[disc(100)].mean() > 0.75
+
+
 @pytest.mark.parametrize(
     ("image", "message"),
     [

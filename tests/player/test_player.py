@@ -143,8 +143,13 @@ def test_a_stored_model_is_kept_across_seeks(player, tmp_path):
     assert seek(player, 3)[60, 80]
 
 
+def test_ripples_leave_a_scene_the_same():
+    water = np.random.default_rng(0).integers(40, 220, (2, 240, 320, 1), np.uint8).repeat(3, axis=3)
+    assert same_scene(*water)
+
+
 def test_a_change_of_exposure_is_the_same_scene_but_night_and_a_cut_are_not():
-    image = np.random.default_rng(0).integers(20, 160, (48, 64, 3), np.uint8)
+    image = np.random.default_rng(0).integers(20, 160, (12, 16, 3), np.uint8).repeat(8, 0).repeat(8, 1)
     assert same_scene(image, (image * 1.5).astype(np.uint8))
     assert not same_scene(image // 10, image)
     assert not same_scene(image, image[::-1])

@@ -9,10 +9,11 @@ from bgsub_app.gui.editors import Slider
 from bgsub_app.gui.session import Session
 from bgsub_app.gui.sidebar import Panel
 from bgsub_app.gui.widgets import STRETCH, check_box, choice, column, label, row
-from bgsub_app.player.easel import MAGENTA, VIEWS
+from bgsub_app.outputs.drawing import FOREGROUND
+from bgsub_app.player.easel import VIEWS
 
 _TINTS = {
-    MAGENTA: "Magenta",
+    FOREGROUND: "Magenta",
     (60, 60, 255): "Red",
     (66, 228, 240): "Yellow",
     (255, 230, 0): "Cyan",

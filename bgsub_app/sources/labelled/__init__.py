@@ -1,7 +1,7 @@
 """Footage with ground truth: a video beside `labels.npz`, CDnet's folder layout, or a generated scene."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -66,8 +66,15 @@ def truth_for(spec: AnyPath | int) -> Truth | None:
     return CdnetLabels(home) if (home / "groundtruth").is_dir() else None
 
 
-def find_sequences(folder: AnyPath) -> list[Sequence]:
-    """Every labelled sequence at or below a folder, named by its path from there; or one demo scene."""
+def find_sequences(*folders: AnyPath) -> list[Sequence]:
+    """Every labelled sequence at or below some folders, once, under a name of its own; or demo scenes."""
+    found = list({each.spec: each for folder in folders for each in _sequences_in(folder)}.values())
+    if len({each.name for each in found}) < len(found):
+        return [replace(each, name=Path(each.spec).parent.as_posix()) for each in found]
+    return found
+
+
+def _sequences_in(folder: AnyPath) -> list[Sequence]:
     if _is_demo(folder):
         return [Sequence(str(folder), str(folder))]
     root = Path(folder).resolve()
