@@ -20,8 +20,11 @@ _STRICT = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 _Share = Annotated[float, Field(ge=0, le=1)]
 
 
-def _setting(default: object, group: str, text: str, *, log: bool = False, **bounds: Any) -> Any:
-    return Field(default, description=text, json_schema_extra={"group": group, "log": log}, **bounds)
+def _setting(
+    default: object, group: str, text: str, *, log: bool = False, unit: str = "", **bounds: Any
+) -> Any:
+    extra: dict[str, Any] = {"group": group, "log": log, "unit": unit}
+    return Field(default, description=text, json_schema_extra=extra, **bounds)
 
 
 class Zone(BaseModel):
@@ -105,14 +108,16 @@ class Settings(BaseModel):
         0.00004, "Events", "The smallest object, as a share of the frame.", ge=0, le=0.5, log=True
     )
     track_gap: float = _setting(
-        1.0, "Events", "Seconds for which a lost object keeps its track.", ge=0, le=60
+        1.0, "Events", "Seconds for which a lost object keeps its track.", unit="s", ge=0, le=60
     )
-    min_event: float = _setting(0.5, "Events", "The shortest event, in seconds.", ge=0, le=600, log=True)
+    min_event: float = _setting(
+        0.5, "Events", "The shortest event, in seconds.", unit="s", ge=0, le=600, log=True
+    )
     event_gap: float = _setting(
-        1.5, "Events", "Events closer than this many seconds are joined.", ge=0, le=600, log=True
+        1.5, "Events", "Events closer than this many seconds are joined.", unit="s", ge=0, le=600, log=True
     )
-    lead_in: float = _setting(1.0, "Events", "Seconds of a clip before its event.", ge=0, le=60)
-    lead_out: float = _setting(1.0, "Events", "Seconds of a clip after its event.", ge=0, le=60)
+    lead_in: float = _setting(1.0, "Events", "Seconds of a clip before its event.", unit="s", ge=0, le=60)
+    lead_out: float = _setting(1.0, "Events", "Seconds of a clip after its event.", unit="s", ge=0, le=60)
 
     scale: float | None = _setting(
         None,

@@ -52,7 +52,7 @@ class SettingsForm(QWidget):
 
     def _widgets(self, key: str) -> list[QWidget]:
         field = Settings.model_fields[key]
-        name = label(title(key))
+        name = label(f"{title(key)} ({unit})" if (unit := extra(field, "unit")) else title(key))
         editor = self.editors[key] = editor_for(key, title(key), field)
         editor.edited.connect(partial(self.edited.emit, key))
         for widget in (name, editor):

@@ -1,6 +1,5 @@
 """The ways to look at a frame. Each is drawn only while it is shown, and at the size it is shown."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -78,6 +77,8 @@ class Easel:
         title = view.title
         if view.needs == "color" and subtractor.color_model and subtractor.color_model.kind == "logistic":
             title = title.replace("likelihood", "probability")  # a discriminative model has no densities
+        if key == "foreground_likelihood":  # which would look broken without a word
+            title += ": uniform, as anything may appear"
         return Picture(title, *view.draw(self))
 
     def picture(self) -> Drawn:
@@ -110,8 +111,8 @@ class Easel:
 
     def likelihood(self, name: Literal["background_likelihood", "foreground_likelihood"]) -> Drawn:
         """Both share a scale that has the uniform density in its middle."""
-        channels = 3 if self._image.ndim == 3 else 1
-        return self._heat(self._lane.subtractor.layer(name), round(-2 * channels * math.log(256)), 0)
+        layer = self._lane.subtractor.layer
+        return self._heat(layer(name), round(2 * float(layer("foreground_likelihood")[0, 0])), 0)
 
     def color_likelihood(self, which: int) -> Drawn:
         return self._heat(self._color_likelihoods[which], -30, 0)

@@ -43,4 +43,6 @@ def same_scene(one: Array, other: Array) -> bool:
 
 def _outline(image: Array) -> Array:
     """So coarse that ripples and leaves average out."""
-    return to_bgr8(cv2.resize(image, (32, 24), interpolation=cv2.INTER_AREA)) + np.float32(1)
+    return to_bgr8(
+        cv2.resize(cv2.resize(image, (256, 192)), (32, 24), interpolation=cv2.INTER_AREA)
+    ) + np.float32(1)

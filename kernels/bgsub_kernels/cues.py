@@ -151,4 +151,5 @@ def describe(
 
             store(measures, (y, 0, x), (difference, chroma, texture, flagged, seen, match))
             dimmed = (seen > 0.15 * known) & (seen < 0.93 * known)
-            store(shade, (y, x), where(dimmed & (chroma < 16) & (flagged > 0.05), 255, 0))
+            changed = (flagged > 0.05) & (difference > 3 * usually[DIFFERENCE])  # more than a leaf does
+            store(shade, (y, x), where(dimmed & changed & (chroma < 16), 255, 0))

@@ -110,6 +110,13 @@ def test_a_warm_body_is_found_in_a_sliver_of_the_16_bit_range():
     assert not mask[~disc(136, radius=20)].any()
 
 
+def test_swaying_leaves_are_not_shadows():
+    scene, subtractor = Scene("foliage", 0, SIZE), Subtractor()
+    for index in range(200):
+        result = subtractor.apply(scene.image(index))
+    assert (result.shadow[: SIZE[1] // 2] > 0).mean() < 0.001
+
+
 def test_a_soft_shadow_is_background_and_in_the_shadow_layer():
     where = disc(160, 140, 30)
     dimming = 1 - 0.35 * cv2.GaussianBlur(where.astype(np.float32), (0, 0), 3)[..., None]
