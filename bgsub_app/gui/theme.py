@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 # From the Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.
-ORANGE, SKY, GREEN, PINK, YELLOW = "#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#f0e442"
+ORANGE, SKY, GREEN, PINK = "#e69f00", "#56b4e9", "#009e73", "#cc79a7"
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from bgsub_app.job.options import Options
 from bgsub_app.job.recorder import Recorder
 from bgsub_app.job.watch import watching
 from bgsub_app.model.rehearsal import rehearse_all
-from bgsub_app.model.subtractor import Subtractor
+from bgsub_app.model.subtractor import Subtractor, check_evidence
 from bgsub_app.outputs import folder
 from bgsub_app.outputs.report import EventRecord, Report
 from bgsub_app.outputs.text import clock
@@ -70,8 +70,7 @@ def run(
 
 def subtractor_for(settings: Settings | None, options: Options) -> Subtractor:
     subtractor = Subtractor.load(options.load_model, settings) if options.load_model else Subtractor(settings)
-    if subtractor.settings.model == "none" and subtractor.color_model is None:
-        raise SettingsError("model 'none' goes by colour alone, so it needs a color_model")
+    check_evidence(subtractor)
     if subtractor.settings.model == "none" and "model" in options.save:
         raise SettingsError("model 'none' learns nothing, so there is no model to save")
     return subtractor

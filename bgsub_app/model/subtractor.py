@@ -86,8 +86,7 @@ class Subtractor:
         if self._kind is None or self._image is None:
             raise BgsubError("there is no frame to score yet")
         engine, settings = self._engine, self._settings
-        if engine is None and self.color_model is None:
-            raise SettingsError("model 'none' goes by colour alone, so it needs a color_model")
+        check_evidence(self)
         self._moving = engine.score(settings, self._bands) if engine else None
         self._final = decide(self._moving, self._color_ratio(self._kind, self._image), settings)
         shade = engine.shade() if engine else None
@@ -228,6 +227,11 @@ class Subtractor:
         size = working_size(kind.size, self._settings.scale)
         small = image if size == kind.size else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
         return self.color_model.log_ratio(to_bgr8(small), self._bands)
+
+
+def check_evidence(subtractor: Subtractor) -> None:
+    if subtractor.settings.model == "none" and subtractor.color_model is None:
+        raise SettingsError("model 'none' goes by colour alone, so it needs a color_model")
 
 
 def _structure(settings: Settings) -> tuple[object, ...]:
