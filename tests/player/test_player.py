@@ -62,6 +62,18 @@ def test_played_at_any_speed_a_file_gives_the_librarys_own_mask(player, video):
     assert np.array_equal(view.pictures[0].image[..., 0], last.mask)
 
 
+def test_only_the_views_that_are_shown_are_worked_out(player, video, monkeypatch):
+    asked, background = [], Subtractor.background
+    monkeypatch.setattr(Subtractor, "background", lambda self: asked.append(None) or background(self))
+    open_paused(player, video)
+    player.step(5)
+    shown(player, lambda view: view.frame.index == 5)
+    assert not asked
+    player.wish(look=Look(views=("mask", "background")))
+    shown(player, lambda view: len(view.pictures) == 2)
+    assert len(asked) == 1
+
+
 def test_frames_wait_for_their_own_timestamps(player, tmp_path):
     open_paused(player, write_video(tmp_path / "uneven.mp4", [], [0, 0.1, 0.2, 1.7, 1.8]))
     player.wish(speed=2.0)

@@ -1,0 +1,25 @@
+"""Files that a released version wrote. Add to them for each new format, and never write them anew."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bgsub_app import Settings, Subtractor
+
+FOLDER = Path(__file__).parent / "released"
+RAMP = np.dstack([np.tile(np.arange(40, 168, 4, dtype=np.uint8), (24, 1)) + step for step in (0, 30, 60)])
+
+
+def test_settings_of_format_1_open():
+    settings = Settings.load(FOLDER / "settings-1.toml")
+    assert (settings.prior, settings.components, settings.zones[0].name) == (0.1, 2, "gate")
+
+
+def test_a_model_of_format_1_still_knows_its_scene():
+    subtractor, visited = Subtractor.load(FOLDER / "model-1.npz"), RAMP.copy()
+    assert subtractor.settings == Settings.load(FOLDER / "settings-1.toml")
+    assert np.abs(subtractor.background().astype(int) - RAMP).max() <= 2
+    visited[8:18, 12:22] = 170, 40, 150
+    mask = subtractor.apply(visited).mask
+    assert mask[9:17, 13:21].all()
+    assert not mask[:, 26:].any()
