@@ -92,9 +92,10 @@ class Refined(Bare):
         self.mixture.set_spread(_WARM_SIGMA)
         self.mixture.frames[...] = max(len(samples) // 2, 1)
         self.look = self.mixture.look(settings)
-        self.feedback.prime(self._measured(planes, settings, bands) for planes in samples)
+        frozen = settings.replace(learning_rate=0)  # else a bright sample would start the model afresh
+        self.feedback.prime(self._measured(planes, frozen, bands) for planes in samples)
         for planes in samples:
-            self._measured(planes, settings, bands)
+            self._measured(planes, frozen, bands)
             self.learn(settings, bands)
             self.feedback.skip_ahead()
 

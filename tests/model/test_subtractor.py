@@ -157,6 +157,16 @@ def test_a_warm_start_finds_an_animal_in_frame_zero(refine):
     assert mask[~disc(30, radius=20)].mean() < 0.001
 
 
+@pytest.mark.parametrize("bright", [2, 6, 20])
+def test_a_warm_start_outlasts_a_bright_sample(bright):
+    def flashing(picture, index):
+        return painted(picture, disc(20 + 11 * index)) * (0.85 if index == bright else 0.5)
+
+    frames, subtractor = list(film(flashing, 25)), Subtractor()
+    subtractor.warm_start(frames)
+    assert (subtractor.apply(frames[0]).mask > 0)[disc(20)].mean() > 0.9
+
+
 @pytest.mark.parametrize("arrival", [0, 8])
 def test_a_warm_start_does_not_learn_a_faint_animal_that_lingers(arrival):
     def lingering(picture, index):
