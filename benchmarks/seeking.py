@@ -10,7 +10,7 @@ import sys
 from statistics import fmean
 
 from bgsub_app import Subtractor
-from bgsub_app.analysis.scoring import Counts
+from bgsub_app.analysis.scoring import Counts, classes
 from bgsub_app.player.surroundings import surroundings
 from bgsub_app.sources.labelled import find_sequences
 
@@ -26,7 +26,7 @@ def after_seek(sequence, index):
 
 
 def compare(sequence):
-    scored = [index for index, (_, labels) in enumerate(sequence) if (labels <= 50).any()]
+    scored = [index for index, (_, labels) in enumerate(sequence) if classes(labels)[1].any()]
     if len(scored) < len(PLACES) * FRAMES:
         return None
     starts = [scored[int(share * (len(scored) - FRAMES))] for share in PLACES]

@@ -74,11 +74,9 @@ class Easel:
         }.get(view.needs)
         if lacking:
             return Picture(f"{view.title}: {lacking}", self._dimmed())
-        title = view.title
+        title = view.title + view.aside
         if view.needs == "color" and subtractor.color_model and subtractor.color_model.kind == "logistic":
             title = title.replace("likelihood", "probability")  # a discriminative model has no densities
-        if key == "foreground_likelihood":  # which would look broken without a word
-            title += ": uniform, as anything may appear"
         return Picture(title, *view.draw(self))
 
     def picture(self) -> Drawn:
@@ -181,6 +179,8 @@ class ViewKind(NamedTuple):
     tip: str
     draw: Callable[[Easel], Drawn]
     needs: str = ""
+    aside: str = ""
+    """Follows the title on the picture."""
 
 
 VIEWS = {
@@ -198,6 +198,7 @@ VIEWS = {
         "How well something new explains each pixel. It is uniform: anything may appear.",
         lambda easel: easel.likelihood("foreground_likelihood"),
         "background",
+        ": uniform, as anything may appear",
     ),
     "target_likelihood": ViewKind(
         "“This” log-likelihood",

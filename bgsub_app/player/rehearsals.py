@@ -31,8 +31,9 @@ class Rehearsals:
 def rehearse(settings: Settings, image: Array) -> None:
     from bgsub_app.model import rehearsal
 
-    with rehearsal.filling_cache():
-        rehearsal.rehearse(settings.replace(refine=False), image)  # the other process finds these done
+    with rehearsal.filling_cache() as compiler:
+        if compiler:  # which then finds the bare model's kernels done
+            rehearsal.rehearse(settings.replace(refine=False), image)
         import bgsub_app.player.lane  # noqa: F401 (it takes a second)
     rehearsal.rehearse(settings, image)
 

@@ -53,13 +53,19 @@ def _fit(pixel: Lanes, shape: Lanes, noise: Scalar, color: bool) -> tuple[Lanes,
 
 
 @inline
-def _first_is_alone(state: Array, y: int, x: int, least_weight: Scalar) -> bool:
+def _admitted(weight: Lanes, min_weight: Scalar) -> Lanes:
+    """The weight of a component that has been seen often enough to be background, else 0."""
+    return where(weight >= min_weight * WEIGHT_UNIT, weight, 0)
+
+
+@inline
+def _first_is_alone(state: Array, y: int, x: int, min_weight: Scalar) -> bool:
     """Whether no other component is admitted, as in most of most scenes."""
     heaviest = spread(0)
     for k in range(1, state.shape[1]):
         prefetch(state, (y + 1, k, WEIGHT, x), 1)
         heaviest = max(heaviest, load(state, (y, k, WEIGHT, x)))
-    return not some(heaviest >= least_weight)
+    return not some(_admitted(heaviest, min_weight) > 0)
 
 
 @kernel
@@ -74,28 +80,23 @@ def score(
     start: int,
     stop: int,
 ) -> None:
-    """Bayes' rule: prior_log_odds + log uniform(x) - log (sum w_k N_k(x) / sum w_k), over admitted k.
-
-    A component is admitted when it has been seen often enough to be background: w_k >= min_weight.
-    """
+    """Bayes' rule: prior_log_odds + log uniform(x) - log (sum w_k N_k(x) / sum w_k), over admitted k."""
     width, foreground = planes.shape[2], prior_log_odds + _UNIFORM * (3 if color else 1)
-    least_weight = max(min_weight * WEIGHT_UNIT, 1)
     for y in range(start, stop):
         for column in range(0, width, WIDTH):
             x = within(column, width)
             pixel = load(planes, (y, 0, x), 3)
-            if _first_is_alone(state, y, x, least_weight):
+            if _first_is_alone(state, y, x, min_weight):
                 prefetch(state, (y + 1, 0, LUMA, x), SHAPE)
                 distance, peak = _fit(pixel, load(state, (y, 0, LUMA, x), SHAPE), noise, color)
                 background = log(peak) + max(distance * -0.5, LEAST_EXPONENT)
             else:
                 density = total = spread(0)
                 for k in range(state.shape[1]):
-                    weight = load(state, (y, k, WEIGHT, x))
-                    if some(weight >= least_weight):
+                    weight = _admitted(load(state, (y, k, WEIGHT, x)), min_weight)
+                    if some(weight > 0):
                         prefetch(state, (y + 1, k, WEIGHT, x), FIELDS)
                         distance, peak = _fit(pixel, load(state, (y, k, LUMA, x), SHAPE), noise, color)
-                        weight = where(weight >= least_weight, weight, 0)
                         density, total = density + weight * peak * exp(distance * -0.5), total + weight
                 background = log(density / total)
             store(log_odds, (y, x), to_log_odds(foreground - background))
@@ -191,18 +192,17 @@ def _fixed(value: Lanes, dither: Scalar) -> Lanes:
 @kernel
 def summarise(look: Array, state: Array, min_weight: Scalar, rows: Array, start: int, stop: int) -> None:
     """Fill `look[y]` with the admitted components' mean Y, Cb and Cr, and four times their luma spread."""
-    width, least_weight = state.shape[3], max(min_weight * WEIGHT_UNIT, 1)
+    width = state.shape[3]
     for i in range(start, stop):
         y, next_row = rows[i], rows[min(i + 1, stop - 1)]
         for column in range(0, width, WIDTH):
             x = within(column, width)
             total = luma = blue = red = square = spread(0)
             for k in range(state.shape[1]):
-                weight = load(state, (y, k, WEIGHT, x))
+                weight = _admitted(load(state, (y, k, WEIGHT, x)), min_weight)
                 prefetch(state, (next_row, k, WEIGHT, x), 1)
-                if some(weight >= least_weight):
+                if some(weight > 0):
                     prefetch(state, (next_row, k, LUMA, x), 4)
-                    weight = where(weight >= least_weight, weight, 0)
                     mean, mean_blue, mean_red, sharpness = load(state, (y, k, LUMA, x), 4)
                     sigma = MEAN_UNIT * SHARPNESS_UNIT / sharpness
                     total, square = total + weight, square + weight * (mean * mean + sigma * sigma)

@@ -38,6 +38,22 @@ def _cell(planes: Array, y: int, channel: int, x: int) -> Scalar:
     return f32(0.25) * (upper + f32(planes[low, channel, 2 * x]) + f32(planes[low, channel, right]))
 
 
+@inline
+def _add_outline(regions: Array, y: int, x: int, planes: Array, look: Array, sums: Array) -> None:
+    """For each side of one cell that faces no region."""
+    (height, width), region = regions.shape, regions[y, x]
+    for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0)):
+        out_y, out_x, in_y, in_x = y + dy, x + dx, y - 2 * dy, x - 2 * dx
+        if not (0 <= out_y < height and 0 <= out_x < width) or regions[out_y, out_x]:
+            continue
+        if not (0 <= in_y < height and 0 <= in_x < width and regions[in_y, in_x] == region):
+            in_y, in_x = y, x
+        for c in range(3):
+            sums[0, region] += abs(_cell(planes, in_y, c, in_x) - _cell(planes, out_y, c, out_x))
+            sums[1, region] += abs(_cell(look, in_y, c, in_x) - _cell(look, out_y, c, out_x))
+        sums[2, region] += 1
+
+
 @kernel
 def measure_outlines(regions: Array, planes: Array, look: Array, sums: Array) -> None:
     """For each region, add up the frame's step across its outline, the background's, and 1.
@@ -47,19 +63,7 @@ def measure_outlines(regions: Array, planes: Array, look: Array, sums: Array) ->
     height, width = regions.shape
     for y in range(height):
         for first in range(0, width, WIDTH):
-            if not some(load(regions, (y, first)) > 0):
-                continue
-            for x in range(first, min(first + WIDTH, width)):
-                region = regions[y, x]
-                if region == 0:
-                    continue
-                for dy, dx in ((0, 1), (0, -1), (1, 0), (-1, 0)):
-                    out_y, out_x, in_y, in_x = y + dy, x + dx, y - 2 * dy, x - 2 * dx
-                    if not (0 <= out_y < height and 0 <= out_x < width) or regions[out_y, out_x]:
-                        continue
-                    if not (0 <= in_y < height and 0 <= in_x < width and regions[in_y, in_x] == region):
-                        in_y, in_x = y, x
-                    for c in range(3):
-                        sums[0, region] += abs(_cell(planes, in_y, c, in_x) - _cell(planes, out_y, c, out_x))
-                        sums[1, region] += abs(_cell(look, in_y, c, in_x) - _cell(look, out_y, c, out_x))
-                    sums[2, region] += 1
+            if some(load(regions, (y, first)) > 0):
+                for x in range(first, min(first + WIDTH, width)):
+                    if regions[y, x]:
+                        _add_outline(regions, y, x, planes, look, sums)
