@@ -17,11 +17,11 @@ from bgsub_app import Settings, evaluation
 from bgsub_app.fitting.regression import regress
 from bgsub_app.fitting.sampling import LESSONS, sample
 from bgsub_app.fitting.visitors import SMALL
+from bgsub_app.labelled import find_sequences
 from bgsub_app.model import refined
 from bgsub_app.model.feedback import Feedback
 from bgsub_app.model.sampler import CUES, Samples
 from bgsub_app.model.weights import Weights
-from bgsub_app.sources.labelled import find_sequences
 
 WITHOUT = {
     "nothing": nullcontext(),

@@ -11,8 +11,8 @@ from statistics import fmean
 
 from bgsub_app import Subtractor
 from bgsub_app.analysis.scoring import Counts, classes
-from bgsub_app.player.surroundings import surroundings
-from bgsub_app.sources.labelled import find_sequences
+from bgsub_app.initialisation import bootstrap_frames
+from bgsub_app.labelled import find_sequences
 
 PLACES, FRAMES = (0.1, 0.3, 0.5, 0.7, 0.9), 25
 
@@ -21,7 +21,7 @@ def after_seek(sequence, index):
     subtractor = Subtractor()
     with sequence.open() as source:
         source.seek(index)
-        subtractor.warm_start(surroundings(source, next(source)))
+        subtractor.warm_start(bootstrap_frames(source, next(source)))
     return subtractor
 
 

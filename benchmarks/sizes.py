@@ -11,7 +11,7 @@ from statistics import median
 import cv2
 
 from bgsub_app import Settings, Subtractor
-from bgsub_app.model.rehearsal import rehearse_all
+from bgsub_app.model.jit_warmup import compile_all
 from bgsub_app.sources.scenes import Scene
 
 SIZES = (854, 480), (1280, 720), (1920, 1080), (3840, 2160)
@@ -21,7 +21,7 @@ FRAMES = 150
 def measure(size: tuple[int, int], scale: float | None) -> tuple[float, float]:
     """Milliseconds a frame, and megabytes."""
     cv2.setNumThreads(1)
-    rehearse_all(Settings())
+    compile_all(Settings())
     scene, subtractor, times = Scene("foliage", 0, (640, 360)), Subtractor(scale=scale, threads=1), []
     images = [scene.image(index) for index in range(FRAMES)]
     tracemalloc.start()

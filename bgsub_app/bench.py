@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from bgsub_app.images import Array
+from bgsub_app.model.jit_warmup import compile_all
 from bgsub_app.model.peers import PEERS, Peer
-from bgsub_app.model.rehearsal import rehearse_all
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
 
@@ -37,7 +37,7 @@ def race(images: Sequence[Array], settings: Settings) -> dict[str, float]:
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
         cv2.setNumThreads(settings.threads or -1)
         for name, case in cases(settings).items():
-            rehearse_all(case)
+            compile_all(case)
             steps[name] = partial(_mask, stack.enter_context(Subtractor(case)))
         turns = [
             {name: _seconds(step, images[first : first + _TURN]) for name, step in steps.items()}

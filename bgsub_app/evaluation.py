@@ -11,11 +11,11 @@ import cv2
 
 from bgsub_app.analysis.scoring import Counts, Probabilities
 from bgsub_app.errors import SourceError
+from bgsub_app.labelled import Sequence
 from bgsub_app.model.peers import PEERS, Peer
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.pipeline import warm_start
 from bgsub_app.settings import Settings
-from bgsub_app.sources.labelled import Sequence
 
 FORMAT = 1
 OURS = "bgsub"

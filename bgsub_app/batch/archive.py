@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bgsub_app.outputs.folder import REPORT, earlier_results
+from bgsub_app.results.folder import REPORT, earlier_results
 from bgsub_app.sources import VIDEO_SUFFIXES
 
 

@@ -20,8 +20,8 @@ from bgsub_app.batch.task import PERMIT, Task, shares
 from bgsub_app.errors import OutputError, SettingsError, SourceError
 from bgsub_app.job import Options
 from bgsub_app.job.runner import subtractor_for
-from bgsub_app.outputs.folder import writing
 from bgsub_app.outputs.text import counted
+from bgsub_app.results.folder import writing
 from bgsub_app.settings import Settings
 from bgsub_app.storage import AnyPath
 from bgsub_app.urls import redact

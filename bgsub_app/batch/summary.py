@@ -6,10 +6,10 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from typing import Literal, Self
 
-from bgsub_app.outputs.pages import write_page
-from bgsub_app.outputs.report import Report
-from bgsub_app.outputs.tables import Table
 from bgsub_app.outputs.text import printable
+from bgsub_app.results.pages import write_page
+from bgsub_app.results.report import Report
+from bgsub_app.results.tables import Table
 
 SUMMARY, INDEX, RESULTS = "summary.csv", "index.html", "results"
 

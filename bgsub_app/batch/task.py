@@ -20,7 +20,7 @@ import cv2
 from bgsub_app import job
 from bgsub_app.batch.summary import Row
 from bgsub_app.errors import BgsubError
-from bgsub_app.outputs.folder import REPORT, writing
+from bgsub_app.results.folder import REPORT, writing
 from bgsub_app.settings import Settings
 
 STAMP = "task.json"

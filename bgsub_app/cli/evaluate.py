@@ -11,12 +11,12 @@ from cyclopts import Parameter
 from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags, Switch
 from bgsub_app.cli.terminal import Status, printable, progress_bar, say
 from bgsub_app.errors import OutputError, SettingsError, SourceError
-from bgsub_app.outputs.folder import writing
+from bgsub_app.results.folder import writing
 from bgsub_app.storage import atomic_write
 
 if TYPE_CHECKING:
     from bgsub_app.evaluation import Figures, Score
-    from bgsub_app.sources.labelled import Sequence
+    from bgsub_app.labelled import Sequence
 
 _REPORT, _CURVES, _RELIABILITY = _FILES = "evaluation.json", "precision_recall.png", "reliability.png"
 _COLUMNS = {  # measure: heading, decimals
@@ -94,7 +94,7 @@ def evaluate(
 
 
 def _sequences(folders: tuple[str, ...], only: tuple[str, ...]) -> list["Sequence"]:
-    from bgsub_app.sources.labelled import find_sequences
+    from bgsub_app.labelled import find_sequences
     from bgsub_app.sources.scenes import SCENES
 
     found = find_sequences(*(folders or [f"demo:{name}" for name in SCENES]))
@@ -117,7 +117,7 @@ def _prepare(out: Path, overwrite: bool) -> None:
 
 
 def _save(out: Path, report: str, scores: list["Score"]) -> None:
-    from bgsub_app.outputs import plots
+    from bgsub_app.results import plots
 
     with atomic_write(out / _REPORT) as file:
         file.write(f"{report}\n".encode())

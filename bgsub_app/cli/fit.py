@@ -36,7 +36,7 @@ def fit(
         Replace an earlier file.
     """
     from bgsub_app.fitting import ROUNDS, Training
-    from bgsub_app.sources.labelled import find_sequences
+    from bgsub_app.labelled import find_sequences
 
     settings = flags.resolve()
     sequences = find_sequences(*folders)

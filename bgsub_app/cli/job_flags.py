@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter, Token
 
 from bgsub_app.errors import SettingsError
-from bgsub_app.outputs.folder import Save
+from bgsub_app.results.folder import Save
 from bgsub_app.settings import Settings
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from cyclopts import Parameter
 from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags
 from bgsub_app.cli.job_flags import NO_JOB_FLAGS, JobFlags, Size
 from bgsub_app.cli.terminal import Status, drop_stdout, progress_bar, say, stop_requests
-from bgsub_app.outputs.folder import PAGE
 from bgsub_app.outputs.text import clock, counted
+from bgsub_app.results.folder import PAGE
 
 
 def run(

@@ -38,9 +38,9 @@ def teach(
         raise SettingsError("give each picture and then its mask: bgsub teach PICTURE MASK --out MODEL.json")
     import numpy as np
 
+    from bgsub_app.labelled.masks import marked_pixels, paired
     from bgsub_app.model.color import ColorModel
     from bgsub_app.model.color.training import thinned
-    from bgsub_app.sources.labelled.masks import marked_pixels, paired
 
     pairs = [pair for given in zip(paths[::2], paths[1::2], strict=True) for pair in paired(*given)]
     if os.path.realpath(out) in {os.path.realpath(path) for pair in pairs for path in pair}:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from joblib import Parallel, delayed
 
+from bgsub_app import labelled
 from bgsub_app.errors import SourceError
 from bgsub_app.fitting.regression import regress
 from bgsub_app.fitting.sampling import Sampled, sample
 from bgsub_app.model.sampler import Samples
 from bgsub_app.model.weights import Terms, Weights
 from bgsub_app.settings import Settings
-from bgsub_app.sources import labelled
 
 # What the model learns depends on its weights, so each round samples under the fit of the ones before.
 ROUNDS = 2

@@ -8,11 +8,11 @@ import numpy as np
 from bgsub_app.analysis.scoring import classes
 from bgsub_app.fitting.visitors import LARGE, SMALL, Kind, Visitors
 from bgsub_app.images import Array, to_bgr8
+from bgsub_app.labelled import Sequence
 from bgsub_app.model.intake import working_size
 from bgsub_app.model.sampler import Sampler, Samples
 from bgsub_app.model.weights import Weights
 from bgsub_app.settings import Settings
-from bgsub_app.sources.labelled import Sequence
 
 # Visitors come for this many labelled frames.
 _VISIT = 200

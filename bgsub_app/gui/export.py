@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QDialog, QDoubleSpinBox, QLineEdit, QProgressBar, 
 from bgsub_app.errors import BgsubError, OutputError
 from bgsub_app.gui.session import Session
 from bgsub_app.gui.widgets import STRETCH, ask_path, button, check_box, column, label, row
-from bgsub_app.outputs.folder import PAGE, Save, earlier_results, writing
 from bgsub_app.outputs.text import counted, printable
 from bgsub_app.player import Request
 from bgsub_app.player.crew import describe
+from bgsub_app.results.folder import PAGE, Save, earlier_results, writing
 
 if TYPE_CHECKING:
     from bgsub_app.job import Progress

@@ -16,9 +16,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from bgsub_app.errors import BgsubError
 from bgsub_app.gui.widgets import ignore
-from bgsub_app.outputs.folder import writing
 from bgsub_app.player import Look, Player, Request, View, Wishes
 from bgsub_app.player.crew import describe
+from bgsub_app.results.folder import writing
 from bgsub_app.settings import Settings
 from bgsub_app.sources import ask_permission
 from bgsub_app.urls import is_url

@@ -2,7 +2,7 @@
 
 from bgsub_app.job.options import Options
 from bgsub_app.job.runner import Progress, run
-from bgsub_app.outputs.folder import Save, earlier_results
-from bgsub_app.outputs.report import EventRecord, Report
+from bgsub_app.results.folder import Save, earlier_results
+from bgsub_app.results.report import EventRecord, Report
 
 __all__ = ["EventRecord", "Options", "Progress", "Report", "Save", "earlier_results", "run"]

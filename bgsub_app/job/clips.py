@@ -12,10 +12,10 @@ import numpy as np
 from bgsub_app.analysis.events import Event
 from bgsub_app.images import Array, to_bgr8
 from bgsub_app.outputs.clips import write_clip
-from bgsub_app.outputs.folder import clip_name, placed
-from bgsub_app.outputs.pages import jpeg
 from bgsub_app.outputs.video import H264Writer
 from bgsub_app.pipeline import Step
+from bgsub_app.results.folder import clip_name, placed
+from bgsub_app.results.pages import jpeg
 from bgsub_app.settings import Settings
 from bgsub_app.sources import Source
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 from bgsub_app.errors import SettingsError
-from bgsub_app.outputs.folder import Save
+from bgsub_app.results.folder import Save
 
 
 @dataclass(frozen=True, kw_only=True)

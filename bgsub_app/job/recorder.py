@@ -10,12 +10,13 @@ from bgsub_app.analysis.timeline import Timeline
 from bgsub_app.images import Array
 from bgsub_app.job.clips import LiveClips, RecordedClips
 from bgsub_app.job.sinks import Sink, Threaded, Video
-from bgsub_app.outputs import drawing, folder
-from bgsub_app.outputs.overview import Overview
-from bgsub_app.outputs.pages import jpeg, write_page
-from bgsub_app.outputs.report import EventRecord, Report
-from bgsub_app.outputs.tables import EventsTable, TracksTable
+from bgsub_app.outputs import drawing
 from bgsub_app.pipeline import Step
+from bgsub_app.results import folder
+from bgsub_app.results.overview import Overview
+from bgsub_app.results.pages import jpeg, write_page
+from bgsub_app.results.report import EventRecord, Report
+from bgsub_app.results.tables import EventsTable, TracksTable
 from bgsub_app.sources import Source
 
 

@@ -16,12 +16,12 @@ from bgsub_app.errors import BgsubError, ImageError, OutputError, SettingsError,
 from bgsub_app.job.options import Options
 from bgsub_app.job.recorder import Recorder
 from bgsub_app.job.watch import watching
-from bgsub_app.model.rehearsal import rehearse_all
+from bgsub_app.model.jit_warmup import compile_all
 from bgsub_app.model.subtractor import Subtractor, check_evidence
-from bgsub_app.outputs import folder
-from bgsub_app.outputs.report import EventRecord, Report
 from bgsub_app.outputs.text import clock
 from bgsub_app.pipeline import Pipeline, Step, warm_start
+from bgsub_app.results import folder
+from bgsub_app.results.report import EventRecord, Report
 from bgsub_app.settings import Settings
 from bgsub_app.sources import Frame, Source, open_source, read_ahead
 from bgsub_app.sources.base import TIME_TOLERANCE
@@ -61,7 +61,7 @@ def run(
     with subtractor_for(settings, options) as subtractor, reopen(cancelled=cancel.is_set) as opened:
         folder.check_free(out, Path(opened.name), options.overwrite)
         if opened.live:
-            rehearse_all(subtractor.settings)
+            compile_all(subtractor.settings)
         job = _Job(opened, out, Pipeline(subtractor=subtractor), options, on_event, cancel)
         with watching(opened, cancel, options.end, lambda: progress(job.progress())):
             job.run(None if opened.live else reopen)

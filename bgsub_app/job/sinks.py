@@ -10,9 +10,9 @@ import cv2
 
 from bgsub_app.images import Array
 from bgsub_app.outputs import drawing
-from bgsub_app.outputs.folder import VIDEOS
 from bgsub_app.outputs.video import H264Writer, LosslessWriter
 from bgsub_app.pipeline import Step
+from bgsub_app.results.folder import VIDEOS
 from bgsub_app.settings import Zone
 
 _BACKLOG = 3

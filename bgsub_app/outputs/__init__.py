@@ -1,1 +1,1 @@
-
+"""Drawing, and writers for video."""

@@ -9,11 +9,11 @@ from threading import Condition
 from typing import Literal
 
 from bgsub_app.images import Array
+from bgsub_app.initialisation import SAMPLES, bootstrap_frames, same_scene
+from bgsub_app.labelled import Truth, truth_for
 from bgsub_app.outputs.text import printable
 from bgsub_app.player.crew import Crew
-from bgsub_app.player.surroundings import SAMPLES, same_scene, surroundings
 from bgsub_app.sources import Frame, Source, open_source
-from bgsub_app.sources.labelled import Truth, truth_for
 from bgsub_app.urls import redact
 
 Lesson = Literal["nothing", "surroundings", "recording"]
@@ -145,7 +145,7 @@ def _shots(source: Source, jump: Jump, stale: Callable[[], bool]) -> Iterator[Sh
     familiar = jump.unless_like is not None and same_scene(first.image, jump.unless_like)
     if jump.learn != "nothing" and not source.live and not familiar:
         yield Shot(first, preview=True)
-        pictures = source.sample(SAMPLES) if jump.learn == "recording" else surroundings(source, first)
+        pictures = source.sample(SAMPLES) if jump.learn == "recording" else bootstrap_frames(source, first)
         samples = list(takewhile(lambda _: not stale(), pictures)) or [first.image]
         if stale():
             return

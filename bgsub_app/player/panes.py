@@ -4,11 +4,11 @@ import math
 from typing import TYPE_CHECKING
 
 from bgsub_app.images import Array
+from bgsub_app.labelled import Truth
 from bgsub_app.player.easel import VIEWS, Easel, Picture, fitted
 from bgsub_app.player.view import Wishes
 from bgsub_app.settings import Settings
 from bgsub_app.sources import Frame
-from bgsub_app.sources.labelled import Truth
 
 if TYPE_CHECKING:
     from bgsub_app.player.lane import Lane

@@ -29,16 +29,16 @@ class Rehearsals:
 
 
 def rehearse(settings: Settings, image: Array) -> None:
-    from bgsub_app.model import rehearsal
+    from bgsub_app.model import jit_warmup
 
-    with rehearsal.filling_cache() as compiler:
+    with jit_warmup.filling_cache() as compiler:
         if compiler:  # which then finds the bare model's kernels done
-            rehearsal.rehearse(settings.replace(refine=False), image)
+            jit_warmup.compile_common(settings.replace(refine=False), image)
         import bgsub_app.player.lane  # noqa: F401 (it takes a second)
-    rehearsal.rehearse(settings, image)
+    jit_warmup.compile_common(settings, image)
 
 
 def _rehearse_surprises(settings: Settings, image: Array) -> None:
-    from bgsub_app.model import rehearsal
+    from bgsub_app.model import jit_warmup
 
-    rehearsal.rehearse_surprises(settings, image)
+    jit_warmup.compile_rare(settings, image)

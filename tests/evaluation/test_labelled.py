@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from bgsub_app import SourceError
-from bgsub_app.sources.labelled import find_sequences, truth_for
+from bgsub_app.labelled import find_sequences, truth_for
 from bgsub_app.sources.scenes import Scene
 
 

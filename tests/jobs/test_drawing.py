@@ -3,8 +3,8 @@ import pytest
 
 from bgsub_app import TrackedObject, Zone
 from bgsub_app.outputs import drawing
-from bgsub_app.outputs.overview import Overview
 from bgsub_app.outputs.text import clock
+from bgsub_app.results.overview import Overview
 
 GREY = np.full((60, 80, 3), 100, np.uint8)
 

@@ -7,9 +7,9 @@ import pytest
 
 from bgsub_app import Settings, evaluation
 from bgsub_app.cli import main
+from bgsub_app.labelled import find_sequences
 from bgsub_app.model.weights import Weights
 from bgsub_app.outputs.video import H264Writer
-from bgsub_app.sources.labelled import find_sequences
 from bgsub_app.sources.scenes import Scene
 
 

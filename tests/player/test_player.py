@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from bgsub_app import Settings, Subtractor, open_source
+from bgsub_app.initialisation import same_scene
 from bgsub_app.outputs.video import H264Writer
 from bgsub_app.player import Look, Player, Request, Wishes, rehearsals
-from bgsub_app.player.surroundings import same_scene
 from tests.jobs.footage import crossing, frames, steady, wait_for, write_video
 
 MASK = Look(views=("mask",))

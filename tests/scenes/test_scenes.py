@@ -7,7 +7,7 @@ import pytest
 
 from bgsub_app import SourceError, Subtractor, open_source
 from bgsub_app.analysis.scoring import Counts
-from bgsub_app.sources.labelled import truth_for
+from bgsub_app.labelled import truth_for
 from bgsub_app.sources.scenes import SCENES, Scene, SceneSource
 
 VIDEOS = Path(__file__).parents[2] / "videos"

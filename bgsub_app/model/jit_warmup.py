@@ -18,7 +18,7 @@ _SIZE = 128, 96
 _FILLED = CACHE / "filled"
 
 
-def rehearse(settings: Settings, like: Array) -> None:
+def compile_common(settings: Settings, like: Array) -> None:
     """The kernels that these settings need for every picture of this kind."""
     small = cv2.resize(like, _SIZE)
     for scale in (0.5, 1.0):
@@ -29,7 +29,7 @@ def rehearse(settings: Settings, like: Array) -> None:
             _ = result.mask, result.working_posterior
 
 
-def rehearse_surprises(settings: Settings, like: Array) -> None:
+def compile_rare(settings: Settings, like: Array) -> None:
     """The kernels that only an object, a shake or a change of light calls for."""
     grain = np.random.default_rng(0).uniform(0.2, 0.8, (24, 32, *like.shape[2:]))
     scene = (cv2.resize(grain, _SIZE) * np.iinfo(like.dtype).max).astype(like.dtype)
@@ -40,10 +40,10 @@ def rehearse_surprises(settings: Settings, like: Array) -> None:
             subtractor.apply(picture)
 
 
-def rehearse_all(settings: Settings) -> None:
+def compile_all(settings: Settings) -> None:
     color = np.zeros((1, 1, 3), np.uint8)
-    rehearse(settings, color)
-    rehearse_surprises(settings, color)
+    compile_common(settings, color)
+    compile_rare(settings, color)
 
 
 def filling_cache() -> AbstractContextManager[object]:
@@ -58,6 +58,6 @@ def filling_cache() -> AbstractContextManager[object]:
 
 if __name__ == "__main__":
     gc.disable()
-    rehearse(Settings(), np.zeros((1, 1, 3), np.uint8))
+    compile_common(Settings(), np.zeros((1, 1, 3), np.uint8))
     _FILLED.touch()
     os._exit(0)  # clearing up after the compiler takes a second

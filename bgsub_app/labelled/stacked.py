@@ -10,8 +10,8 @@ from numpy.lib import format as npy
 
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
+from bgsub_app.labelled.masks import coded
 from bgsub_app.sources.faults import naming_faults
-from bgsub_app.sources.labelled.masks import coded
 
 _FAULTS = (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error)
 

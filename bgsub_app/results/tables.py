@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from bgsub_app.analysis.tracks import TrackedObject
-from bgsub_app.outputs.folder import writing
-from bgsub_app.outputs.report import EventRecord
+from bgsub_app.results.folder import writing
+from bgsub_app.results.report import EventRecord
 
 Cell = str | int | float | None
 

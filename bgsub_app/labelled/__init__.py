@@ -7,10 +7,10 @@ from typing import Protocol
 
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
+from bgsub_app.labelled.cdnet import CdnetLabels
+from bgsub_app.labelled.masks import size_text
+from bgsub_app.labelled.stacked import StackedLabels
 from bgsub_app.sources import VIDEO_SUFFIXES, Source, open_source
-from bgsub_app.sources.labelled.cdnet import CdnetLabels
-from bgsub_app.sources.labelled.masks import size_text
-from bgsub_app.sources.labelled.stacked import StackedLabels
 from bgsub_app.sources.scenes import SceneSource
 from bgsub_app.storage import AnyPath
 from bgsub_app.urls import is_url

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from bgsub_app.analysis.events import Event
 from bgsub_app.analysis.regions import Box
-from bgsub_app.outputs.folder import Save, clip_name, thumbnail_name
 from bgsub_app.outputs.text import printable
+from bgsub_app.results.folder import Save, clip_name, thumbnail_name
 from bgsub_app.settings import Settings
 from bgsub_app.storage import atomic_write, check_format
 

@@ -1,13 +1,18 @@
-"""The pictures from which a model learns a place in a recording that it has not played up to."""
+"""How a model starts on a recording, or at a place in it that it has not played up to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from bgsub_app.images import Array, to_bgr8
 from bgsub_app.sources import Frame, Source
+
+if TYPE_CHECKING:  # Numba would delay the window's first picture
+    from bgsub_app.model.subtractor import Subtractor
 
 SAMPLES = 25
 
@@ -20,7 +25,23 @@ _MOST_CHANGED = 0.3
 _MOST_GAIN = 2.0
 
 
-def surroundings(source: Source, frame: Frame) -> Iterator[Array]:
+def initialise(
+    subtractor: "Subtractor",
+    source: Source,
+    start: float = 0.0,
+    end: float | None = None,
+    neighbours: Sequence[Path] = (),
+) -> None:
+    """Prepare a new model for a span of a source as its settings say, and wind a recording to `start`."""
+    if source.live:
+        return
+    if subtractor.settings.warm_start:
+        subtractor.warm_start(source.sample(SAMPLES, start, end))
+    if start or subtractor.settings.warm_start:
+        source.seek_time(start)
+
+
+def bootstrap_frames(source: Source, frame: Frame) -> Iterator[Array]:
     """Frames from around this one that show the same scene. The source's place is lost."""
     count, found = max(min(SAMPLES, _MOST_BYTES // frame.image.nbytes), 3), 0
     for image in source.sample(count, max(frame.time - _REACH, 0), frame.time + _REACH):

@@ -8,8 +8,8 @@ import numpy as np
 
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
+from bgsub_app.labelled.masks import read_mask
 from bgsub_app.sources.faults import naming_faults
-from bgsub_app.sources.labelled.masks import read_mask
 from bgsub_app.sources.pictures.files import list_pictures
 
 UNSCORED = 85
