@@ -4,15 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from itertools import takewhile
 from threading import Condition
 from typing import Literal
 
-from bgsub_app.images import Array
-from bgsub_app.initialisation import SAMPLES, bootstrap_frames, same_scene
 from bgsub_app.labelled import Truth, truth_for
 from bgsub_app.outputs.text import printable
 from bgsub_app.player.crew import Crew
+from bgsub_app.seeking import Bootstrap, needs_bootstrap, read_bootstrap
 from bgsub_app.sources import Frame, Source, open_source
 from bgsub_app.urls import redact
 
@@ -48,14 +46,15 @@ class Jump:
 
     to: int | float | None = None
     learn: Lesson = "nothing"
-    unless_like: Array | None = None
+    origin: Frame | None = None
+    rewound: bool = False
 
 
 @dataclass(frozen=True)
 class Shot:
     frame: Frame
     after_jump: bool = False
-    samples: list[Array] | None = None
+    samples: Bootstrap | None = None
     """Pictures to learn afresh from, before this frame."""
     preview: bool = False
     """Only to be shown: it comes again once its samples have been found."""
@@ -142,11 +141,10 @@ def _shots(source: Source, jump: Jump, stale: Callable[[], bool]) -> Iterator[Sh
     if (first := next(source, None)) is None:
         return
     samples = None
-    familiar = jump.unless_like is not None and same_scene(first.image, jump.unless_like)
+    familiar = jump.origin and not needs_bootstrap(jump.origin, first, rewound=jump.rewound)
     if jump.learn != "nothing" and not source.live and not familiar:
         yield Shot(first, preview=True)
-        pictures = source.sample(SAMPLES) if jump.learn == "recording" else bootstrap_frames(source, first)
-        samples = list(takewhile(lambda _: not stale(), pictures)) or [first.image]
+        samples = read_bootstrap(source, first, hindsight=jump.learn == "recording", cancelled=stale)
         if stale():
             return
         source.seek(first.index + 1)

@@ -7,7 +7,6 @@ from dataclasses import replace
 from bgsub_app.player.feed import Feed, Jump, Lesson, Shot
 from bgsub_app.sources import Frame
 
-_NEAR = 1.0  # seconds within which a jump keeps the model
 _CATCH_UP = 0.3  # seconds of lateness that are made up for
 _STATUS_POLL = 0.25
 
@@ -55,8 +54,7 @@ class Playback:
         if source := self.feed.source:
             last = (source.duration or math.inf) - 1 / source.fps
             seconds = float(max(min(seconds, last), 0))
-            near = self.frame.image if self.frame and abs(seconds - self.frame.time) < _NEAR else None
-            self._go(Jump(seconds, "surroundings", near))
+            self._go(Jump(seconds, "surroundings", self.frame))
 
     def skip(self, seconds: float) -> None:
         heading = self._heading and self._heading.to
@@ -107,7 +105,7 @@ class Playback:
             self.playing = False
 
     def _rewind(self) -> None:
-        self._go(Jump(0, "surroundings", self.frame.image if self.frame else None))
+        self._go(Jump(0, "surroundings", self.frame, rewound=True))
 
     def _go(self, jump: Jump) -> None:
         if self.live:
@@ -115,6 +113,6 @@ class Playback:
         if (
             self._heading and self._heading.learn != "nothing"
         ):  # the model has not caught up with the last jump
-            jump = replace(jump, learn=self._heading.learn, unless_like=None)
+            jump = replace(jump, learn=self._heading.learn, origin=None)
         self._owed, self._heading = 1, jump
         self.feed.jump(jump)

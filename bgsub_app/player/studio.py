@@ -2,11 +2,12 @@
 
 from collections import deque
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bgsub_app.images import Array
 from bgsub_app.player.feed import Shot
+from bgsub_app.seeking import frozen
 from bgsub_app.settings import Settings
 
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from bgsub_app.player.lane import Lane
 
 _HISTORY_FRAMES, _HISTORY_BYTES = 250, 32_000_000
-_EMPTY, _FLOOD = 0.002, 0.25  # shares of the frame that are foreground
 
 
 @dataclass(frozen=True)
@@ -37,20 +37,16 @@ class Studio:
 
         if shot.samples:
             self._history.clear()
-        if shot.samples and self.lanes and (empty := self._empty_scenes(shot.samples, shot.frame.image)):
-            # The model holds here too. Unlike a median of the samples, it sees what stands for long.
-            shot = replace(shot, samples=empty if len(self.lanes) < len(settings) else None)
-            for lane in self.lanes:
-                lane.mature(empty)
-        for number, wanted in enumerate(settings):
-            if number == len(self.lanes):
-                self.lanes.append(Lane(Subtractor(wanted), shot))
-            else:
-                lane = self.lanes[number]
-                lane.subtractor.settings = wanted
-                # A frame is learned when the next comes, and the one before a jump leads nowhere.
-                with lane.frozen() if shot.after_jump and not shot.samples else nullcontext():
-                    lane.process(shot)
+        reference = self.lanes[0].subtractor if self.lanes else None
+        lanes = self.lanes + [Lane(Subtractor(wanted)) for wanted in settings[len(self.lanes) :]]
+        for lane, wanted in reversed(list(zip(lanes, settings, strict=True))):  # the reference changes last
+            lane.subtractor.settings = wanted
+            if shot.samples:
+                lane.bootstrap(shot.samples, reference)
+            # A frame is learned when the next comes, and the one before a jump leads nowhere.
+            with frozen(lane.subtractor) if shot.after_jump and lane in self.lanes else nullcontext():
+                lane.process(shot)
+        self.lanes = lanes
         self._remember()
 
     def retune(self, settings: list[Settings]) -> None:
@@ -62,7 +58,8 @@ class Studio:
         from bgsub_app.model.subtractor import Subtractor
         from bgsub_app.player.lane import Lane
 
-        loaded = Lane(Subtractor.load(path), shot, stored=True)
+        loaded = Lane(Subtractor.load(path), stored=True)
+        loaded.process(shot)
         for lane in self.lanes[:1]:
             lane.subtractor.close()
         self.lanes[:1] = [loaded]
@@ -85,14 +82,6 @@ class Studio:
             for luma in self._history
         ]
         return Probe(values, lane.subtractor.explain(x, y))
-
-    def _empty_scenes(self, samples: list[Array], image: Array) -> list[Array]:
-        """The samples in which the first model finds nothing, if they show that it knows this place."""
-        if self.lanes[0].subtractor.settings.model == "none":
-            return []
-        *shares, own = self.lanes[0].foreground_shares([*samples, image])
-        empty = [sample for sample, share in zip(samples, shares, strict=True) if share < _EMPTY]
-        return empty if len(empty) > 1 and own < _FLOOD else []  # one may be the very frame it learned
 
     def _remember(self) -> None:
         if self.lanes[0].subtractor.settings.model != "none":
