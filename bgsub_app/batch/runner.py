@@ -19,7 +19,7 @@ from bgsub_app.batch.summary import INDEX, RESULTS, SUMMARY, Row, ranked, write_
 from bgsub_app.batch.task import PERMIT, Task, shares
 from bgsub_app.errors import OutputError, SettingsError, SourceError
 from bgsub_app.job import Options
-from bgsub_app.job.runner import subtractor_for
+from bgsub_app.job.loop import subtractor_for
 from bgsub_app.outputs.text import counted
 from bgsub_app.results.folder import writing
 from bgsub_app.settings import Settings

@@ -1,17 +1,36 @@
 """What to read and what to keep, as opposed to the settings, which say how to analyse it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
 from bgsub_app.errors import SettingsError
+from bgsub_app.outputs.drawing import OverlayStyle
 from bgsub_app.results.folder import Save
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """`start` and `end` are seconds from the first frame. `fps` and `resolution` go to `open_source`."""
+    """What a job reads and keeps.
+
+    Parameters
+    ----------
+    save
+        The files to write beside the report and the tables.
+    start, end
+        The span to analyse, in seconds from the first frame.
+    fps, resolution
+        As for `open_source`.
+    load_model
+        A saved background model to go on from, in place of a new one.
+    neighbours
+        Other clips that may show the same scene, nearest first, for a new model to initialise from.
+    style
+        How the overlay video is drawn.
+    overwrite
+        Whether bgsub's own earlier results in the folder may be replaced.
+    """
 
     save: tuple[Save, ...] = ()
     start: float = 0.0
@@ -19,6 +38,8 @@ class Options:
     fps: float | None = None
     resolution: tuple[int, int] | None = None
     load_model: Path | None = None
+    neighbours: tuple[Path, ...] = ()
+    style: OverlayStyle = field(default_factory=OverlayStyle)
     overwrite: bool = False
 
     def __post_init__(self) -> None:

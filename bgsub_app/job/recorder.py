@@ -26,7 +26,14 @@ class Recorder:
     `reopen` gives a second reader of a recording, to cut clips from; it is None for a live source.
     """
 
-    def __init__(self, out: Path, report: Report, reopen: Callable[[], Source] | None, cancel: Flag) -> None:
+    def __init__(
+        self,
+        out: Path,
+        report: Report,
+        reopen: Callable[[], Source] | None,
+        cancel: Flag,
+        style: drawing.OverlayStyle,
+    ) -> None:
         self._out, self._report = out, report
         self._timeline = Timeline(report.start, 1 / report.fps)
         self._overview = Overview(report.size)
@@ -37,7 +44,7 @@ class Recorder:
             self._events = files.enter_context(closing(EventsTable(out / folder.EVENTS, names)))
             self._tracks = files.enter_context(closing(TracksTable(out / folder.TRACKS, names)))
             videos = (kind for kind in report.saved if kind in folder.VIDEOS)
-            sinks: list[Sink] = [Video(out, kind, report.fps, settings.zones) for kind in videos]
+            sinks: list[Sink] = [Video(out, kind, report.fps, settings.zones, style) for kind in videos]
             if "clips" in report.saved and reopen:
                 self._clips = files.enter_context(closing(RecordedClips(out, reopen(), settings, cancel)))
             elif "clips" in report.saved:

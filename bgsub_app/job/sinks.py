@@ -26,10 +26,14 @@ class Sink(Protocol):
 class Video:
     """One of the videos in `VIDEOS`, with a picture for every frame."""
 
-    def __init__(self, folder: Path, kind: str, fps: float, zones: tuple[Zone, ...]) -> None:
+    def __init__(
+        self, folder: Path, kind: str, fps: float, zones: tuple[Zone, ...], style: drawing.OverlayStyle
+    ) -> None:
         pictures: dict[str, Callable[[Step], Array]] = {
             "masks": lambda step: step.result.mask,
-            "overlay": lambda step: drawing.overlay(step.frame.image, step.result.mask, step.objects, zones),
+            "overlay": lambda step: drawing.overlay(
+                step.frame.image, step.result.mask, step.objects, zones, style
+            ),
             "posterior": lambda step: cv2.convertScaleAbs(step.result.posterior, alpha=255),
             "cutout": lambda step: drawing.cutout(step.frame.image, step.result.mask),
         }

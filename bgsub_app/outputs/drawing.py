@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import colorsys
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import cv2
@@ -24,6 +25,17 @@ Color = tuple[int, int, int]
 FOREGROUND: Color = (230, 40, 255)  # magenta stands out on leaves, also to the colour-blind
 SHADOW: Color = (255, 160, 60)
 ZONE_COLORS: dict[str, Color] = {"watch": (90, 220, 90), "ignore": (170, 170, 170), "prior": (60, 200, 255)}
+
+
+@dataclass(frozen=True)
+class OverlayStyle:
+    """How results are drawn over a frame: the tint's BGR `color` and `opacity`, and what is drawn besides."""
+
+    color: Color = FOREGROUND
+    opacity: float = 0.45
+    outlines: bool = False
+    boxes: bool = True
+    trails: bool = True
 
 
 def canvas(image: Array, size: tuple[int, int] | None = None) -> Array:
@@ -83,6 +95,26 @@ def draw_zones(picture: Array, zones: Iterable[Zone]) -> None:
         _label(picture, zone.name, x, y, ZONE_COLORS[zone.kind])
 
 
+def draw_overlay(
+    picture: Array,
+    mask: Array,
+    objects: Iterable[TrackedObject],
+    zones: Iterable[Zone],
+    style: OverlayStyle,
+    scale: float = 1.0,
+) -> None:
+    """The foreground's tint, the zones, and whatever else the style asks for."""
+    objects = list(objects)
+    draw_mask(picture, mask, style.color, style.opacity)
+    if style.outlines:
+        draw_outlines(picture, mask, style.color)
+    draw_zones(picture, zones)
+    if style.trails:
+        draw_trails(picture, objects, scale)
+    if style.boxes:
+        draw_boxes(picture, objects, scale)
+
+
 def heat_map(values: Array, background: Array | None = None) -> Array:
     """Values from 0 to 1 in colour. Over a background, which sets the size, low values let it through."""
     levels = cv2.convertScaleAbs(values, alpha=255)
@@ -101,14 +133,15 @@ def cutout(image: Array, mask: Array) -> Array:
 
 
 def overlay(
-    image: Array, mask: Array, objects: Iterable[TrackedObject] = (), zones: Iterable[Zone] = ()
+    image: Array,
+    mask: Array,
+    objects: Iterable[TrackedObject] = (),
+    zones: Iterable[Zone] = (),
+    style: OverlayStyle | None = None,
 ) -> Array:
-    """A new picture with the foreground tinted, and boxes, trails and zones drawn."""
-    picture, objects = canvas(image), list(objects)
-    draw_mask(picture, mask)
-    draw_zones(picture, zones)
-    draw_trails(picture, objects)
-    draw_boxes(picture, objects)
+    """A copy of the frame with `draw_overlay` on it."""
+    picture = canvas(image)
+    draw_overlay(picture, mask, objects, zones, style or OverlayStyle())
     return picture
 
 

@@ -13,7 +13,7 @@ _INTERVAL = 0.1
 
 
 @contextmanager
-def watching(source: Source, cancel: Flag, end: float | None, tell: Callable[[], object]) -> Iterator[None]:
+def watchdog(source: Source, cancel: Flag, end: float | None, tell: Callable[[], object]) -> Iterator[None]:
     """Call `tell` often. Interrupt the source when cancelled or, if it is live, after `end` seconds."""
     deadline = time.monotonic() + end if source.live and end is not None else math.inf
     done = Flag()
@@ -24,7 +24,7 @@ def watching(source: Source, cancel: Flag, end: float | None, tell: Callable[[],
                 source.interrupt()
             tell()
 
-    thread = Thread(target=watch, name="bgsub-watch")
+    thread = Thread(target=watch, name="bgsub-watchdog")
     thread.start()
     try:
         yield

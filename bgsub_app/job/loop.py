@@ -1,0 +1,169 @@
+"""The one loop from frames to steps, behind `run`, `batch`, and the window's Find events and Export."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, dropwhile, takewhile
+from threading import Event as Flag
+from typing import Self
+
+from bgsub_app.analysis.events import Event
+from bgsub_app.errors import ImageError, SettingsError, SourceError
+from bgsub_app.initialisation import initialise
+from bgsub_app.job.options import Options
+from bgsub_app.job.watchdog import watchdog
+from bgsub_app.model.jit_warmup import compile_all
+from bgsub_app.model.subtractor import Subtractor, check_evidence
+from bgsub_app.pipeline import Pipeline, Step
+from bgsub_app.settings import Settings
+from bgsub_app.sources import Frame, open_source, read_ahead
+from bgsub_app.sources.base import TIME_TOLERANCE
+from bgsub_app.storage import AnyPath
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`share` is None where the length is unknown. `status` says what is wrong with a live source."""
+
+    frames: int
+    share: float | None
+    events: int
+    status: str
+
+
+class Sink:
+    """Takes a job's steps, on the job's thread. Override what you need."""
+
+    def open(self, first: Step) -> None:
+        """Begin, now that the source and the model are known to work together. `write` gets `first` too."""
+
+    def write(self, step: Step) -> None:
+        """Take one frame's results."""
+
+    def end(self, events: list[Event]) -> None:
+        """Take what was still going on at the last frame, however the job ended."""
+
+    def close(self, error: BaseException | None) -> None:
+        """Release everything. `error` is what ended the job, if it failed; the job raises it afterwards."""
+
+
+class Job:
+    """An open source and a model for it. Use it in a `with` block, and call `run` once.
+
+    Parameters
+    ----------
+    source
+        Anything that `open_source` takes.
+    settings
+        Without them, a loaded model keeps its own.
+    options
+        The span to read and the model to load.
+    cancel
+        Setting it, from any thread, ends `run` early and in good order.
+    """
+
+    def __init__(
+        self,
+        source: AnyPath | int,
+        settings: Settings | None = None,
+        options: Options | None = None,
+        cancel: Flag | None = None,
+    ) -> None:
+        self.options, self.cancel = options or Options(), cancel or Flag()
+        self.reopen = partial(
+            open_source,
+            source,
+            fps=self.options.fps,
+            resolution=self.options.resolution,
+            threads=settings.threads if settings else None,
+        )
+        with ExitStack() as resources:
+            self.pipeline = resources.enter_context(
+                Pipeline(subtractor=subtractor_for(settings, self.options))
+            )
+            self.source = resources.enter_context(self.reopen(cancelled=self.cancel.is_set))
+            self._resources = resources.pop_all()
+        self.frames = 0
+        self._events = 0
+        self._time = 0.0
+        self._end = self.options.end or math.inf
+
+    def run(self, *sinks: Sink, progress: Callable[[Progress], object] = lambda _: None) -> None:
+        """Give every step to every sink. `progress` is called from another thread.
+
+        If the job is cancelled before its first frame, no sink is opened.
+        """
+        if self.source.live:
+            compile_all(self.pipeline.settings)
+        with (
+            watchdog(self.source, self.cancel, self.options.end, lambda: progress(self._progress())),
+            self._frames() as frames,
+            ExitStack() as opened,
+        ):
+            steps = map(self.pipeline.process, takewhile(lambda _: not self.cancel.is_set(), frames))
+            if first := self._first(steps):
+                for sink in sinks:
+                    sink.open(first)
+                    opened.push(partial(_close, sink))
+                self._feed(chain([first], steps), sinks)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def _frames(self) -> AbstractContextManager[Iterator[Frame]]:
+        source, options = self.source, self.options
+        if not options.load_model:
+            initialise(self.pipeline.subtractor, source, options.start, options.end, options.neighbours)
+        elif options.start and not source.live:
+            source.seek_time(options.start)
+        begun = dropwhile(lambda frame: frame.time < options.start - TIME_TOLERANCE, source)
+        frames = takewhile(lambda frame: frame.time < self._end - TIME_TOLERANCE, begun)
+        return nullcontext(frames) if source.live else read_ahead(frames)
+
+    def _first(self, steps: Iterator[Step]) -> Step | None:
+        source = self.source
+        try:
+            first = next(steps, None)
+        except ImageError as error:
+            raise ImageError(f"{self.options.load_model or source.name}: {error}") from None
+        if first or self.cancel.is_set():
+            return first
+        length = f"; it ends at {source.duration:g} s" if source.duration else ""
+        raise SourceError(f"{source.name}: has no frames in the span from {self.options.start:g} s{length}")
+
+    def _feed(self, steps: Iterator[Step], sinks: tuple[Sink, ...]) -> None:
+        try:
+            for step in steps:
+                self.frames, self._time = self.frames + 1, step.frame.time
+                self._events += len(step.events)
+                for sink in sinks:
+                    sink.write(step)
+        finally:
+            events = self.pipeline.finish()
+            self._events += len(events)
+            for sink in sinks:
+                sink.end(events)
+
+    def _progress(self) -> Progress:
+        source, start = self.source, self.options.start
+        span = min(self._end, source.duration or math.inf) - start
+        share = min(max((self._time + 1 / source.fps - start) / span, 0), 1) if 0 < span < math.inf else None
+        return Progress(self.frames, share, self._events, source.status)
+
+
+def subtractor_for(settings: Settings | None, options: Options) -> Subtractor:
+    """A new model, or the one that the options name."""
+    subtractor = Subtractor.load(options.load_model, settings) if options.load_model else Subtractor(settings)
+    check_evidence(subtractor)
+    if subtractor.settings.model == "none" and "model" in options.save:
+        raise SettingsError("model 'none' learns nothing, so there is no model to save")
+    return subtractor
+
+
+def _close(sink: Sink, _type: object, error: BaseException | None, _traceback: object) -> None:
+    sink.close(error)
