@@ -81,6 +81,11 @@ class Result:
         """The mask at the working size."""
         return cv2.inRange(self._log_odds, (self._floor,), (32767,))
 
+    @cached_property
+    def working_light(self) -> Array:
+        """Uint8, at the working size or less: 255 where the picture has changed, but only in its light."""
+        return np.zeros_like(self.working_mask) if self._shade is None else self._shade()
+
     @property
     def _is_full_size(self) -> bool:
         return self._log_odds.shape[::-1] == self.size
