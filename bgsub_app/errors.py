@@ -1,5 +1,10 @@
 """Faults that the user can mend. Each message is one line that names the thing and the cause."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bgsub_app.sources.network.trust import Certificate
+
 
 class BgsubError(Exception):
     """The base of all errors that bgsub raises on purpose."""
@@ -7,6 +12,12 @@ class BgsubError(Exception):
 
 class SourceError(BgsubError):
     """A file, folder, camera or stream cannot be used."""
+
+
+class CertificateError(SourceError):
+    """A server's certificate cannot be verified. `certificate.trust()` accepts it from then on."""
+
+    certificate: "Certificate"
 
 
 class OutputError(BgsubError):

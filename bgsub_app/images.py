@@ -1,6 +1,8 @@
 """What counts as a picture: OpenCV's BGR or grey, uint8 or uint16."""
 
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -11,6 +13,12 @@ from bgsub_app.errors import ImageError
 Array = NDArray[Any]
 
 MAX_PIXELS = 8192 * 8192
+WHITE = 65535  # in uint16
+WINDOW_SAMPLES = 9  # pictures from across a recording that set its window
+OUTLIER_PERCENT = 0.02  # at each end of the range: dead and hot pixels
+HEADROOM = 0.25  # share of the range seen, added at each end for what arrives later
+MIN_COUNTS = 256  # the narrowest window, so that one count of noise is never more than one grey level
+MAX_OUTSIDE = 0.4  # share of the pixels; with more outside it, a window no longer fits the scene
 
 
 def check_size(width: int, height: int) -> None:
@@ -37,3 +45,64 @@ def to_bgr8(image: Array) -> Array:
     if image.dtype == np.uint16:
         image = cv2.convertScaleAbs(image, alpha=1 / 257)
     return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The span of values that is stretched over the grey levels: level 0 is `low`, and each is `step` more.
+
+    Thermal and scientific cameras use a sliver of their range, which plain division would flatten. A window
+    that followed each picture would turn a warm arrival into a change of the whole scene, so it is fixed.
+    """
+
+    low: float = 0
+    step: float = WHITE / 255
+
+    @classmethod
+    def around(cls, image: Array) -> Self:
+        """From one uint16 picture: wide enough for it, for as much again, and for its noise."""
+        sample = image[:: max(len(image) // 64, 1)].astype(np.float32)
+        low, high = np.percentile(sample, (0.5, 99.5))
+        grain = np.median(np.abs(np.diff(sample, axis=1))) if image.shape[1] > 1 else 0
+        span = min(max(2 * (high - low), 128 * grain, 255), WHITE)
+        return cls(float(np.clip((low + high - span) / 2, 0, WHITE - span)), float(span / 255))
+
+    @classmethod
+    def covering(cls, images: Iterable[Array]) -> Self:
+        """From samples of a whole recording, of any depth. Well exposed ones are left as they are."""
+        ranges, kind = [], "u"
+        for image in images:
+            if image.dtype != np.uint8 and (finite := image[np.isfinite(image)]).size:
+                ranges.append(np.percentile(finite, [OUTLIER_PERCENT, 100 - OUTLIER_PERCENT]))
+                kind = image.dtype.kind
+        if not ranges:
+            return cls()
+        low, high = float(np.min(ranges)), float(np.max(ranges))
+        white = 1 if kind == "f" else WHITE
+        if low >= 0 and high <= white and high - low > white / 2:
+            return cls(0, white / 255)
+        width = max((high - low) * (1 + 2 * HEADROOM), 0 if kind == "f" else MIN_COUNTS) or 1
+        start = (low + high - width) / 2
+        return cls(max(start, 0) if low >= 0 else start, width / 255)
+
+    def holds(self, image: Array) -> bool:
+        """Whether most of the picture is still inside."""
+        sample = image[::8, ::8]
+        return bool(np.mean((sample < self.low) | (sample > self.low + 255 * self.step)) < MAX_OUTSIDE)
+
+    def narrow(self, image: Array) -> Array:
+        """A uint16 picture as uint8."""
+        return cv2.addWeighted(image, 1 / self.step, image, 0, -self.low / self.step, dtype=cv2.CV_8U)
+
+    def widen(self, image: Array) -> Array:
+        """The inverse of `narrow`."""
+        return (image * self.step + self.low).round().astype(np.uint16)
+
+    def stretch(self, image: Array) -> Array:
+        """A picture of any depth over the whole range of uint16; one that is uint8 stays so."""
+        if image.dtype == np.uint8 or (image.dtype == np.uint16 and self == Window()):
+            return image
+        with np.errstate(over="ignore", invalid="ignore"):
+            shifted = np.subtract(image, self.low, dtype=np.result_type(image, np.float32))
+            scaled = np.nan_to_num(shifted * (WHITE / 255 / self.step), copy=False)
+        return np.asarray(scaled.clip(0, WHITE).round(), np.uint16)

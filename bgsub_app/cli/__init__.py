@@ -15,6 +15,7 @@ _COMMANDS = {
     "gui": "Open the window. This is also what `bgsub` alone does.",
     "run": "Find the events in one video, camera or stream, and save a report.",
     "batch": "Do the same for every video in a folder.",
+    "report": "Make the page of a run or a batch again from its stored results.",
     "teach": "Teach a colour from a picture and its mask.",
     "evaluate": "Measure accuracy on labelled sequences.",
     "fit": "Fit the context weights to labelled sequences.",

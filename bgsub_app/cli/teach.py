@@ -9,6 +9,7 @@ from cyclopts import Parameter
 
 from bgsub_app.cli.terminal import progress_bar, say
 from bgsub_app.errors import OutputError, SettingsError
+from bgsub_app.storage import check_replaceable
 
 # Of each class in each picture, so that a folder of photographs fits in memory.
 _MOST_PIXELS = 100_000
@@ -32,7 +33,7 @@ def teach(
     kind
         One Gaussian for each class, a mixture for each, or a logistic regression.
     overwrite
-        Replace an earlier model.
+        Replace an earlier colour model. No other file is ever replaced.
     """
     if not paths or len(paths) % 2:
         raise SettingsError("give each picture and then its mask: bgsub teach PICTURE MASK --out MODEL.json")
@@ -45,8 +46,7 @@ def teach(
     pairs = [pair for given in zip(paths[::2], paths[1::2], strict=True) for pair in paired(*given)]
     if os.path.realpath(out) in {os.path.realpath(path) for pair in pairs for path in pair}:
         raise OutputError(f"{out}: is one of the inputs; choose another --out")
-    if os.path.lexists(out) and not overwrite:
-        raise OutputError(f"{out}: exists already; choose another --out, or add --overwrite")
+    check_replaceable(out, overwrite, ColorModel.load)
 
     samples, marked = [], np.zeros(2, int)
     with progress_bar() as bar:

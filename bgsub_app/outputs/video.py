@@ -13,7 +13,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 
 from bgsub_app.errors import OutputError
 from bgsub_app.images import Array, to_bgr8
-from bgsub_app.storage import AnyPath
+from bgsub_app.storage import SIGNATURE, AnyPath
 
 TICK = Fraction(1, 90_000)
 FLUSH_SECONDS = 0.5
@@ -28,6 +28,7 @@ class VideoWriter(ABC):
         self._container = av.open(
             f"file:{self.path.absolute()}", "w", container, container_options=options | {"flush_packets": "1"}
         )
+        self._container.metadata["encoding_tool"] = SIGNATURE
         self._stream: av.VideoStream | None = None
         self._origin = 0.0
         self._last_tick = -1
@@ -77,11 +78,12 @@ class VideoWriter(ABC):
 
 
 class H264Writer(VideoWriter):
-    """For watching: H.264 in fragmented MP4. It takes any picture."""
+    """For watching: H.264 in MP4. It takes any picture."""
 
     def __init__(self, path: AnyPath, fps: float) -> None:
-        options = {"movflags": "empty_moov+default_base_moof", "frag_duration": f"{FLUSH_SECONDS * 1e6:.0f}"}
-        super().__init__(path, fps, "mp4", options)
+        # Fragments survive a kill, but Windows' players cannot seek in them: closing makes it a plain MP4.
+        flags = "hybrid_fragmented+empty_moov+default_base_moof"
+        super().__init__(path, fps, "mp4", {"movflags": flags, "frag_duration": f"{FLUSH_SECONDS * 1e6:.0f}"})
         self._reformatter = VideoReformatter()
 
     def _add_stream(self, image: Array) -> av.VideoStream:

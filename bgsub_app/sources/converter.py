@@ -7,9 +7,8 @@ import numpy as np
 from av.filter import Graph
 from av.video.reformatter import ColorPrimaries, ColorTrc
 
-from bgsub_app.images import Array, check_size
+from bgsub_app.images import Array, Window, check_size
 from bgsub_app.sources.hdr import Filter, tone_mapping
-from bgsub_app.sources.levels import Window
 
 UNSPECIFIED_MATRIX = 2
 HD_LINES = 720
@@ -40,7 +39,7 @@ class Converter:
         picture = self._graph.vpull()
         # An unconverted frame is still the decoder's reference for the next: the caller must not draw on it.
         picture.make_writable()
-        return self.window.apply(np.ascontiguousarray(picture.to_ndarray()))
+        return self.window.stretch(np.ascontiguousarray(picture.to_ndarray()))
 
     def _build_graph(self, frame: av.VideoFrame, transfer: int) -> Graph:
         """A filter graph reuses its buffers, which makes it three times as fast as `frame.reformat`."""

@@ -5,11 +5,10 @@ from contextlib import suppress
 
 import av
 
-from bgsub_app.images import Array
+from bgsub_app.images import Array, Window
 from bgsub_app.sources.converter import Converter
 from bgsub_app.sources.faults import SILENCE_SECONDS
 from bgsub_app.sources.ffmpeg import open_video
-from bgsub_app.sources.levels import Window
 from bgsub_app.sources.live.source import Capture, Feed
 from bgsub_app.urls import with_escaped_password
 
@@ -54,7 +53,7 @@ class Stream:
     def _picture(self, frame: av.VideoFrame, stream: av.VideoStream) -> Array:
         if self._convert is None:
             self._convert = Converter(frame, stream)
-            self._convert.window = Window.around([self._convert(frame)])
+            self._convert.window = Window.covering([self._convert(frame)])
         return self._convert(frame)
 
 

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bgsub_app.images import Array
+from bgsub_app.images import WINDOW_SAMPLES, Array, Window
 from bgsub_app.sources.base import DEFAULT_FPS, Frame, Source
 from bgsub_app.sources.conform import conformed
 from bgsub_app.sources.faults import FAULTS, Unusable, cause_of
-from bgsub_app.sources.levels import WINDOW_SAMPLES, Window
 from bgsub_app.sources.pictures.files import TIFF_SUFFIXES, read_picture
 from bgsub_app.sources.pictures.tiff import TiffStack, read_single_page
 
@@ -23,7 +22,7 @@ class Pictures(Source):
         self._count = count
         first = self._first_readable()
         super().__init__(name, fps or DEFAULT_FPS, (first.shape[1], first.shape[0]), count)
-        self._window = Window() if first.dtype == np.uint8 else Window.around(self._samples())
+        self._window = Window() if first.dtype == np.uint8 else Window.covering(self._samples())
         # Trail cameras save grey pictures by night and colour by day.
         colour = first.ndim == 3 or any(image.ndim == 3 for image in self._samples())
         self._shape = (*first.shape[:2], 3) if colour else first.shape
@@ -40,7 +39,7 @@ class Pictures(Source):
             if self.interrupted:
                 return
             try:
-                image = self._window.apply(self._read(number))
+                image = self._window.stretch(self._read(number))
             except FAULTS as error:
                 self._report(f"{self._label(number)} was skipped: {cause_of(error)}")
             else:

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import av
 
-from bgsub_app.images import Array
+from bgsub_app.images import WINDOW_SAMPLES, Array, Window
 from bgsub_app.sources.base import TIME_TOLERANCE, Frame, Source
 from bgsub_app.sources.converter import Converter
 from bgsub_app.sources.faults import Unusable, naming_faults
-from bgsub_app.sources.levels import WINDOW_SAMPLES, Window
 from bgsub_app.sources.video.clock import SECOND
 from bgsub_app.sources.video.cutoff import is_cut_off, is_mp4
 from bgsub_app.sources.video.demuxer import Demuxer
@@ -43,7 +42,7 @@ class VideoFile(Source):
             if first.damaged:
                 self._report_damage(0)
             if self._convert.layout == "gray16le":
-                self._convert.window = Window.around(self.sample(WINDOW_SAMPLES))
+                self._convert.window = Window.covering(self.sample(WINDOW_SAMPLES))
             on_failure.pop_all()
 
     def seek_time(self, seconds: float) -> None:

@@ -1,0 +1,1 @@
+"""Reaching a server: its address and options for FFmpeg, and the certificates that the user trusts."""

@@ -1,0 +1,107 @@
+"""Cameras' own certificates, which no authority has signed, and which the user may choose to trust."""
+
+import hashlib
+import socket
+import ssl
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+from urllib.parse import quote, urlsplit
+
+from platformdirs import user_config_path
+
+from bgsub_app.errors import OutputError, SourceError
+from bgsub_app.sources.faults import SILENCE_SECONDS, naming_faults
+from bgsub_app.storage import atomic_write, remove
+from bgsub_app.urls import redact, with_escaped_password
+
+TLS_PORTS = {"https": 443, "rtsps": 322}
+
+
+class Server(NamedTuple):
+    """Where a TLS connection goes."""
+
+    host: str
+    port: int
+
+    @classmethod
+    def of(cls, url: str) -> Self | None:
+        """None unless the address is a well-formed `https://` or `rtsps://` one."""
+        try:
+            parts = urlsplit(with_escaped_password(url))
+            if parts.hostname and parts.scheme in TLS_PORTS and parts.hostname.encode("idna"):
+                return cls(parts.hostname, parts.port or TLS_PORTS[parts.scheme])
+        except ValueError:
+            pass
+        return None
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+    def connect(self, verify: bool) -> ssl.SSLSocket:
+        """Shake hands, and send nothing else. `verify` is by the system's authorities."""
+        context = ssl.create_default_context() if verify else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        if not verify:
+            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+            context.set_ciphers("DEFAULT")  # Python's own list lacks the key exchange of many cameras
+        with socket.create_connection(self, SILENCE_SECONDS) as plain:
+            return context.wrap_socket(plain, server_hostname=self.host)
+
+    def trusted_fingerprint(self) -> str | None:
+        try:
+            return self.trust_file.read_text("ascii", "replace").strip()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    @property
+    def trust_file(self) -> Path:
+        return trust_folder() / f"{quote(self.host, safe='')}_{self.port}.sha256"
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """The certificate that a server presents.
+
+    `fingerprint` is its SHA-256, in pairs of hexadecimal digits with colons, as browsers show it.
+    """
+
+    server: Server
+    fingerprint: str
+
+    @classmethod
+    def fetch(cls, url: str) -> Self:
+        """Ask the server of an `https://` or `rtsps://` address. No password is sent. Raises SourceError."""
+        server = _server(url)
+        with naming_faults(redact(url)), server.connect(verify=False) as connection:
+            return cls(server, fingerprint_of(connection))
+
+    def trust(self) -> None:
+        """From now on, accept this certificate from its server, whatever its name and dates, and no other."""
+        try:
+            trust_folder().mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise OutputError(f"{trust_folder()}: cannot be written: {error.strerror}") from None
+        with atomic_write(self.server.trust_file) as file:
+            file.write(f"{self.fingerprint}\n".encode())
+
+
+def forget_certificate(url: str) -> bool:
+    """Stop trusting the certificate of this address's server. Returns whether one was trusted."""
+    path = _server(url).trust_file
+    was_trusted = path.exists()
+    remove(path)
+    return was_trusted
+
+
+def fingerprint_of(connection: ssl.SSLSocket) -> str:
+    return hashlib.sha256(connection.getpeercert(binary_form=True) or b"").digest().hex(":").upper()
+
+
+def trust_folder() -> Path:
+    return user_config_path("bgsub", appauthor=False) / "trusted"
+
+
+def _server(url: str) -> Server:
+    if server := Server.of(url):
+        return server
+    raise SourceError(f"{redact(url)}: is not an https:// or rtsps:// address, so it has no certificate")
