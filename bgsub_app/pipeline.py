@@ -1,12 +1,14 @@
 """From frames to masks, objects and events: the one path that the window, `run` and `batch` share."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Self
 
+from bgsub_app.analysis.analyser import Analyser, Records, Step
+from bgsub_app.analysis.dismissals import DismissalLog, Dismissed
 from bgsub_app.analysis.events import Event, EventFinder
 from bgsub_app.analysis.regions import Region, find_regions
-from bgsub_app.analysis.tracks import TrackedObject, Tracker
+from bgsub_app.analysis.tracker import Tracker
 from bgsub_app.images import Array
 from bgsub_app.model.result import Result
 from bgsub_app.model.subtractor import Subtractor
@@ -17,37 +19,28 @@ from bgsub_app.zones import zone_mask
 WARM_START_SAMPLES = 25
 
 
-@dataclass(frozen=True)
-class Step:
-    """All that is known after one frame. Positions are in the input's pixels."""
-
-    frame: Frame
-    result: Result
-    objects: list[TrackedObject]
-    """The objects in this frame."""
-    sightings: list[TrackedObject]
-    """The same, with the earlier frames of any that has only now proved to be an object."""
-    activity: float
-    """The share of the frame that the objects cover."""
-    events: list[Event]
-    """The events that have just ended."""
-    ongoing: Event | None
-    """The present event, as far as it has got."""
-    settled: float
-    """No later step brings a sighting, or a new event, from before this time."""
+__all__ = ["Pipeline", "Step", "warm_start"]
 
 
 class Pipeline:
     """The caller owns the loop: `process` each frame in turn, then `finish`."""
 
-    def __init__(self, settings: Settings | None = None, subtractor: Subtractor | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        subtractor: Subtractor | None = None,
+        *,
+        analysers: Iterable[Analyser] = (),
+    ) -> None:
+        self.analysers = list(analysers)
+        self._log = DismissalLog()
         self.subtractor = subtractor or Subtractor(settings)
         if settings and settings != self.settings:
             self.settings = settings
         self._zones_key: tuple[tuple[Zone, ...], tuple[int, ...]] | None = None
         self._zones: dict[str, Array] = {}
         self._events = EventFinder()
-        self._tracker: Tracker | None = None
+        self._tracker = Tracker((0, 0))
         self._time = -math.inf
 
     @property
@@ -62,16 +55,21 @@ class Pipeline:
     def process(self, frame: Frame) -> Step:
         """Time that runs backwards, as after a seek, ends all tracks and the present event."""
         settings, result = self.settings, self.subtractor.apply(frame.image)
-        events: list[Event] = []
-        if self._tracker is None or self._tracker.size != result.size or frame.time < self._time:
-            events, self._tracker = self.finish(), Tracker(result.size)
-        self._time = frame.time
+        before = Records()
+        if self._time > -math.inf and (self._tracker.size != result.size or frame.time < self._time):
+            before = self.flush()
+        events, self._tracker.size = before.events, result.size
+        interval, self._time = frame.time - self._time if self._time > -math.inf else 0, frame.time
         sightings = self._tracker.update(self._regions(result), frame.index, frame.time, settings.track_gap)
+        self._tracker.offer_crops(frame.image, frame.time)
         undecided = self._tracker.undecided_since
         if ended := self._events.update(sightings, frame.image, frame.time, undecided, settings):
             events.append(ended)
         objects = [seen for seen in sightings if seen.frame == frame.index]
-        return Step(
+        step = Step(
+            settings=settings,
+            interval=interval,
+            tracks=before.tracks + self._tracker.ended,
             frame=frame,
             result=result,
             objects=objects,
@@ -81,12 +79,25 @@ class Pipeline:
             ongoing=self._events.ongoing,
             settled=min(frame.time, undecided, self._events.undecided_since),
         )
+        for analyser in self.analysers:
+            analyser.update(step)
+        return step
 
     def finish(self) -> list[Event]:
         """End all tracks, and return the event that was still going on, if any. The model is kept."""
-        ended = self._events.finish()
-        self._tracker = None
-        return [ended] if ended else []
+        return self.flush().events
+
+    def flush(self) -> Records:
+        """End all tracks and the present event, and return them. The model is kept."""
+        ended, self._time = self._events.finish(), -math.inf
+        records = Records(events=[ended] if ended else [], tracks=self._tracker.flush())
+        for analyser in self.analysers:
+            analyser.finish(records)
+        return records
+
+    def dismissed(self) -> Dismissed:
+        """What has been set aside so far, and why."""
+        return self._log.summary((), self._events.count)
 
     def close(self) -> None:
         """End the model's threads."""

@@ -3,14 +3,11 @@
 import math
 from dataclasses import dataclass, field, replace
 
-import cv2
-
+from bgsub_app.analysis.pictures import thumbnail
 from bgsub_app.analysis.regions import Box, enclosing
 from bgsub_app.analysis.tracks import TrackedObject
-from bgsub_app.images import Array, to_bgr8
+from bgsub_app.images import Array
 from bgsub_app.settings import Settings
-
-THUMBNAIL_SIDE = 400
 
 
 @dataclass(frozen=True)
@@ -30,6 +27,7 @@ class Event:
     tracks: int
     zones: tuple[str, ...]
     thumbnail: Array = field(repr=False, compare=False)
+    track_numbers: tuple[int, ...] = ()
 
 
 class EventFinder:
@@ -37,7 +35,7 @@ class EventFinder:
 
     def __init__(self) -> None:
         self._event: Event | None = None
-        self._count = 0
+        self.count = 0
         self._tracks: set[int] = set()
         self._busy = False
         self._idle = 0.0  # seconds within the event without objects
@@ -57,7 +55,7 @@ class EventFinder:
         self, sightings: list[TrackedObject], image: Array, time: float, undecided: float, settings: Settings
     ) -> Event | None:
         """Take the tracker's sightings and its `undecided_since`. Returns the event that ended, if any."""
-        sightings = [seen for seen in sightings if not seen.faded]
+        sightings = [seen for seen in sightings if seen.moving]
         if self._event and self._busy:
             self._event = replace(self._event, end=time)
         if self._event and self._event.end - self._event.start - self._idle >= settings.min_event - 1e-6:
@@ -74,7 +72,7 @@ class EventFinder:
     def finish(self) -> Event | None:
         """End the present event, if there is one."""
         ended = self.ongoing
-        self._count += ended is not None
+        self.count += ended is not None
         self._event, self._busy, self._idle, self._long_enough = None, False, 0.0, False
         self._tracks.clear()
         return ended
@@ -82,10 +80,10 @@ class EventFinder:
     def _extend(self, sightings: list[TrackedObject], image: Array, time: float, onset: float) -> None:
         present = [seen for seen in sightings if seen.time == time]
         activity = sum(seen.area for seen in present) / math.prod(image.shape[:2])
-        event = self._event or Event(self._count + 1, onset, onset, time, 0.0, (0, 0, 0, 0), 0, (), image)
+        event = self._event or Event(self.count + 1, onset, onset, time, 0.0, (0, 0, 0, 0), 0, (), image)
         if activity > event.activity:
             box = enclosing([seen.box for seen in present])
-            event = replace(event, peak=time, activity=activity, box=box, thumbnail=_thumbnail(image))
+            event = replace(event, peak=time, activity=activity, box=box, thumbnail=thumbnail(image))
         self._tracks.update(seen.track for seen in sightings)
         self._idle += max(onset - event.end, 0)
         self._event = replace(
@@ -93,14 +91,6 @@ class EventFinder:
             start=min(event.start, onset),
             end=time,
             tracks=len(self._tracks),
+            track_numbers=tuple(sorted(self._tracks)),
             zones=tuple(sorted({*event.zones, *(name for seen in sightings for name in seen.zones)})),
         )
-
-
-def _thumbnail(image: Array) -> Array:
-    height, width = image.shape[:2]
-    scale = min(THUMBNAIL_SIDE / max(width, height), 1)
-    size = max(round(width * scale), 1), max(round(height * scale), 1)
-    # Averaging is quick only for whole ratios, so sample at twice the size first.
-    double = cv2.resize(image, (2 * size[0], 2 * size[1])) if scale < 1 else image
-    return to_bgr8(cv2.resize(double, size, interpolation=cv2.INTER_AREA))

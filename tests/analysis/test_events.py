@@ -5,7 +5,7 @@ from bgsub_app import Settings
 from bgsub_app.analysis.events import EventFinder
 from bgsub_app.analysis.regions import Region
 from bgsub_app.analysis.timeline import Timeline
-from bgsub_app.analysis.tracks import Tracker
+from bgsub_app.analysis.tracker import Tracker
 
 
 def find(spans, side=lambda time: 30, probability=1.0, seconds=20, **settings):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bgsub_app.analysis.regions import Region
-from bgsub_app.analysis.tracks import Tracker
+from bgsub_app.analysis.tracker import Tracker
 
 FPS = 25
 
