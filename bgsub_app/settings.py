@@ -12,10 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from pydantic_core import ErrorDetails
 
 from bgsub_app.errors import SettingsError
-from bgsub_app.storage import AnyPath, atomic_write, check_format
+from bgsub_app.storage import AnyPath, atomic_write, check_format, is_saved_toml, read_limited
 
 FORMAT = 1
 
+_MOVE_UP = "move it above the first [[zones]]"
 _STRICT = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 _Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -28,14 +29,23 @@ def _setting(
 
 
 class Zone(BaseModel):
-    """A named polygon. Points are (x, y) as shares of the frame's width and height."""
+    """A named polygon. Points are (x, y) as shares of the frame's width and height.
+
+    Without a `kind` it is a `watch` zone, or a `prior` zone if it has a prior.
+    """
 
     model_config = _STRICT
 
     name: str = Field(min_length=1)
     kind: Literal["ignore", "watch", "prior"] = "watch"
-    points: tuple[tuple[_Share, _Share], ...] = Field(min_length=3)
     prior: float | None = Field(None, ge=0.0001, le=0.9999)
+    points: tuple[tuple[_Share, _Share], ...] = Field(min_length=3)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _kind_follows_prior(cls, values: Any) -> Any:
+        has_prior = isinstance(values, dict) and values.get("prior") is not None
+        return {"kind": "prior"} | values if has_prior else values
 
     @model_validator(mode="after")
     def _has_its_prior(self) -> Self:
@@ -111,10 +121,25 @@ class Settings(BaseModel):
         1.0, "Events", "Seconds for which a lost object keeps its track.", unit="s", ge=0, le=60
     )
     min_event: float = _setting(
-        0.5, "Events", "The shortest event, in seconds.", unit="s", ge=0, le=600, log=True
+        0.5,
+        "Events",
+        "Seconds for which one object must be seen to make an event.",
+        unit="s",
+        ge=0,
+        le=600,
+        log=True,
     )
     event_gap: float = _setting(
         1.5, "Events", "Events closer than this many seconds are joined.", unit="s", ge=0, le=600, log=True
+    )
+    still_seconds: float = _setting(
+        10.0,
+        "Events",
+        "An event ends once its objects have been still for this many seconds.",
+        unit="s",
+        ge=1,
+        le=86_400,
+        log=True,
     )
     lead_in: float = _setting(1.0, "Events", "Seconds of a clip before its event.", unit="s", ge=0, le=60)
     lead_out: float = _setting(1.0, "Events", "Seconds of a clip after its event.", unit="s", ge=0, le=60)
@@ -128,7 +153,7 @@ class Settings(BaseModel):
         log=True,
     )
     threads: int | None = _setting(
-        None, "Speed", "Threads for the model. Automatic is one a core.", ge=1, le=64
+        None, "Speed", "Threads for the model. Automatic is one a core, and at most 8.", ge=1, le=64
     )
 
     zones: tuple[Zone, ...] = _setting(
@@ -158,11 +183,11 @@ class Settings(BaseModel):
     def load(cls, path: AnyPath) -> Self:
         """Read a TOML file. Files that it names are found relative to it."""
         try:
-            values = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise SettingsError(f"{path}: {error.strerror}") from None
+            values = tomllib.loads(read_limited(path).decode("utf-8-sig"))
         except UnicodeDecodeError:
-            raise SettingsError(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+            raise SettingsError(
+                f"{path}: is not UTF-8 text; a settings file is TOML, saved as UTF-8"
+            ) from None
         except tomllib.TOMLDecodeError as error:
             raise SettingsError(f"{path}: is not valid TOML: {error}") from None
         check_format(path, values.pop("format", FORMAT), FORMAT)
@@ -170,9 +195,26 @@ class Settings(BaseModel):
             if isinstance(values.get(key), str) and values[key] != "skin":
                 values[key] = str(Path(path).resolve().parent / values[key])
         try:
-            return cls(**values)
+            settings = cls(**values)
         except SettingsError as error:
             raise SettingsError(f"{path}: {error}") from None
+        _check_last_line(path, values)
+        return settings
+
+
+def _check_last_line(path: AnyPath, values: dict[str, Any]) -> None:
+    """In TOML a line added at the end belongs to the last zone, and `prior` is valid in both places."""
+    zone = (values.get("zones") or [{}])[-1]
+    if list(zone)[-1:] != ["prior"] or zone.get("kind") == "prior":
+        return
+    # Releases from before `still_seconds` saved a zone's own prior last.
+    if "prior" in values and "still_seconds" not in values and is_saved_toml(Path(path)):
+        return
+    remedy = "move it above the zone's points" if "kind" in zone else 'add kind = "prior"'
+    raise SettingsError(
+        f"{path}: the last `prior` belongs to zone {zone['name']!r}. If it is for the whole frame,"
+        f" {_MOVE_UP}; if it is for that zone, {remedy}"
+    )
 
 
 @contextmanager
@@ -188,6 +230,8 @@ def _explain(fault: ErrorDetails) -> str:
     name = f"zone {int(place[1]) + 1}" if len(place) > 1 else str(place[0])
     name += f": {place[2]}" if len(place) > 2 else ""
     if fault["type"] == "extra_forbidden":
+        if len(place) > 2 and place[2] in ("format", *Settings.model_fields):
+            return f"{name}: is not a setting of a zone; {_MOVE_UP}"
         known = list((Zone if len(place) > 1 else Settings).model_fields)
         close = get_close_matches(str(place[-1]), known, 1)
         hint = f"did you mean {close[0]!r}?" if close else f"known are {', '.join(known)}"

@@ -1,10 +1,12 @@
 import pytest
+import tomli_w
 
-from bgsub_app import OutputError, Settings, SettingsError
+from bgsub_app import OutputError, Settings, SettingsError, Zone
 from bgsub_app.presets import PRESETS
 from bgsub_app.storage import atomic_write
 
 TRIANGLE = [(0, 0), (1, 0), (0.5, 1)]
+ZONE = b'[[zones]]\nname = "a"\npoints = [[0, 0], [1, 0], [1, 1]]\n'
 
 
 def test_a_saved_file_loads_whole(tmp_path):
@@ -31,6 +33,12 @@ def test_a_file_from_a_windows_editor_names_files_beside_itself(tmp_path):
         (b"prior = nan", "prior: must be"),
         (b"prior = 0,1", "is not valid TOML.*line 1"),
         (b"format = 2", "has format 2"),
+        (b'format = "1"', "its format must be a number without quotes"),
+        (ZONE + b"prior = 0.2", "the last `prior` belongs to zone 'a'.*above the first.*add kind"),
+        (ZONE + b'kind = "ignore"\nprior = 0.2', "the last `prior` belongs to zone 'a'"),
+        (ZONE + b"min_event = 2", "zone 1: min_event: is not a setting of a zone; move it above the first"),
+        (ZONE + b"format = 1", "zone 1: format: is not a setting of a zone"),
+        (b"\0\0\0 ftypisom\xff", "is not UTF-8 text; a settings file is TOML"),
         ("prior = 0.1".encode("utf-16"), "is not UTF-8 text"),
         (b"[[zones]]\npoints = [[0, 0], [1, 0], [1, 1]]", "zone 1: name: is missing"),
         (b'[[zones]]\nname = "a"\npoints = [[0, 0], [640, 0], [1, 1]]', "zone 1: points: .*shares.*not 640"),
@@ -44,6 +52,37 @@ def test_a_faulty_file_is_named_with_its_cause(tmp_path, content, message):
     (tmp_path / "s.toml").write_bytes(content)
     with pytest.raises(SettingsError, match=rf"s\.toml: {message}"):
         Settings.load(tmp_path / "s.toml")
+
+
+def test_a_zone_with_a_prior_and_no_kind_hides_nothing(tmp_path):
+    (tmp_path / "s.toml").write_bytes(ZONE.replace(b"points", b"prior = 0.2\npoints"))
+    [zone] = Settings.load(tmp_path / "s.toml").zones
+    assert (zone.kind, zone.prior) == ("prior", 0.2)
+    assert Zone(name="a", points=TRIANGLE, prior=0.2).kind == "prior"
+    assert Zone(name="a", points=TRIANGLE).kind == "watch"
+
+
+@pytest.mark.parametrize("kind", ["watch", "ignore"])
+def test_a_prior_added_to_a_saved_file_is_told_from_the_zones_own(tmp_path, kind):
+    path, zone = tmp_path / "s.toml", {"name": "a", "kind": kind, "points": TRIANGLE}
+    own = Settings(zones=[zone | {"prior": 0.2}])
+    own.save(path)
+    assert Settings.load(path) == own
+    as_released = {"format": 1, "prior": 0.05, "zones": [zone | {"prior": 0.2}]}
+    path.write_bytes(tomli_w.dumps(as_released).encode())
+    assert Settings.load(path) == own
+
+    Settings(zones=[zone]).save(path)
+    path.write_bytes(path.read_bytes() + b"prior = 0.2\n")
+    with pytest.raises(SettingsError, match="belongs to zone 'a'"):
+        Settings.load(path)
+
+
+def test_a_huge_file_is_refused_by_its_size(tmp_path):
+    with (tmp_path / "video.mp4").open("wb") as file:
+        file.truncate(50_000_000)
+    with pytest.raises(SettingsError, match=r"video\.mp4: is too large for a settings file"):
+        Settings.load(tmp_path / "video.mp4")
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
