@@ -3,6 +3,7 @@
 Numba's own `parallel=True` aborts under two calling threads on some machines and spins on others.
 """
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -14,12 +15,19 @@ import numpy as np
 _WORTH_A_THREAD = 300_000
 # With several bands for each thread, one that starts late or shares its core just takes fewer.
 _BANDS_A_THREAD = 4
+# With more threads than this, memory is the limit.
+_MOST_AUTOMATIC_THREADS = 8
 
 
 class Bands:
+    """A pool of threads. A copy, also the one that a fork makes, starts threads of its own."""
+
     def __init__(self, threads: int | None = None) -> None:
-        self.threads = threads or min(cv2.getNumberOfCPUs(), 8)
-        self._pool = self._idle_pool()
+        self.threads = threads or min(cv2.getNumberOfCPUs(), _MOST_AUTOMATIC_THREADS)
+        self._renew()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Bands, (self.threads,)
 
     def run(self, kernel: Callable[..., None], rows: int, *args: object) -> None:
         """Call `kernel(*args, start, stop)` for bands that cover `rows`, if the first array is large."""
@@ -28,6 +36,8 @@ class Bands:
         if min(count, self.threads) < 2:
             kernel(*args, 0, rows)
             return
+        if self._process != os.getpid():  # the threads stayed in the parent, so work would only pile up
+            self._renew()
         waiting = iter(list(pairwise(rows * band // count for band in range(count + 1))))
 
         def work() -> None:
@@ -42,8 +52,9 @@ class Bands:
 
     def close(self) -> None:
         """End the threads. A later `run` starts new ones."""
-        self._pool.shutdown()
-        self._pool = self._idle_pool()
+        if self._process == os.getpid():
+            self._pool.shutdown()
+        self._renew()
 
-    def _idle_pool(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(max(self.threads - 1, 1), "bgsub-band")
+    def _renew(self) -> None:
+        self._pool, self._process = ThreadPoolExecutor(max(self.threads - 1, 1), "bgsub-band"), os.getpid()
