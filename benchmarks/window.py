@@ -71,7 +71,7 @@ def make_clip(path: Path, seconds: float) -> Path:
 
 
 class Screen:
-    """The window as `bgsub` opens it. `paints` holds the time and the view of each finished repaint."""
+    """The window as `bgsub` opens it. `paints` holds the time and the frame of each finished repaint."""
 
     def __init__(self, source: str) -> None:
         import bgsub_app.cli.gui  # noqa: F401 (its imports are part of the start)
@@ -80,16 +80,16 @@ class Screen:
         self.app = gui.application()
         self.window = gui.Window(Settings(), gui.Memory())
         self.session, self.paints = self.window.session, []
-        paint = self.window.stage.paintEvent
+        paint = self.window.viewer.paintEvent
 
         def timed_paint(event: object) -> None:
             paint(event)
-            if (view := self.session.view).frame:
+            if (state := self.session.state).frame:
                 self.paints.append(
-                    (time.time(), view.frame.time, bool(view.wishes), stamp_of(view.frame.image))
+                    (time.time(), state.frame.time, bool(state.config), stamp_of(state.frame.image))
                 )
 
-        self.window.stage.paintEvent = timed_paint
+        self.window.viewer.paintEvent = timed_paint
         self.window.resize(1600, 900)
         self.window.show()
         self.session.open(gui.Request(source))
@@ -104,8 +104,8 @@ class Screen:
     def await_overlay(self) -> None:
         while not (self.paints and self.paints[-1][2]):
             self.run(0.02)
-            if self.session.view.trouble:
-                sys.exit(self.session.view.trouble)
+            if self.session.state.problem:
+                sys.exit(self.session.state.problem)
 
     def stalls(self, during: Callable[[], None]) -> dict[str, float]:
         """How late a timer on the window's thread fires."""
@@ -149,7 +149,7 @@ def measure_play(seconds: float, clip: str) -> dict[str, float]:
     figures = {
         "video time over wall time": (last - first) / (ended - began),
         "frames painted a second": (len({moment for _, moment, _, _ in screen.paints}) - 1) / (ended - began),
-        "model and drawing (ms a frame)": screen.session.view.milliseconds,
+        "model and drawing (ms a frame)": screen.session.state.milliseconds,
         "cores in use": (time.process_time() - used) / seconds,
     }
     screen.session.player.pause()
@@ -168,7 +168,7 @@ def measure_camera(seconds: float) -> dict[str, float]:
     screen.await_overlay()
     screen.run(1)
     screen.paints.clear()
-    dropped = screen.session.view.dropped
+    dropped = screen.session.state.dropped
     screen.run(seconds)
     delays = [  # the pictures repeat, so each paint belongs to the last sending before it
         (when - max(left for number, left in sent if number == stamp and left <= when)) * FPS
@@ -177,7 +177,7 @@ def measure_camera(seconds: float) -> dict[str, float]:
     return {
         "camera to screen, median (frame intervals)": np.median(delays),
         "camera to screen, 99th percentile (frame intervals)": np.percentile(delays, 99),
-        "frames dropped": screen.session.view.dropped - dropped,
+        "frames dropped": screen.session.state.dropped - dropped,
     }
 
 

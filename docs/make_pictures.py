@@ -16,6 +16,7 @@ from PySide6.QtTest import QTest
 
 from bgsub_app import Settings, Subtractor, Zone, gui, open_source
 from bgsub_app.outputs.drawing import canvas
+from bgsub_app.player import Phase
 from bgsub_app.sources.scenes import Scene
 
 FOLDER = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "images"
@@ -53,26 +54,29 @@ class Photographer:
         self.window.resize(1280, 720)
         self.window.show()
 
+    def ready(self) -> bool:
+        return self.session.state.phase is Phase.READY and self.session.state.config == self.session.config
+
     def wait(self, condition: Callable[[], object] = lambda: True) -> None:
-        while not (self.session.view.wishes == self.session.wishes and condition()):
+        while not (self.ready() and condition()):
             self.app.processEvents()
             time.sleep(0.005)
 
     def play_to(self, index: int, scene: str = "foliage") -> None:
         self.session.open(gui.Request(f"demo:{scene}"))
         self.session.player.pause()
-        self.wait(lambda: self.session.view.request is self.session.request)
+        self.wait(lambda: self.session.state.request is self.session.request)
         self.session.player.step(index)
-        self.wait(lambda: self.session.view.frame.index == index)
+        self.wait(lambda: self.session.state.frame.index == index)
 
     def paint(self, is_target: bool, *places: tuple[float, float]) -> None:
-        stage, panel = self.window.stage, self.panels["teach"]
+        viewer, panel = self.window.viewer, self.panels["teach"]
         (panel.target if is_target else panel.other).click()
-        points = [stage.panes()[0].to_screen.map(QPointF(*place)).toPoint() for place in places]
-        QTest.mousePress(stage, Qt.MouseButton.LeftButton, pos=points[0])
+        points = [viewer.panes()[0].to_screen.map(QPointF(*place)).toPoint() for place in places]
+        QTest.mousePress(viewer, Qt.MouseButton.LeftButton, pos=points[0])
         for point in points:
-            QTest.mouseMove(stage, point)
-        QTest.mouseRelease(stage, Qt.MouseButton.LeftButton, pos=points[-1])
+            QTest.mouseMove(viewer, point)
+        QTest.mouseRelease(viewer, Qt.MouseButton.LeftButton, pos=points[-1])
 
     def take(self, name: str) -> None:
         for _ in range(3):  # a new layout asks for pictures of a new size
@@ -95,8 +99,8 @@ def take_screenshots() -> None:
     window, session, show = camera.window, camera.session, camera.window.sidebar.show_panel
 
     camera.play_to(200)
-    window.scanner.toggle.trigger()
-    camera.wait(lambda: not window.scanner.running)
+    window.search.toggle.trigger()
+    camera.wait(lambda: not window.search.running)
     camera.panels["inspect"].pick(*leaf_pixel())
     camera.take("window.png")
 
@@ -105,20 +109,20 @@ def take_screenshots() -> None:
     camera.take("views.jpg")
 
     show("compare")
-    session.compare({"model": "gaussian"})
+    session.configure(comparison={"model": "gaussian"})
     session.restyle(views=("overlay", "errors"))
     camera.play_to(200)
     camera.take("compare.jpg")
 
     window.light.trigger()
-    session.compare(None)
+    session.configure(comparison=None)
     session.restyle(views=("overlay",))
     yard = Zone(name="Yard", points=((0.2, 0.58), (0.42, 0.56), (0.56, 0.97), (0.14, 0.97)))
-    session.tune(zones=(yard,))
     show("events")
     camera.play_to(225, "light")
-    window.scanner.toggle.trigger()
-    camera.wait(lambda: not window.scanner.running)
+    session.tune(zones=(yard,))
+    window.search.toggle.trigger()
+    camera.wait(lambda: not window.search.running)
     camera.take("events.jpg")
 
     show("teach")

@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter, UnknownCommandError
 
+from bgsub_app.cli.no_console import reporting_in_dialog
 from bgsub_app.cli.terminal import Status, drop_stdout, say
 from bgsub_app.errors import BgsubError, SettingsError
 from bgsub_app.urls import redact
@@ -39,6 +40,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     tokens = list(sys.argv[1:] if arguments is None else arguments) or ["gui"]
     if tokens[0] not in _COMMANDS and os.path.exists(tokens[0]):  # noqa: PTH110
         tokens.insert(0, "gui")  # as from a file manager's "Open with"
+    return reporting_in_dialog(lambda: _run(tokens)) if tokens[0] == "gui" else _run(tokens)
+
+
+def _run(tokens: list[str]) -> int:
     try:
         status = app(tokens, print_error=False, exit_on_error=False)
         print(end="", flush=True)

@@ -4,6 +4,7 @@ import os
 import sys
 
 from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags
+from bgsub_app.cli.terminal import say
 from bgsub_app.errors import BgsubError
 
 
@@ -13,7 +14,7 @@ def gui(source: str | None = None, /, *, flags: SettingsFlags = NO_FLAGS) -> int
     Parameters
     ----------
     source
-        A video file, a folder of pictures, a camera's number or name, or a URL. Without one, the demo plays.
+        A video, a folder of videos or pictures, a camera's number or name, or a URL. Without one, a demo.
     """
     settings = flags.resolve()
     if sys.platform == "linux" and not any(map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
@@ -22,4 +23,4 @@ def gui(source: str | None = None, /, *, flags: SettingsFlags = NO_FLAGS) -> int
         from bgsub_app.gui import launch
     except ImportError as error:
         raise BgsubError(f"Qt cannot load ({error}); install that library, or use `bgsub run`") from None
-    return launch(source, settings)
+    return launch(source, settings, say)

@@ -6,39 +6,51 @@ from PySide6.QtCore import QByteArray, QKeyCombination, QSize, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QSplitter, QToolButton, QWidget
 
-from bgsub_app.gui.export import ExportDialog
-from bgsub_app.gui.memory import Memory
-from bgsub_app.gui.notices import Banner, Status
-from bgsub_app.gui.opening import OpenMenu
+from bgsub_app.gui.bars.notices import Banner, Status
+from bgsub_app.gui.bars.transport import Transport
+from bgsub_app.gui.canvas.viewer import Viewer
+from bgsub_app.gui.commands.export import ExportDialog
+from bgsub_app.gui.commands.opening import OpenMenu
+from bgsub_app.gui.commands.saving import Saving
+from bgsub_app.gui.commands.shortcuts import commands, show_shortcuts
 from bgsub_app.gui.panels.compare import ComparePanel
 from bgsub_app.gui.panels.events import EventsPanel
 from bgsub_app.gui.panels.inspect import InspectPanel
+from bgsub_app.gui.panels.sidebar import Sidebar
 from bgsub_app.gui.panels.teach import TeachPanel
 from bgsub_app.gui.panels.tune import TunePanel
 from bgsub_app.gui.panels.views import ViewsPanel
 from bgsub_app.gui.panels.zones import ZonesPanel
-from bgsub_app.gui.saving import Saving
-from bgsub_app.gui.scanner import Scanner
-from bgsub_app.gui.session import Session
-from bgsub_app.gui.shortcuts import commands, show_shortcuts
-from bgsub_app.gui.sidebar import Sidebar
-from bgsub_app.gui.stage import Stage
-from bgsub_app.gui.theme import apply_theme, style_sheet
-from bgsub_app.gui.transport import Transport
-from bgsub_app.gui.widgets import STRETCH, action, column, ignore, row, tool_button
+from bgsub_app.gui.session.annotations import AnnotationStore
+from bgsub_app.gui.session.event_search import EventSearch
+from bgsub_app.gui.session.memory import Memory
+from bgsub_app.gui.session.painting import Painting
+from bgsub_app.gui.session.session import Session
+from bgsub_app.gui.widgets.basic import STRETCH, action, column, ignore, row, tool_button
+from bgsub_app.gui.widgets.theme import apply_theme, style_sheet
 from bgsub_app.outputs.text import printable
-from bgsub_app.player import Request, View
+from bgsub_app.player import PlayerConfig, PlayerState, Request
 from bgsub_app.settings import Settings
+
+_FIRST_SIZE = QSize(1280, 800)
+_FRAME = QSize(20, 70)  # room for the borders and title bar, which are not known before the window shows
 
 
 class Window(QMainWindow):
     def __init__(self, settings: Settings, memory: Memory) -> None:
         super().__init__()
         self.memory = memory
-        self.session = session = Session(self, settings, memory.look)
-        self.opening, self.saving = OpenMenu(self, session, memory), Saving(self, session)
-        self.scanner, self.exporter = Scanner(self, session), ExportDialog(self, session)
-        self.stage, self.transport = Stage(self, session), Transport(session, self.scanner)
+        self._may_close = False
+        self.session = session = Session(self, PlayerConfig(settings, style=memory.style))
+        self.painting = painting = Painting(session)
+        self.annotations = AnnotationStore(session, painting)
+        self.saving = Saving(self, session, painting, self.annotations)
+        self.opening = OpenMenu(self, session, memory, self.saving.before_leaving)
+        self.search, self.exporter = (
+            EventSearch(self, session, painting),
+            ExportDialog(self, session, painting),
+        )
+        self.viewer, self.transport = Viewer(self, session), Transport(session, self.search)
         self.banner, self.status = Banner(session), Status(session)
         inspector = InspectPanel(session)
         panels = [
@@ -46,11 +58,11 @@ class Window(QMainWindow):
             ViewsPanel(session),
             inspector,
             ComparePanel(session),
-            EventsPanel(session, self.scanner),
-            ZonesPanel(session),
-            TeachPanel(session, self.stage),
+            EventsPanel(session, self.search, inspector.pick),
+            zones := ZonesPanel(session, self.annotations),
+            TeachPanel(session, painting),
         ]
-        self.sidebar = Sidebar(self, self.stage, panels, inspector.picker)
+        self.sidebar = Sidebar(self, self.viewer, panels, inspector.picker)
         inspector.picked.connect(lambda: self.sidebar.show_panel(inspector.name))
         tip = "Save the report, masks, overlay or clips of the whole recording"
         self.export = action(self, "&Export…", self.exporter.offer, "Ctrl+E", picture="export", tip=tip)
@@ -60,20 +72,22 @@ class Window(QMainWindow):
         self._lay_out()
         self._recall()
         self.setAcceptDrops(True)
-        self.stage.setFocus()
-        session.viewed.connect(self._follow)
-        session.wished.emit()
-        session.viewed.emit(session.view)
+        self.viewer.setFocus()
+        for changed in (painting.changed, zones.editor.changed):
+            changed.connect(self.viewer.update)
+        session.stateChanged.connect(self._follow)
+        session.configChanged.emit()
+        session.stateChanged.emit(session.state)
 
     def _build_menus(self) -> list[QMenu]:
-        transport, scanner, saving = self.transport, self.scanner, self.saving
+        transport, search, saving = self.transport, self.search, self.saving
         full_screen = action(self, "Full screen", self._switch_full_screen, "F11")
         groups: dict[str, list[list[QAction]]] = {
             "&File": [
                 [
                     *self.opening.actions(),
                     self.opening.rate,
-                    action(self, "Close source", lambda: self.session.open(None), "Ctrl+W"),
+                    action(self, "Close source", lambda: self.opening.open(None), "Ctrl+W"),
                 ],
                 [self.export, saving.snapshot, saving.record, saving.copy],
                 saving.files,
@@ -81,11 +95,11 @@ class Window(QMainWindow):
             ],
             "&Play": [
                 [transport.play, transport.step, transport.back, *transport.jumps],
-                [*transport.paces, transport.loop],
-                [scanner.toggle, scanner.next, scanner.previous],
+                [*transport.speeds, transport.loop],
+                [search.toggle, search.next, search.previous],
                 [transport.swap, transport.reset],
             ],
-            "&View": [self.stage.layouts, self.stage.zooms, [full_screen, self.light]],
+            "&View": [self.viewer.layouts, self.viewer.zooms, [full_screen, self.light]],
             "Pa&nels": [list(self.sidebar.toggles.values()), self.sidebar.panels["teach"].actions()],
         }
         menus = [self.menuBar().addMenu(title) for title in groups]
@@ -106,11 +120,11 @@ class Window(QMainWindow):
             tool_button(each, text=True) for each in (self.saving.record, self.export)
         )
         toggles = [tool_button(toggle, text=True) for toggle in self.sidebar.toggles.values()]
-        top = row(opener, self._recorder, self._exporter, self.stage.chooser, STRETCH, *toggles)
+        top = row(opener, self._recorder, self._exporter, self.viewer.chooser, STRETCH, *toggles)
         top.setContentsMargins(8, 3, 8, 3)
         top.setSpacing(3)
         self.splitter = QSplitter(childrenCollapsible=False)
-        self.splitter.addWidget(self.stage)
+        self.splitter.addWidget(self.viewer)
         self.splitter.addWidget(self.sidebar)
         self.splitter.setStretchFactor(0, 1)
         self.setCentralWidget(body := QWidget())
@@ -122,7 +136,7 @@ class Window(QMainWindow):
 
     def _recall(self) -> None:
         self._use_theme()
-        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(_FIRST_SIZE))
         self.restoreGeometry(QByteArray.fromBase64(self.memory.geometry.encode()))
         self.sidebar.show_panel(self.memory.panel)
         self.splitter.setSizes([1, self.memory.panel_width])
@@ -140,13 +154,12 @@ class Window(QMainWindow):
     def _switch_full_screen(self) -> None:
         self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
 
-    def _follow(self, view: View) -> None:
-        name = view.source.name if view.source else view.request and view.request.name
+    def _follow(self, state: PlayerState) -> None:
+        name = state.source.name if state.source else state.request and state.request.name
         self.setWindowTitle(f"{printable(name)} - bgsub" if name else "bgsub")
-        live = bool(view.source and view.source.live)
-        self.export.setEnabled(view.source is not None and not live)
-        self._recorder.setVisible(live)
-        self._exporter.setVisible(not live)
+        self.export.setEnabled(state.seekable)
+        self._recorder.setVisible(state.live)
+        self._exporter.setVisible(not state.live)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Space and the arrows arrive here when the focused widget has no use for them."""
@@ -166,10 +179,19 @@ class Window(QMainWindow):
         if Path(spec).suffix.lower() == ".toml":
             self.session.attempt(lambda: self.saving.load_settings(spec))
         else:
-            self.session.open(Request(spec))
+            self.opening.open(Request(spec))
+
+    def close_unasked(self) -> None:
+        self._may_close = True
+        self.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not (self.annotations.store() or self._may_close):
+            event.ignore()
+            self.saving.before_leaving(self.close_unasked)
+            return
         self.memory.geometry = self.saveGeometry().toBase64().toStdString()
-        self.memory.panel, self.memory.look = self.sidebar.shown, self.session.wishes.look
+        self.memory.panel, self.memory.style = self.sidebar.shown, self.session.config.style
         self.memory.save()
         self.session.close()
+        self.painting.close()

@@ -2,20 +2,20 @@
 
 import math
 import time
-from dataclasses import replace
 
-from bgsub_app.player.feed import Feed, Jump, Lesson, Shot
+from bgsub_app.player.reader import QueuedFrame, Reader, Seek
 from bgsub_app.sources import Frame
 
-_CATCH_UP = 0.3  # seconds of lateness that are made up for
-_STATUS_POLL = 0.25
+_CATCH_UP = 0.3  # seconds of lateness that are made up for; more would look like fast forward
+_STATUS_POLL = 0.25  # seconds between checks on a live source that sends nothing
+_LONGEST_WAIT = 2.0  # seconds between two frames beyond which a gap in the recording is cut short
+_GAP_INTERVALS = 3  # frame intervals that are no gap yet, at any frame rate
 
 
 class Playback:
     """A recording plays by its own timestamps. If the model is slower, so is the playing."""
 
-    def __init__(self, feed: Feed) -> None:
-        self.feed = feed
+    def __init__(self, reader: Reader) -> None:
         self.frame: Frame | None = None
         self.playing = True
         self.speed = 1.0
@@ -23,96 +23,80 @@ class Playback:
         self.dropped = 0
         """Frames that there was no time to show."""
         self.lateness = 0.0
-        """Seconds by which the last shot was overdue."""
-        self._owed = 1  # frames to show at once, playing or not
+        """Seconds by which the last frame was overdue."""
+        self._reader = reader
+        self._steps = 1  # frames to show at once, playing or not
         self._shown_at = -math.inf
-        self._heading: Jump | None = None
-
-    @property
-    def live(self) -> bool:
-        return bool(self.feed.source and self.feed.source.live)
+        self._target: int | float | None = None  # of a seek whose frame has not come yet
 
     def play(self, playing: bool) -> None:
         self.playing, self._shown_at = playing, -math.inf
-        if playing and self.feed.ended:
-            self._rewind()
+        if playing and self._reader.ended:
+            self._go(Seek(0, rewound=True))
 
     def hold(self, index: int) -> None:
         self.playing = False
         if self.frame and self.frame.index != index:
-            self._go(Jump(index))
+            self._go(Seek(index))
 
     def step(self, frames: int) -> None:
         self.playing = False
         if frames > 0:
-            self._owed += frames
+            self._steps += frames
         elif self.frame:
-            heading = self._heading and self._heading.to
-            self._go(Jump(max((heading if isinstance(heading, int) else self.frame.index) + frames, 0)))
+            origin = self._target if isinstance(self._target, int) else self.frame.index
+            self._go(Seek(max(origin + frames, 0)))
 
     def seek(self, seconds: float) -> None:
-        if source := self.feed.source:
+        if source := self._reader.source:
             last = (source.duration or math.inf) - 1 / source.fps
-            seconds = float(max(min(seconds, last), 0))
-            self._go(Jump(seconds, "surroundings", self.frame))
+            self._go(Seek(float(max(min(seconds, last), 0))))
 
     def skip(self, seconds: float) -> None:
-        heading = self._heading and self._heading.to
         if self.frame:
-            self.seek((heading if isinstance(heading, float) else self.frame.time) + seconds)
+            self.seek((self._target if isinstance(self._target, float) else self.frame.time) + seconds)
 
-    def relearn(self, learn: Lesson) -> None:
-        if self.frame:
-            self._go(Jump(self.frame.index, learn))
-
-    def patience(self) -> float | None:
+    def timeout(self) -> float | None:
         """Seconds until there may be something to do; None if only a command or a frame can bring that."""
-        if self.feed.ended and (self.playing or self._owed):
+        if self._reader.ended and (self.playing or self._steps):
             return 0
-        if (shot := self.feed.peek()) and (delay := self._delay(shot)) < math.inf:
+        if (queued := self._reader.peek()) and (delay := self._delay(queued.frame)) < math.inf:
             return max(delay, 0)
-        return _STATUS_POLL if self.live else None
+        return _STATUS_POLL if self._reader.live else None
 
-    def next(self) -> Shot | None:
-        """The next shot, if it is due."""
-        if self.feed.ended:
+    def next(self) -> QueuedFrame | None:
+        """The next frame, if it is due."""
+        if self._reader.ended:
             self._end()
-        shot = self.feed.peek()
-        if shot is None or (delay := self._delay(shot)) > 0:
+        queued = self._reader.peek()
+        if queued is None or (delay := self._delay(queued.frame)) > 0:
             return None
-        shot, previous = self.feed.take(), self.frame
-        if self.live and previous and self.playing and self._shown_at > -math.inf:
-            self.dropped += max(shot.frame.index - previous.index - 1, 0)
+        queued, previous = self._reader.take(), self.frame
+        if self._reader.live and previous and self.playing and self._shown_at > -math.inf:
+            self.dropped += max(queued.frame.index - previous.index - 1, 0)
         self.lateness = min(-delay, _CATCH_UP)
-        self.frame, self._shown_at = shot.frame, time.monotonic() - self.lateness
-        if not shot.preview:
-            self._owed, self._heading = max(self._owed - 1, 0), None
-        return shot
+        self.frame, self._shown_at = queued.frame, time.monotonic() - self.lateness
+        self._steps, self._target = max(self._steps - 1, 0), None
+        return queued
 
-    def _delay(self, shot: Shot) -> float:
-        if self._owed or (self.playing and (self.live or self._shown_at == -math.inf)):
+    def _delay(self, frame: Frame) -> float:
+        source = self._reader.source
+        if self._steps or (self.playing and (self._reader.live or self._shown_at == -math.inf)):
             return 0
-        if not self.playing or self.frame is None:
+        if not self.playing or self.frame is None or source is None:
             return math.inf
-        return self._shown_at + (shot.frame.time - self.frame.time) / self.speed - time.monotonic()
+        interval = min(frame.time - self.frame.time, max(_LONGEST_WAIT, _GAP_INTERVALS / source.fps))
+        return self._shown_at + interval / self.speed - time.monotonic()
 
     def _end(self) -> None:
-        start_is_lost = self._heading and self._heading.to == 0
-        self._owed, self._heading = 0, None
+        start_is_lost = self._target == 0
+        self._steps, self._target = 0, None
         if self.playing and self.loop and self.frame and self.frame.index and not start_is_lost:
-            self._rewind()
+            self._go(Seek(0, rewound=True))
         else:
             self.playing = False
 
-    def _rewind(self) -> None:
-        self._go(Jump(0, "surroundings", self.frame, rewound=True))
-
-    def _go(self, jump: Jump) -> None:
-        if self.live:
-            return
-        if (
-            self._heading and self._heading.learn != "nothing"
-        ):  # the model has not caught up with the last jump
-            jump = replace(jump, learn=self._heading.learn, origin=None)
-        self._owed, self._heading = 1, jump
-        self.feed.jump(jump)
+    def _go(self, seek: Seek) -> None:
+        if not self._reader.live:
+            self._steps, self._target = 1, seek.to
+            self._reader.seek(seek)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
 from bgsub_app import Settings
-from bgsub_app.gui import memory
+from bgsub_app.gui.session import memory
 from bgsub_app.gui.window import Window
 from tests.gui.user import User
 from tests.jobs.footage import crossing, steady, write_video
@@ -19,7 +19,8 @@ from tests.jobs.footage import crossing, steady, write_video
 def memory_file(tmp_path, monkeypatch):
     """Nothing is stored outside the test's folder, not even by Qt's file dialog."""
     monkeypatch.setattr(memory, "user_config_path", lambda *_, **__: tmp_path / "config")
-    QSettings.setPath(QSettings.Format.NativeFormat, QSettings.Scope.UserScope, str(tmp_path / "qt"))
+    for kind in (QSettings.Format.NativeFormat, QSettings.Format.IniFormat):
+        QSettings.setPath(kind, QSettings.Scope.UserScope, str(tmp_path / "qt"))
     return memory.memory_file()
 
 
@@ -29,8 +30,8 @@ def new_user(qtbot, memory_file, caplog):
     QApplication.setStyle("Fusion")
     threads, windows = set(threading.enumerate()), []
 
-    def start():
-        windows.append(window := Window(Settings(), memory.Memory.load()))
+    def start(**settings):
+        windows.append(window := Window(Settings(**settings), memory.Memory.load()))
         if not window.memory.geometry:
             window.resize(1280, 720)
         with qtbot.waitActive(window):
@@ -40,8 +41,8 @@ def new_user(qtbot, memory_file, caplog):
 
     yield start
     for window in windows:
-        window.close()
-        window.session.player.crew.join(120)
+        window.close_unasked()
+        window.session.player.threads.join(120)
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()

@@ -28,27 +28,27 @@ def test_a_stream_plays_pauses_and_cannot_be_wound(user, camera):
     assert user.window.transport.clock.text().endswith("live")
     assert not user.window.transport.timeline.isEnabled()
     user.press("Space")
-    user.wait(lambda: not user.view.playing)
-    held, dropped, sent = user.view.frame, user.view.dropped, camera.sent
+    user.wait(lambda: not user.state.playing)
+    held, dropped, sent = user.state.frame, user.state.dropped, camera.sent
     user.wait(lambda: camera.sent > sent + 40)
-    assert user.view.frame is held
+    assert user.state.frame is held
     user.press("Right")
-    user.wait(lambda: user.view.frame is not held)
-    assert user.view.frame.index > held.index + 10  # the newest, not the next
-    assert user.view.dropped == dropped
+    user.wait(lambda: user.state.frame is not held)
+    assert user.state.frame.index > held.index + 10  # the newest, not the next
+    assert user.state.dropped == dropped
 
 
 def test_a_lost_camera_is_shown_and_the_model_survives_it(user, camera):
     user.open(camera.url)
     user.click_picture(0.5, 0.5)
-    user.wait(lambda: user.view.probe and len(user.view.probe.values) > 20)
+    user.wait(lambda: user.state.probe and len(user.state.probe.values) > 20)
     camera.state = "drop"
     assert "retrying" in user.warning()
-    assert user.stage.pictures
-    last = user.view.frame
+    assert user.viewer.pictures
+    last = user.state.frame
     camera.state = "send"
-    user.wait(lambda: user.view.frame is not last and not user.window.banner.isVisible())
-    assert len(user.view.probe.values) > 21
+    user.wait(lambda: user.state.frame is not last and not user.window.banner.isVisible())
+    assert len(user.state.probe.values) > 21
 
 
 def test_a_recording_ends_on_request_or_with_its_source(user, camera, tmp_path):
@@ -59,10 +59,10 @@ def test_a_recording_ends_on_request_or_with_its_source(user, camera, tmp_path):
     ]:
         user.button("Record")
         user.give_path(tmp_path / name)
-        first = user.view.frame.index
-        user.wait(lambda first=first: user.view.frame.index > first + 50)
+        first = user.state.frame.index
+        user.wait(lambda first=first: user.state.frame.index > first + 50)
         stop()
-        user.told(name)
+        user.status(name)
         assert f"Recorded {len(decode(tmp_path / name))} frames" in user.window.status.currentMessage()
 
 
@@ -70,7 +70,7 @@ def test_a_recording_ends_on_request_or_with_its_source(user, camera, tmp_path):
 def test_a_password_is_never_shown_copied_or_stored(user, camera, memory_file, typed):
     camera.password = "hunter2"
     open_stream(user, camera.url.replace("//", f"//admin:{typed}@"))
-    user.wait(lambda: user.view.frame or user.view.trouble)
+    user.wait(lambda: user.state.frame or user.state.problem)
     user.press("Ctrl+Shift+C")
     window = user.window
     shown = [
@@ -97,7 +97,7 @@ def test_a_source_that_hangs_holds_up_neither_the_next_nor_quitting(user, camera
             camera.state = "stall"
         else:
             user.session.open(Request(f"http://127.0.0.1:{silent.getsockname()[1]}/"))
-            user.wait(lambda: user.stage.message.startswith("Opening"))
+            user.wait(lambda: user.viewer.message.startswith("Opening"))
 
     with socket.create_server(("127.0.0.1", 0)) as silent:
         hang()

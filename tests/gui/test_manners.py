@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QToolButton
 
-from bgsub_app.gui.editors import Editor
+from bgsub_app.gui.widgets.editors import Editor
 from tests.gui.user import pixels
 
 
@@ -37,23 +37,23 @@ def test_every_panel_fits_a_1280_by_720_screen(user, video):
         area = user.window.sidebar.currentWidget()
         assert isinstance(area, QScrollArea)
         assert not area.horizontalScrollBar().isVisible()
-        assert user.stage.width() > 2 * area.width()
+        assert user.viewer.width() > 2 * area.width()
 
 
 def test_tab_reaches_the_controls_and_space_works_the_focused_one(user, video):
     user.open_paused(video)
     panel, reached = user.panel("views"), set()
-    user.focus(user.stage)
+    user.focus(user.viewer)
     for _ in range(60):
         QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
         reached.add(QApplication.focusWidget())
     transport = user.window.transport
-    wanted = {transport.timeline, transport.form.editors["prior"].slider, user.stage.chooser, panel.opacity}
+    wanted = {transport.timeline, transport.form.editors["prior"].slider, user.viewer.chooser, panel.opacity}
     assert wanted | set(panel.views.values()) <= reached
     user.press("Space", panel.views["mask"])
     user.settle()
-    assert len(user.stage.pictures) == 2
-    assert not user.view.playing
+    assert len(user.viewer.pictures) == 2
+    assert not user.state.playing
 
 
 def test_theme_layout_and_recent_sources_are_remembered(new_user, video):
@@ -73,7 +73,7 @@ def test_theme_layout_and_recent_sources_are_remembered(new_user, video):
     assert second.window.sidebar.panels["tune"].isVisible()
     second.menu("File", "Recent", str(video))
     second.settle()
-    assert second.stage.pictures[0].title == "Posterior"
+    assert second.viewer.pictures[0].title == "Posterior"
 
 
 @pytest.mark.parametrize(
@@ -87,5 +87,5 @@ def test_a_damaged_or_unwritable_memory_is_only_forgotten(new_user, memory_file,
         memory_file.parent.write_text("a file where the folder should be")
     user = new_user()
     user.open(video)
-    assert user.stage.pictures[0].title == "Overlay"
+    assert user.viewer.pictures[0].title == "Overlay"
     assert user.window.close()

@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDoubleSpinBox
 
 from bgsub_app import Settings
-from bgsub_app.outputs.video import H264Writer
+from bgsub_app.outputs.video import H264Writer, LosslessWriter
 from tests.gui.user import LEFT
 from tests.jobs.footage import crossing, frames, steady
 
@@ -32,9 +32,9 @@ def click_timeline(user, share):
 def test_a_video_opened_from_the_menu_plays_with_figures_in_the_status_bar(user, video):
     user.menu("File", "Open video")
     user.give_path(video)
-    user.wait(lambda: user.view.frame and user.view.frame.index > 5 and user.view.wishes)
+    user.wait(lambda: user.state.frame and user.state.frame.index > 5 and user.state.config)
     assert "discs.mp4" in user.window.windowTitle()
-    user.wait(lambda: user.view.fps and "fps" in user.window.status.figures.text())
+    user.wait(lambda: user.state.fps and "fps" in user.window.status.figures.text())
     assert "ms a frame" in user.window.status.figures.text()
     assert "dropped" in user.window.status.figures.text()
 
@@ -44,7 +44,7 @@ def test_videos_and_settings_can_be_dropped_on_the_window(user, video, tmp_path)
     drop(user.window, video)
     drop(user.window, tmp_path / "mine.toml")
     user.settle()
-    assert user.view.source.size == (160, 120)
+    assert user.state.source.size == (160, 120)
     assert user.window.transport.form.editors["prior"].box.value() == 0.2
 
 
@@ -64,8 +64,8 @@ def test_a_folder_plays_at_the_rate_that_the_user_states(user, tmp_path):
 def test_a_demo_scene_opens_from_the_menu(user):
     user.menu("File", "Demo", "Plain")
     user.settle()
-    assert user.view.playing
-    assert user.view.has_truth
+    assert user.state.playing
+    assert user.state.has_truth
 
 
 def test_pause_step_and_skip_by_keys(user, video):
@@ -74,20 +74,20 @@ def test_pause_step_and_skip_by_keys(user, video):
         user.press(keys)
         user.wait_at(seconds)
     user.press("Space")
-    user.wait(lambda: user.view.frame.index > 2)
+    user.wait(lambda: user.state.frame.index > 2)
     user.button("Pause")
-    user.wait(lambda: not user.view.playing)
+    user.wait(lambda: not user.state.playing)
     assert "paused" in user.window.status.figures.text()
 
 
 def test_the_end_loops_or_stops(user, video):
     user.open_paused(video, 11.6)
     user.button("Play")
-    user.wait(lambda: user.view.frame.time < 5)
+    user.wait(lambda: user.state.frame.time < 5)
     user.button("Loop")
     click_timeline(user, 0.97)
-    user.wait(lambda: not user.view.playing)
-    assert user.view.frame.index == 119
+    user.wait(lambda: not user.state.playing)
+    assert user.state.frame.index == 119
 
 
 def test_speed_by_list_and_keys(user, video):
@@ -95,7 +95,7 @@ def test_speed_by_list_and_keys(user, video):
     user.choose(user.window.transport.speed, "4\N{MULTIPLICATION SIGN}")
     user.press("]")
     user.settle()
-    assert user.view.wishes.speed == 8
+    assert user.state.config.speed == 8
 
 
 def test_after_a_seek_across_a_cut_only_the_object_is_foreground(user, tmp_path):
@@ -116,7 +116,7 @@ def test_reset_takes_the_present_frame_for_the_background(user, video):
     assert user.in_mask(0.5, 0.5)
     user.button("Reset model")
     user.wait(lambda: not user.mask().any())
-    assert user.view.frame.index == 25
+    assert user.state.frame.index == 25
 
 
 @pytest.mark.parametrize("name", ["missing.mp4", "<b>notes.mp4"])
@@ -132,20 +132,23 @@ def test_a_bad_file_is_named_and_the_window_goes_on(user, video, tmp_path, name)
     assert not user.window.banner.isVisible()
 
 
-def test_a_cut_off_file_plays_and_says_what_is_lost(user, video, tmp_path):
-    (tmp_path / "half.mp4").write_bytes(video.read_bytes()[: video.stat().st_size // 2])
-    user.session.wish(speed=16.0)
-    user.open(tmp_path / "half.mp4")
-    assert "half.mp4" in user.warning()
-    assert user.view.pictures
+def test_a_cut_off_file_plays_and_says_what_is_lost(user, tmp_path):
+    with LosslessWriter(whole := tmp_path / "whole.mkv", 10) as writer:
+        for frame in frames([], steady(6)):
+            writer.write(frame.image, frame.time)
+    (tmp_path / "half.mkv").write_bytes(whole.read_bytes()[: whole.stat().st_size // 2])
+    user.session.configure(speed=16.0)
+    user.open(tmp_path / "half.mkv")
+    assert "half.mkv" in user.warning()
+    assert user.state.pictures
 
 
 def test_a_paused_window_does_no_work(user, video, qtbot):
     user.open_paused(video, 2.5)
     user.panel("inspect")
     qtbot.wait(300)
-    view, process = user.view, psutil.Process()
+    state, process = user.state, psutil.Process()
     began, used = time.monotonic(), sum(process.cpu_times()[:2])
     qtbot.wait(1000)
-    assert user.view is view
+    assert user.state is state
     assert sum(process.cpu_times()[:2]) - used < 0.1 * (time.monotonic() - began)

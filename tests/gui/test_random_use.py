@@ -10,7 +10,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
-from bgsub_app.gui.editors import NumberEditor
+from bgsub_app.gui.widgets.editors import NumberEditor
 from bgsub_app.player import Request
 from tests.gui.user import LEFT, drag
 from tests.jobs.footage import crossing, frames, steady, write_video
@@ -40,12 +40,12 @@ def test_random_use_leaves_no_crash_hang_thread_or_growth(user, video, tmp_path,
         slider.setValue(dice.randint(slider.minimum(), slider.maximum()))
 
     def measure():
-        user.session.compare(None)
+        user.session.configure(comparison=None)
         user.session.tune(**dict(type(user.settings)()))
         user.session.restyle(views=("overlay",))
         user.open_paused(video, 2.5)
         user.wait(
-            lambda: not any(each.name in ("bgsub-scan", "bgsub-teacher") for each in threading.enumerate())
+            lambda: not any(each.name in ("bgsub-search", "bgsub-teacher") for each in threading.enumerate())
         )
         gc.collect()
         return psutil.Process().memory_info().rss / 1e6, len(window.findChildren(QWidget))
@@ -60,8 +60,8 @@ def test_random_use_leaves_no_crash_hang_thread_or_growth(user, video, tmp_path,
             (1, lambda: user.session.open(Request(str(dice.choice(sources))))),
             (1, lambda: user.press("M")),
             (1, lambda: window.resize(dice.randint(700, 1500), dice.randint(400, 900))),
-            (1, lambda: QTest.mouseClick(user.stage, LEFT, pos=anywhere(user.stage))),
-            (2, lambda: drag(user.stage, anywhere(user.stage), anywhere(user.stage))),
+            (1, lambda: QTest.mouseClick(user.viewer, LEFT, pos=anywhere(user.viewer))),
+            (2, lambda: drag(user.viewer, anywhere(user.viewer), anywhere(user.viewer))),
             (
                 1,
                 lambda: dice.choice(

@@ -16,7 +16,7 @@ def snapshot(user, path):
     user.settle()
     user.press("Ctrl+Shift+S")
     user.give_path(path)
-    user.told(f"Saved {path}")
+    user.status(f"Saved {path}")
     return cv2.imread(path)
 
 
@@ -48,7 +48,7 @@ def test_a_learned_model_is_saved_and_loaded_but_not_for_another_size(user, vide
     user.settle()
     user.menu("File", "Save learned model")
     user.give_path(tmp_path / "floor.npz")
-    user.told("Saved")
+    user.status("Saved")
 
     user.session.tune(threshold=0.5)
     user.open_paused(video, 2.5)
@@ -57,7 +57,7 @@ def test_a_learned_model_is_saved_and_loaded_but_not_for_another_size(user, vide
     user.wait(lambda: not user.mask().any())
     user.menu("File", "Load learned model")
     user.give_path(tmp_path / "floor.npz")
-    user.told("Loaded")
+    user.status("Loaded")
     assert user.in_mask(0.5, 0.5)
     assert user.settings.threshold == 0.4
 
@@ -121,7 +121,7 @@ def test_an_export_that_is_stopped_leaves_playable_results(user, tmp_path, by):
         user.wait(lambda: "stopped on request" in dialog.status.text())
     else:
         user.window.close()
-        user.session.player.crew.join(60)
+        user.session.player.threads.join(60)
     report = read_report(tmp_path / "out")
     assert not report["complete"]
     assert len(decode(tmp_path / "out/overlay.mp4")) == report["frames"]

@@ -23,8 +23,8 @@ def paint(user, what, *places):
         user.drag((x - 0.03, y), (x + 0.03, y))
 
 
-def taught(user, lesson):
-    user.wait(lambda: str(user.settings.color_model).endswith(f"-{lesson}.json"))
+def taught(user, number):
+    user.wait(lambda: str(user.settings.color_model).endswith(f"-{number}.json"))
 
 
 def found(user, *places, pane=0):
@@ -37,7 +37,7 @@ def test_painting_one_mover_leaves_only_that_one_in_the_mask(user, scene):
     panel = user.panel("teach")
     assert found(user, RED, BLUE, STILL_RED) == [True, True, False]
     paint(user, "This", RED)
-    assert "Now paint" in panel.state.text()
+    assert "Now paint" in panel.summary.text()
     paint(user, "Not this", BLUE, FLOOR)
     taught(user, 3)
     assert found(user, RED, BLUE, STILL_RED) == [True, False, False]
@@ -64,15 +64,15 @@ def test_strokes_on_other_frames_undo_kinds_and_saving(user, scene, tmp_path):
     user.press("Ctrl+Z")
     assert user.settings.color_model is None
     paint(user, "Not this", FLOOR)
-    for lesson, (name, kind) in enumerate(
+    for number, (name, kind) in enumerate(
         [("One Gaussian each", "gaussian"), ("Logistic regression", "logistic")], 5
     ):
         user.choose(panel.kind, name)
-        taught(user, lesson)
+        taught(user, number)
         user.click(panel.save)
         user.give_path(tmp_path / kind)
         model = ColorModel.load(tmp_path / f"{kind}.json")
-        posterior = model.posterior(user.view.frame.image)
+        posterior = model.posterior(user.state.frame.image)
         assert model.kind == kind
         assert posterior[102, 128] > 0.9 > 0.1 > posterior[102, 32]
 
@@ -81,7 +81,7 @@ def test_a_still_picture_goes_by_colour_alone_in_five_panes(user, tmp_path):
     discs = [lambda now: (*RED, 0.08), lambda now: (*BLUE, 0.08)]
     cv2.imwrite(tmp_path / "still.png", next(frames(discs, [0])).image)
     user.open(tmp_path / "still.png")
-    user.wait(lambda: not user.view.playing)
+    user.wait(lambda: not user.state.playing)
     panel = user.panel("teach")
     paint(user, "This", BLUE)
     paint(user, "Not this", RED, FLOOR)
@@ -93,7 +93,7 @@ def test_a_still_picture_goes_by_colour_alone_in_five_panes(user, tmp_path):
 
     user.press("Ctrl+S")
     user.give_path(tmp_path / "blue.toml")
-    scratch = user.session.scratch
+    scratch = user.window.painting.scratch
     user.window.close()
     assert not scratch.exists()
     assert ColorModel.load(Settings.load(tmp_path / "blue.toml").color_model).kind == "mixture"
@@ -101,7 +101,9 @@ def test_a_still_picture_goes_by_colour_alone_in_five_panes(user, tmp_path):
 
 def test_painting_pauses_on_the_frame_that_was_painted(user, scene):
     user.open(scene)
-    panel = user.panel("teach")
+    user.panel("teach")
     paint(user, "This", STILL_RED)
-    user.wait(lambda: not user.view.playing and user.view.frame.index == panel.strokes[0].painted_on[1])
+    user.wait(
+        lambda: not user.state.playing and user.state.frame.index == user.window.painting.strokes[0].frame
+    )
     assert abs(user.color_at(*STILL_RED) - COLORS[0]).max() > 40  # the stroke shows

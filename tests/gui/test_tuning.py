@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import QPoint
 
 from bgsub_app import Settings
-from bgsub_app.gui.editors import NumberEditor
-from bgsub_app.gui.form import SettingsForm
+from bgsub_app.gui.widgets.editors import NumberEditor
+from bgsub_app.gui.widgets.form import SettingsForm
 from bgsub_app.outputs.video import LosslessWriter
 from bgsub_app.presets import PRESETS
 from tests.gui.user import drag
@@ -52,7 +52,7 @@ def test_a_slider_changes_a_paused_mask_and_teaches_the_model_nothing(user, vide
     user.click(form.resets["prior"])
     user.click(form.resets["threshold"])
     assert (user.mask() == before).all()
-    assert user.view.frame.index == 25
+    assert user.state.frame.index == 25
     assert not form.resets["prior"].isVisible()
 
 
@@ -63,9 +63,9 @@ def test_numbers_can_be_typed_and_space_still_plays(user, video):
     user.type(editors["scale"].box, "0.5")
     user.click(editors["refine"].box)
     user.settle()
-    assert user.view.wishes.settings == Settings(learning_rate=0.00125, scale=0.5, refine=False)
+    assert user.state.config.settings == Settings(learning_rate=0.00125, scale=0.5, refine=False)
     user.press("Space", user.window.focusWidget())
-    user.wait(lambda: user.view.playing)
+    user.wait(lambda: user.state.playing)
 
 
 def test_the_model_switches_by_list_and_key(user, video):
@@ -73,7 +73,7 @@ def test_the_model_switches_by_list_and_key(user, video):
     user.press("3")
     user.choose(user.window.transport.form.editors["model"].box, "One Gaussian")
     assert user.in_mask(0.5, 0.5)
-    assert user.view.wishes.settings.model == "gaussian"
+    assert user.state.config.settings.model == "gaussian"
     user.press("M")
     assert user.window.transport.form.editors["model"].box.currentText() == "Mixture"
 
@@ -94,7 +94,7 @@ def test_presets_and_reset(user, video):
     for name, changes in PRESETS.items():
         user.choose(panel.presets, name.capitalize())
         user.settle()
-        assert user.view.wishes.settings == Settings(**changes)
+        assert user.state.config.settings == Settings(**changes)
         assert panel.presets.currentText() == name.capitalize()
     user.click(panel.reset)
     assert user.settings == Settings()
@@ -102,7 +102,7 @@ def test_presets_and_reset(user, video):
 
 def f_measures(user):
     user.settle()
-    return [float(picture.title.rpartition(" ")[2]) for picture in user.stage.pictures]
+    return [float(picture.title.rpartition(" ")[2]) for picture in user.viewer.pictures]
 
 
 def test_comparison_scores_both_sides_against_the_truth(user):
@@ -111,8 +111,8 @@ def test_comparison_scores_both_sides_against_the_truth(user):
     user.click(panel.switch)
     user.click(panel.errors)
     mixture, gaussian = f_measures(user)
-    assert [picture.title[:11] for picture in user.stage.pictures] == ["A: mixture ", "B: gaussian"]
-    assert user.stage.pictures[0].legend.labels == ("Found", "False", "Missed")
+    assert [picture.title[:11] for picture in user.viewer.pictures] == ["A: mixture ", "B: gaussian"]
+    assert user.viewer.pictures[0].legend.labels == ("Found", "False", "Missed")
     assert 0.4 < min(mixture, gaussian) < max(mixture, gaussian) < 1
 
     user.click(panel.form.resets["model"])
@@ -139,7 +139,7 @@ def test_a_click_explains_a_pixel_with_a_sum_that_adds_up(user, video, place, ve
     assert panel.plot.probe.values[-1] == pytest.approx(panel.plot.probe.explanation.value, abs=1)
     user.button("Inspect")
     user.settle()
-    assert user.view.probe is None
+    assert user.state.probe is None
 
 
 def test_a_click_explains_the_side_that_it_falls_on(user, video):
@@ -155,15 +155,15 @@ def test_a_click_explains_the_side_that_it_falls_on(user, video):
         assert panel.figures["prior"].text() == prior
 
 
-def test_a_pixel_with_two_looks_has_two_humps(user, tmp_path):
+def test_a_pixel_with_two_colours_has_two_humps(user, tmp_path):
     with LosslessWriter(tmp_path / "leaf.mkv", 10) as writer:
         for frame in frames([], steady(15)):
             frame.image[40:80, 60:100] = 60 if frame.index % 6 < 3 else 200
             writer.write(frame.image, frame.time)
-    user.session.wish(speed=16.0, loop=False)
+    user.session.configure(speed=16.0, loop=False)
     user.session.tune(refine=False)  # in context, so large a patch would pass for an object
     user.open(tmp_path / "leaf.mkv")
-    user.wait(lambda: not user.view.playing)
+    user.wait(lambda: not user.state.playing)
     user.click_picture(0.5, 0.5)
     user.settle()
     probe = user.window.sidebar.panels["inspect"].plot.probe

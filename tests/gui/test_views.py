@@ -25,7 +25,7 @@ def is_grey(color):
 
 def test_each_view_shows_what_it_says(user):
     def show(key):
-        user.choose(user.stage.chooser, VIEWS[key].title)
+        user.choose(user.viewer.chooser, VIEWS[key].title)
         return user.color_at(*DISC), user.color_at(*FLOOR)
 
     disc, floor = show("picture")
@@ -37,19 +37,19 @@ def test_each_view_shows_what_it_says(user):
     assert (show("cutout")[0] == disc).all()
     assert np.ptp(show("foreground_likelihood"), axis=0).max() == 0
     likely, unlikely = show("posterior")
-    scale = np.array(user.stage.pictures[0].legend.colors)
+    scale = np.array(user.viewer.pictures[0].legend.colors)
     high, low = (
         np.abs(scale - color).sum(axis=1).argmin() / (len(scale) - 1) for color in (likely, unlikely)
     )
     assert high >= 0.5 > 0.1 > low
     unlikely, likely = show("background_likelihood")
     assert likely.sum() > unlikely.sum() + 100
-    assert show("shadows")[0] == pytest.approx(user.stage.pictures[0].legend.colors[0], abs=40)
+    assert show("shadows")[0] == pytest.approx(user.viewer.pictures[0].legend.colors[0], abs=40)
     show("spread")
-    assert user.stage.pictures[0].legend.labels[1].endswith("grey levels")
+    assert user.viewer.pictures[0].legend.labels[1].endswith("grey levels")
     for key, lacking in [("errors", "ground truth"), ("target_likelihood", "taught colour")]:
         show(key)
-        assert user.stage.pictures[0].title.endswith(lacking)
+        assert user.viewer.pictures[0].title.endswith(lacking)
 
 
 def test_overlay_and_cutout_can_be_styled(user):
@@ -73,18 +73,18 @@ def test_overlay_and_cutout_can_be_styled(user):
 def test_panes_zoom_and_pan_together(user):
     user.click(user.panel("views").views["mask"])
     user.settle()
-    assert [picture.title for picture in user.stage.pictures] == ["Overlay", "Mask"]
+    assert [picture.title for picture in user.viewer.pictures] == ["Overlay", "Mask"]
     white, anchor = (user.screen(1) == 255).mean(), QPointF(user.point(0.45, 0.5, pane=1))
     none = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
-    QApplication.sendEvent(user.stage, QWheelEvent(anchor, anchor, QPoint(), QPoint(0, 480), *none, False))
+    QApplication.sendEvent(user.viewer, QWheelEvent(anchor, anchor, QPoint(), QPoint(0, 480), *none, False))
     assert (user.screen(1) == 255).mean() > 4 * white
     assert (user.point(0.45, 0.5, pane=1) - anchor.toPoint()).manhattanLength() <= 2
 
     before = [user.point(*DISC, pane=pane) for pane in (0, 1)]
-    drag(user.stage, before[0], before[0] + QPoint(30, 20))
+    drag(user.viewer, before[0], before[0] + QPoint(30, 20))
     assert [user.point(*DISC, pane=pane) - before[pane] for pane in (0, 1)] == [QPoint(30, 20)] * 2
     assert user.window.sidebar.shown == "views"  # a drag is not a click
     user.press("0")
     assert (user.screen(1) == 255).mean() == white
     user.press("+")
-    assert user.stage.viewport.zoom > 1
+    assert user.viewer.viewport.zoom > 1

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QRadioButton,
 )
 
-from bgsub_app.player import Request
+from bgsub_app.player import Phase, Request
 
 LEFT = Qt.MouseButton.LeftButton
 PATIENCE_MS = 120_000  # the first test may have to compile the kernels
@@ -23,11 +23,11 @@ PATIENCE_MS = 120_000  # the first test may have to compile the kernels
 
 class User:
     def __init__(self, qtbot, window):
-        self.qtbot, self.window, self.session, self.stage = qtbot, window, window.session, window.stage
+        self.qtbot, self.window, self.session, self.viewer = qtbot, window, window.session, window.viewer
 
     @property
-    def view(self):
-        return self.session.view
+    def state(self):
+        return self.session.state
 
     @property
     def settings(self):
@@ -37,11 +37,12 @@ class User:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
         return condition()
 
+    def is_ready(self):
+        return self.state.phase is Phase.READY and self.state.config == self.session.config
+
     def settle(self):
         """Until the picture shows all that has been asked for."""
-        self.wait(
-            lambda: self.view.request is self.session.request and self.view.wishes == self.session.wishes
-        )
+        self.wait(lambda: self.state.request is self.session.request and self.is_ready())
 
     def open(self, spec):
         self.session.open(Request(str(spec)))
@@ -56,7 +57,7 @@ class User:
             self.wait_at(seconds)
 
     def wait_at(self, seconds, within=0.051):
-        self.wait(lambda: self.view.wishes and abs(self.view.frame.time - seconds) < within)
+        self.wait(lambda: self.is_ready() and abs(self.state.frame.time - seconds) < within)
 
     def focus(self, widget):
         widget.window().activateWindow()
@@ -64,7 +65,7 @@ class User:
         self.wait(widget.hasFocus)
 
     def press(self, keys, on=None):
-        self.focus(on or self.stage)
+        self.focus(on or self.viewer)
         pressed = QKeySequence(keys)[0]
         QTest.keyClick(QApplication.focusWidget(), pressed.key(), pressed.keyboardModifiers())
 
@@ -118,18 +119,18 @@ class User:
 
     def point(self, x, y, pane=0):
         """Where a place on the picture, in shares of its sides, is on the canvas."""
-        return self.stage.panes()[pane].to_screen.map(QPointF(x, y)).toPoint()
+        return self.viewer.panes()[pane].to_screen.map(QPointF(x, y)).toPoint()
 
     def click_picture(self, x, y, pane=0):
-        QTest.mouseClick(self.stage, LEFT, pos=self.point(x, y, pane))
+        QTest.mouseClick(self.viewer, LEFT, pos=self.point(x, y, pane))
 
     def drag(self, *places):
-        drag(self.stage, *(self.point(*place) for place in places))
+        drag(self.viewer, *(self.point(*place) for place in places))
 
     def screen(self, pane=0):
         """What a pane shows, as BGR."""
         self.settle()
-        return pixels(self.stage.grab(self.stage.panes()[pane].frame.toRect()))
+        return pixels(self.viewer.grab(self.viewer.panes()[pane].frame.toRect()))
 
     def color_at(self, x, y, pane=0):
         screen = self.screen(pane)
@@ -138,8 +139,8 @@ class User:
     def mask(self, pane=0):
         """The white of a pane that shows the mask, without its caption."""
         self.settle()
-        assert "Mask" in self.stage.pictures[pane].title
-        return self.stage.pictures[pane].image[..., 0] > 0
+        assert "Mask" in self.viewer.pictures[pane].title
+        return self.viewer.pictures[pane].image[..., 0] > 0
 
     def in_mask(self, x, y, pane=0):
         mask = self.mask(pane)
@@ -149,7 +150,7 @@ class User:
         self.wait(self.window.banner.isVisible)
         return self.window.banner.text.text()
 
-    def told(self, words):
+    def status(self, words):
         self.wait(lambda: words in self.window.status.currentMessage())
 
 

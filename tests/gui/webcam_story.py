@@ -21,7 +21,7 @@ def test_a_webcam_is_chosen_by_name_and_size_and_survives_unplugging(user, monke
         user.button("Open", dialog)
         if size:
             user.settle()
-            assert user.view.source.size == size
+            assert user.state.source.size == size
             assert "Nest box" in user.window.windowTitle()
         else:
             assert "its nearest is 640x480" in user.warning()
@@ -29,6 +29,6 @@ def test_a_webcam_is_chosen_by_name_and_size_and_survives_unplugging(user, monke
     cable = Path(os.environ["WEBCAM_STATE"])
     cable.unlink()
     assert "retrying" in user.warning()
-    last = user.view.frame
+    last = user.state.frame
     cable.touch()
-    user.wait(lambda: user.view.frame is not last and not user.window.banner.isVisible())
+    user.wait(lambda: user.state.frame is not last and not user.window.banner.isVisible())

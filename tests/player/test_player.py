@@ -11,18 +11,18 @@ import pytest
 from bgsub_app import Settings, Subtractor, open_source
 from bgsub_app.initialisation import same_scene
 from bgsub_app.outputs.video import H264Writer
-from bgsub_app.player import Look, Player, Request, Wishes, rehearsals
+from bgsub_app.player import Phase, Player, PlayerConfig, Request, ViewStyle, compiler
 from tests.jobs.footage import crossing, frames, steady, wait_for, write_video
 
-MASK = Look(views=("mask",))
+MASK = ViewStyle(views=("mask",))
 
 
 @pytest.fixture
 def player():
-    player = Player(Wishes(look=MASK, loop=False))
+    player = Player(PlayerConfig(Settings(warm_start=False), style=MASK, loop=False))
     yield player
     player.close(120)
-    assert not player.crew.busy
+    assert not player.threads.busy
 
 
 @pytest.fixture
@@ -30,9 +30,9 @@ def video(tmp_path):
     return write_video(tmp_path / "disc.mp4", [crossing(1, 5, radius=0.08)], steady(4))
 
 
-def shown(player, condition=lambda view: True):
-    """The first view with an overlay that meets the condition."""
-    return wait_for(lambda: (view := player.take()).wishes and condition(view) and view)
+def shown(player, condition=lambda state: True):
+    """The first state with an overlay that meets the condition."""
+    return wait_for(lambda: (state := player.take()).phase is Phase.READY and condition(state) and state)
 
 
 def open_paused(player, path):
@@ -43,7 +43,7 @@ def open_paused(player, path):
 
 def seek(player, seconds):
     player.seek(seconds)
-    return shown(player, lambda view: abs(view.frame.time - seconds) < 0.01).pictures[0].image[..., 0] > 0
+    return shown(player, lambda state: abs(state.frame.time - seconds) < 0.01).pictures[0].image[..., 0] > 0
 
 
 def test_it_imports_neither_qt_nor_numba():
@@ -53,13 +53,13 @@ def test_it_imports_neither_qt_nor_numba():
 
 def test_played_at_any_speed_a_file_gives_the_librarys_own_mask(player, video):
     open_paused(player, video)
-    player.wish(speed=1000.0)
+    player.configure(speed=1000.0)
     player.play()
-    view = shown(player, lambda view: not view.playing and view.frame.index == 39)
+    state = shown(player, lambda state: not state.playing and state.frame.index == 39)
     with open_source(video) as source, Subtractor() as subtractor:
         *_, last = (subtractor.apply(frame.image) for frame in source)
     assert last.mask.any()
-    assert np.array_equal(view.pictures[0].image[..., 0], last.mask)
+    assert np.array_equal(state.pictures[0].image[..., 0], last.mask)
 
 
 def test_only_the_views_that_are_shown_are_worked_out(player, video, monkeypatch):
@@ -67,19 +67,19 @@ def test_only_the_views_that_are_shown_are_worked_out(player, video, monkeypatch
     monkeypatch.setattr(Subtractor, "background", lambda self: asked.append(None) or background(self))
     open_paused(player, video)
     player.step(5)
-    shown(player, lambda view: view.frame.index == 5)
+    shown(player, lambda state: state.frame.index == 5)
     assert not asked
-    player.wish(look=Look(views=("mask", "background")))
-    shown(player, lambda view: len(view.pictures) == 2)
+    player.configure(style=ViewStyle(views=("mask", "background")))
+    shown(player, lambda state: len(state.pictures) == 2)
     assert len(asked) == 1
 
 
 def test_frames_wait_for_their_own_timestamps(player, tmp_path):
     open_paused(player, write_video(tmp_path / "uneven.mp4", [], [0, 0.1, 0.2, 1.7, 1.8]))
-    player.wish(speed=2.0)
+    player.configure(speed=2.0)
     began = time.monotonic()
     player.play()
-    shown(player, lambda view: view.frame.index == 4)
+    shown(player, lambda state: state.frame.index == 4)
     assert time.monotonic() - began > 0.8
 
 
@@ -87,18 +87,20 @@ def test_video_plays_while_the_kernels_compile(player, tmp_path, monkeypatch):
     video = write_video(
         tmp_path / "stands.mp4", [lambda now: (0.5, 0.5, 0.1) if now > 1 else None], steady(4)
     )
-    compiled, rehearse = threading.Event(), rehearsals.rehearse
-    monkeypatch.setattr(rehearsals, "rehearse", lambda *arguments: (compiled.wait(), rehearse(*arguments)))
+    compiled, compile_common = threading.Event(), compiler.compile_common
+    monkeypatch.setattr(
+        compiler, "compile_common", lambda *arguments: (compiled.wait(), compile_common(*arguments))
+    )
     player.open(Request(str(video)))
-    bare = wait_for(lambda: not (view := player.take()).playing and view.frame and view)
-    assert (bare.frame.index, bare.status, bare.wishes) == (39, "Preparing the model…", None)
+    bare = wait_for(lambda: not (state := player.take()).playing and state.frame and state)
+    assert (bare.frame.index, bare.phase, bare.config) == (39, Phase.COMPILING, None)
     compiled.set()
     assert shown(player).pictures[0].image[60, 80].all()  # though it has stood there most of the time
 
 
-def test_a_view_is_announced_once_until_it_is_taken(video):
+def test_a_state_is_announced_once_until_it_is_taken(video):
     calls = []
-    player = Player(Wishes(speed=1000.0, loop=False), lambda: calls.append(None))
+    player = Player(PlayerConfig(speed=1000.0, loop=False), lambda: calls.append(None))
     player.open(Request(str(video)))
     wait_for(lambda: not player.snapshot().exception())
     for _ in range(5):
@@ -106,7 +108,7 @@ def test_a_view_is_announced_once_until_it_is_taken(video):
         player.snapshot().result()
     assert len(calls) == 1
     player.take()
-    player.wish(look=MASK)
+    player.configure(style=MASK)
     wait_for(lambda: len(calls) == 2)
     player.close(120)
 
@@ -116,7 +118,7 @@ def test_a_seek_keeps_a_model_that_sees_what_stands_for_long(player, tmp_path):
     open_paused(player, write_video(tmp_path / "stands.mp4", stands, steady(30, fps=5)))
     assert seek(player, 15)[60, 80]
     player.step(10)  # the model had seen one frame, and so young a model learns fast
-    assert shown(player, lambda view: view.frame.index == 85).pictures[0].image[60, 80].all()
+    assert shown(player, lambda state: state.frame.index == 85).pictures[0].image[60, 80].all()
 
 
 def test_a_seek_drops_a_model_that_began_with_traffic_in_it(player, tmp_path):
@@ -128,10 +130,10 @@ def test_a_seek_drops_a_model_that_began_with_traffic_in_it(player, tmp_path):
 
 def test_turning_warm_start_on_acts_at_once(player, tmp_path):
     open_paused(player, write_video(tmp_path / "busy.mp4", [crossing(0, 6, radius=0.08)], steady(6)))
-    player.wish(settings=Settings(warm_start=True))
-    view = shown(player, lambda view: view.wishes.settings.warm_start)
-    assert view.frame.index == 0
-    assert view.pictures[0].image[60, 16].all()
+    player.configure(settings=Settings(warm_start=True))
+    state = shown(player, lambda state: state.config.settings.warm_start)
+    assert state.frame.index == 0
+    assert state.pictures[0].image[60, 16].all()
 
 
 def test_only_the_last_of_many_seeks_counts(player, video):
@@ -139,7 +141,7 @@ def test_only_the_last_of_many_seeks_counts(player, video):
     for seconds in [3, 0.5, 99, -4, 2.5, 1.2, 3.3]:
         player.seek(seconds)
     player.skip(-1)
-    assert shown(player, lambda view: view.frame.index == 23).pictures[0].image.any()
+    assert shown(player, lambda state: state.frame.index == 23).pictures[0].image.any()
 
 
 def test_a_stored_model_is_kept_across_seeks(player, tmp_path):
@@ -151,7 +153,8 @@ def test_a_stored_model_is_kept_across_seeks(player, tmp_path):
             writer.write(parked.image, parked.time)
         floor.save(tmp_path / "floor.npz")
     open_paused(player, tmp_path / "parked.mp4")
-    assert player.load_model(str(tmp_path / "floor.npz")).result(120) == Settings()
+    assert player.load_model(str(tmp_path / "floor.npz")).result(120) is None
+    assert player.config.settings == Settings()
     assert seek(player, 3)[60, 80]
 
 

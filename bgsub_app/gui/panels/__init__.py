@@ -1,1 +1,1 @@
-"""The side panels, one a file."""
+"""The side panels, one a file, and the sidebar that holds them."""

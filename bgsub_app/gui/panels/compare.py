@@ -1,10 +1,10 @@
 """Other settings, B, beside the main ones, A, on the same frames."""
 
-from bgsub_app.gui.form import SettingsForm, keys_in
-from bgsub_app.gui.session import Session
-from bgsub_app.gui.sidebar import Panel
-from bgsub_app.gui.widgets import STRETCH, button, check_box, column, label, row
-from bgsub_app.player import View
+from bgsub_app.gui.panels.sidebar import Panel
+from bgsub_app.gui.session.session import Session
+from bgsub_app.gui.widgets.basic import STRETCH, button, check_box, column, label, row
+from bgsub_app.gui.widgets.form import SettingsForm, keys_in
+from bgsub_app.player import PlayerState
 
 
 class ComparePanel(Panel):
@@ -23,33 +23,32 @@ class ComparePanel(Panel):
         hint = label("A has the main settings. B is the same, except for what you change here.", "hint")
         self.setLayout(column(self.switch, row(self.errors, STRETCH, self.adopt), hint, self.form, STRETCH))
         self.form.edited.connect(self._edit)
-        session.wished.connect(self._show)
-        session.viewed.connect(self._follow)
+        session.configChanged.connect(self._show)
+        session.stateChanged.connect(self._follow)
 
     def _switch(self, on: bool) -> None:
         other = "gaussian" if self._session.settings.model == "mixture" else "mixture"
-        self._session.compare({"model": other} if on else None)
+        self._session.configure(comparison={"model": other} if on else None)
 
     def _show_errors(self, on: bool) -> None:
         self._session.restyle(views=("errors",) if on else ("overlay",))
 
     def _adopt(self) -> None:
-        changes, self._session.rival_changes = self._session.rival_changes, None
-        self._session.tune(**changes or {})
+        self._session.configure(settings=self._session.config.sides[-1], comparison=None)
 
     def _edit(self, key: str, value: object) -> None:
-        changes = (self._session.rival_changes or {}) | {key: value}
+        changes = dict(self._session.config.comparison or {}) | {key: value}
         if value == getattr(self._session.settings, key):
             del changes[key]
-        self._session.compare(changes)
+        self._session.configure(comparison=changes)
 
     def _show(self) -> None:
-        wishes = self._session.wishes
-        self.switch.setChecked(wishes.rival is not None)
-        self.errors.setChecked("errors" in wishes.look.views)
-        self.adopt.setEnabled(wishes.rival is not None)
-        self.form.setEnabled(wishes.rival is not None)
-        self.form.show_settings(wishes.rival or wishes.settings, usual=wishes.settings)
+        config = self._session.config
+        self.switch.setChecked(config.comparison is not None)
+        self.errors.setChecked("errors" in config.style.views)
+        self.adopt.setEnabled(config.comparison is not None)
+        self.form.setEnabled(config.comparison is not None)
+        self.form.show_settings(config.sides[-1], baseline=config.settings)
 
-    def _follow(self, view: View) -> None:
-        self.errors.setEnabled(view.has_truth or self.errors.isChecked())
+    def _follow(self, state: PlayerState) -> None:
+        self.errors.setEnabled(state.has_truth or self.errors.isChecked())

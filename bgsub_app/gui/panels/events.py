@@ -1,5 +1,6 @@
 """The list of events, with thumbnails, and the settings that say what counts as one."""
 
+from collections.abc import Callable
 from itertools import takewhile
 from operator import eq
 from typing import TYPE_CHECKING
@@ -8,27 +9,35 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from bgsub_app.gui.form import SettingsForm, keys_in
-from bgsub_app.gui.scanner import Scanner
-from bgsub_app.gui.session import Session
-from bgsub_app.gui.sidebar import Panel
-from bgsub_app.gui.widgets import column, label, row, to_qimage, tool_button
+from bgsub_app.gui.panels.sidebar import Panel
+from bgsub_app.gui.session.event_search import EventSearch
+from bgsub_app.gui.session.session import Session
+from bgsub_app.gui.tools.picker import SizeGauge
+from bgsub_app.gui.widgets.basic import column, label, row, to_qimage, tool_button
+from bgsub_app.gui.widgets.editors import AreaEditor
+from bgsub_app.gui.widgets.form import SettingsForm, keys_in
 from bgsub_app.outputs.text import clock, counted
+from bgsub_app.player import PlayerState
 
 if TYPE_CHECKING:
     from bgsub_app.analysis.events import Event
 
 _THUMBNAIL = QSize(112, 63)
+_OUTDATED = "Out of date: the settings, zones or model have changed since this search."
 
 
 class EventsPanel(Panel):
     name, tip = "events", "What happened, and when"
 
-    def __init__(self, session: Session, scanner: Scanner) -> None:
+    def __init__(self, session: Session, search: EventSearch, inspect: Callable[[int, int], object]) -> None:
         super().__init__()
-        self._session, self._scanner = session, scanner
+        self._session, self._search = session, search
         self._listed: tuple[Event, ...] = ()
-        self.summary = label("", "hint")
+        self._scrolled_to = -1
+        self._size: tuple[int, int] | None = None
+        self.tool = SizeGauge(session, inspect)
+        self.summary, self.notice = label("", "hint"), label("", "notice")
+        self.notice.hide()
         self.list = QListWidget()
         self.list.setIconSize(_THUMBNAIL)
         self.list.setUniformItemSizes(True)
@@ -36,28 +45,42 @@ class EventsPanel(Panel):
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.form = SettingsForm(keys_in("Events"))
         self.setLayout(
-            column(row(tool_button(scanner.toggle, text=True), self.summary), self.list, self.form)
+            column(
+                row(tool_button(search.toggle, text=True), self.summary), self.notice, self.list, self.form
+            )
         )
         self.list.currentRowChanged.connect(self._go)
         self.list.clicked.connect(lambda index: self._go(index.row()))
         self.form.edited.connect(lambda key, value: session.tune(**{key: value}))
-        session.wished.connect(lambda: self.form.show_settings(session.settings))
-        scanner.changed.connect(self._show)
+        session.configChanged.connect(lambda: self.form.show_settings(session.settings))
+        search.changed.connect(self._show)
+        session.stateChanged.connect(self._follow)
 
     def _go(self, number: int) -> None:
         if number >= 0:
-            self._session.player.seek(self._listed[number].start)
+            self._search.go_to(number)
+
+    def _follow(self, state: PlayerState) -> None:
+        editor = self.form.editors["min_area"]
+        if state.source and state.source.size != self._size and isinstance(editor, AreaEditor):
+            self._size = state.source.size
+            editor.show_frame_size(self._size)
 
     def _show(self) -> None:
-        events = self._scanner.findings.events
-        self.summary.setText(self._scanner.summary)
+        events = self._search.findings.events
+        self.summary.setText(self._search.summary)
+        self.notice.setText(_OUTDATED if self._search.outdated else "")
+        self.notice.setVisible(bool(self.notice.text()))
         same = sum(takewhile(bool, map(eq, events, self._listed)))
         with QSignalBlocker(self.list):
             while self.list.count() > same:
                 self.list.takeItem(self.list.count() - 1)
-        for event in events[self.list.count() :]:
-            self.list.addItem(self._item(event))
-        self._listed = events
+            for event in events[self.list.count() :]:
+                self.list.addItem(self._item(event))
+            self.list.setCurrentRow(self._search.selected)
+        if self._search.selected != self._scrolled_to and (item := self.list.currentItem()):
+            self.list.scrollToItem(item)
+        self._listed, self._scrolled_to = events, self._search.selected
 
     def _item(self, event: "Event") -> QListWidgetItem:
         size, smooth = _THUMBNAIL * self.devicePixelRatioF(), Qt.TransformationMode.SmoothTransformation

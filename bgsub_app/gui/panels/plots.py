@@ -7,10 +7,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from bgsub_app.gui.captions import qcolor
-from bgsub_app.gui.theme import GREEN, ORANGE, PINK, SKY
+from bgsub_app.gui.canvas.captions import qcolor
+from bgsub_app.gui.widgets.theme import GREEN, ORANGE, PINK, SKY
 from bgsub_app.images import Array
-from bgsub_app.player.studio import Probe
+from bgsub_app.player.probe import Probe
 
 _CURVES = (SKY, GREEN, PINK)
 _BINS, _GRID = 48, 32

@@ -5,18 +5,19 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFormLayout, QRadioButton, QWidget
+from PySide6.QtWidgets import QFormLayout, QRadioButton
 
-from bgsub_app.gui.editors import Slider
-from bgsub_app.gui.form import SettingsForm, keys_in
-from bgsub_app.gui.panels.brush import Brush
-from bgsub_app.gui.session import Session
-from bgsub_app.gui.sidebar import Panel
-from bgsub_app.gui.stage import FIVE_PANES
-from bgsub_app.gui.widgets import STRETCH, action, ask_path, button, check_box, choice, column, label, row
+from bgsub_app.gui.canvas.viewer import FIVE_PANES
+from bgsub_app.gui.panels.sidebar import Panel
+from bgsub_app.gui.session.painting import Painting
+from bgsub_app.gui.session.session import Session
+from bgsub_app.gui.tools.brush import Brush
+from bgsub_app.gui.widgets.basic import STRETCH, action, button, check_box, choice, column, label, row
+from bgsub_app.gui.widgets.dialogs import ask_path
+from bgsub_app.gui.widgets.editors import Slider
+from bgsub_app.gui.widgets.form import SettingsForm, keys_in
 from bgsub_app.outputs.text import counted
-from bgsub_app.player import teaching
-from bgsub_app.player.teaching import Stroke
+from bgsub_app.player.strokes import Stroke, warm_up
 from bgsub_app.settings import Settings
 
 _KINDS = {"mixture": "Mixtures", "gaussian": "One Gaussian each", "logistic": "Logistic regression"}
@@ -26,17 +27,16 @@ _HINT = "Paint a few strokes on the colour that you want, and a few on others. A
 class TeachPanel(Panel):
     name, tip = "teach", "Paint the colour to look for"
 
-    def __init__(self, session: Session, canvas: QWidget) -> None:
+    def __init__(self, session: Session, painting: Painting) -> None:
         super().__init__()
-        self._session, self._canvas = session, canvas
-        self.strokes: list[Stroke] = []
-        self._lessons, self._prepared = 0, False
-        self.tool = Brush(self, session)
+        self._session, self._painting = session, painting
+        self._warmed_up = False
+        self.tool = brush = Brush(session, painting)
         self.target, self.other = QRadioButton("This"), QRadioButton("Not this")
         self.target.setChecked(True)
         self.brush = Slider("Brush", 60)
         self.brush.setMinimum(2)
-        self.brush.setValue(12)
+        self.brush.setValue(brush.width)
         self.kind = choice("Kind", _KINDS, "How each class's colours are modelled")
         self.moving = check_box(
             "Only where it moves", "Off goes by colour alone, so the camera may move", self._move
@@ -45,11 +45,11 @@ class TeachPanel(Panel):
             "Five panes", "The picture, both log-likelihoods, posterior and mask", self._split
         )
         self.undo = button("Undo", "Take back the last stroke (Ctrl+Z)", self._undo)
-        self.clear = button("Clear", "Forget all strokes", lambda: self.use([]))
+        self.clear = button("Clear", "Forget all strokes", lambda: self._paint(()))
         self.save = button(
             "Save…", "Keep the colour for another day, or for the command line", self._ask_to_save
         )
-        self.state, self.form = label("", "hint"), SettingsForm(keys_in("Colour"))
+        self.summary, self.form = label("", "hint"), SettingsForm(keys_in("Colour"))
         self.addActions(
             [action(self, "Undo stroke", self._undo, "Ctrl+Z"), action(self, "Swap brush", self._swap, "X")]
         )
@@ -66,55 +66,40 @@ class TeachPanel(Panel):
                 label(_HINT, "hint"),
                 options,
                 buttons,
-                self.state,
+                self.summary,
                 self.moving,
                 self.panes,
                 self.form,
                 STRETCH,
             )
         )
-        self.kind.activated.connect(lambda: self.use(self.strokes))
+        self.target.toggled.connect(lambda on: setattr(brush, "is_target", on))
+        self.brush.valueChanged.connect(lambda width: setattr(brush, "width", width))
+        self.kind.activated.connect(self._refit)
         self.form.edited.connect(self._edit)
-        session.wished.connect(self._show)
+        session.configChanged.connect(self._show)
+        painting.changed.connect(self._show)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not self._prepared:
-            self._prepared = True
-            self._session.start("teacher", lambda _: teaching.prepare())
+        if not self._warmed_up:
+            self._warmed_up = True
+            self._session.start("teacher", lambda _: warm_up())
 
-    def use(self, strokes: list[Stroke]) -> None:
-        """Fit these strokes in the background. A fit that a later one has overtaken is dropped."""
-        session, kind = self._session, self.kind.currentData()
-        self.strokes, self._lessons = strokes, self._lessons + 1
-        lesson, targets = self._lessons, sum(stroke.is_target for stroke in strokes)
-        self._canvas.update()
-        if 0 < targets < len(strokes):
-            path = session.scratch / f"taught-{lesson}.json"
-            session.start(
-                "teacher",
-                lambda _: teaching.fit(strokes, kind, path),
-                lambda _: self._use_color(str(path)) if lesson == self._lessons else None,
-            )
-        elif session.color_is_unsaved:
-            self._use_color(None)
-        self._show()
+    def _paint(self, strokes: tuple[Stroke, ...]) -> None:
+        self._session.attempt(lambda: self._painting.paint(strokes))
+
+    def _refit(self) -> None:
+        self._painting.kind = self.kind.currentData()
+        self._paint(self._painting.strokes)
 
     def _edit(self, key: str, value: Any) -> None:
         if key == "color_model":
-            self._use_color(value)
+            self._painting.use_color(value)
         else:
             self._session.tune(**{key: value})
 
-    def _use_color(self, color_model: str | None) -> None:
-        source, model = self._session.view.source, self._session.settings.model
-        if color_model and source and source.frame_count == 1:  # nothing moves in a still picture
-            model = "none"
-        elif not color_model and model == "none":
-            model = Settings().model
-        self._session.tune(color_model=color_model, model=model)
-
     def _undo(self) -> None:
-        self.use(self.strokes[:-1])
+        self._paint(self._painting.strokes[:-1])
 
     def _swap(self) -> None:
         (self.other if self.target.isChecked() else self.target).setChecked(True)
@@ -127,8 +112,8 @@ class TeachPanel(Panel):
 
     def _ask_to_save(self) -> None:
         def save(path: str) -> None:
-            self._session.save_color(Path(path))
-            self._session.told.emit(f"Saved {path}")
+            self._painting.save(Path(path))
+            self._session.statusMessage.emit(f"Saved {path}")
 
         attempt = self._session.attempt
         ask_path(
@@ -140,17 +125,21 @@ class TeachPanel(Panel):
         )
 
     def _show(self) -> None:
-        wishes = self._session.wishes
-        self.form.show_settings(wishes.settings)
-        self.moving.setChecked(wishes.settings.model != "none")
-        self.moving.setEnabled(bool(wishes.settings.color_model) or wishes.settings.model == "none")
-        self.panes.setChecked(wishes.look.views == FIVE_PANES)
-        self.save.setEnabled(wishes.settings.color_model not in (None, "skin"))
-        self.undo.setEnabled(bool(self.strokes))
-        self.clear.setEnabled(bool(self.strokes))
-        targets = sum(stroke.is_target for stroke in self.strokes)
-        others = len(self.strokes) - targets
+        config, strokes = self._session.config, self._painting.strokes
+        self.kind.setCurrentIndex(self.kind.findData(self._painting.kind))
+        self.form.show_settings(config.settings)
+        # By colour alone there is one prior, the main one.
+        combined = bool(config.settings.color_model) and config.settings.model != "none"
+        self.form.editors["color_prior"].setEnabled(combined)
+        self.moving.setChecked(config.settings.model != "none")
+        self.moving.setEnabled(bool(config.settings.color_model) or config.settings.model == "none")
+        self.panes.setChecked(config.style.views == FIVE_PANES)
+        self.save.setEnabled(config.settings.color_model not in (None, "skin"))
+        self.undo.setEnabled(bool(strokes))
+        self.clear.setEnabled(bool(strokes))
+        targets = sum(stroke.is_target for stroke in strokes)
+        others = len(strokes) - targets
         lacking = (
             "" if bool(targets) == bool(others) else f" Now paint “{'Not this' if targets else 'This'}”."
         )
-        self.state.setText(f"{counted(targets, 'stroke')} of this, {others} of not this.{lacking}")
+        self.summary.setText(f"{counted(targets, 'stroke')} of this, {others} of not this.{lacking}")

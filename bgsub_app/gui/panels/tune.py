@@ -1,9 +1,9 @@
 """Presets, and the settings that have no other home."""
 
-from bgsub_app.gui.form import SettingsForm, keys_in
-from bgsub_app.gui.session import Session
-from bgsub_app.gui.sidebar import Panel
-from bgsub_app.gui.widgets import STRETCH, button, choice, column, label, row
+from bgsub_app.gui.panels.sidebar import Panel
+from bgsub_app.gui.session.session import Session
+from bgsub_app.gui.widgets.basic import STRETCH, button, choice, column, label, row
+from bgsub_app.gui.widgets.form import SettingsForm, keys_in
 from bgsub_app.presets import PRESETS
 from bgsub_app.settings import Settings
 
@@ -25,7 +25,7 @@ class TunePanel(Panel):
         self.setLayout(column(row(label("Preset"), self.presets, STRETCH, self.reset), self.form, STRETCH))
         self.presets.activated.connect(lambda: self._use(self.presets.currentData()))
         self.form.edited.connect(lambda key, value: session.tune(**{key: value}))
-        session.wished.connect(self._show)
+        session.configChanged.connect(self._show)
 
     def _use(self, preset: str) -> None:
         self._session.tune(**Settings(**_PRESETS[preset]).model_dump(exclude=_DRAWN_OR_TAUGHT))

@@ -1,16 +1,16 @@
-"""Which views are shown, and how the overlay and the cut-out look."""
+"""Which views are shown, and the style of the overlay and the cut-out."""
 
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QFormLayout
 
-from bgsub_app.gui.editors import Slider
-from bgsub_app.gui.session import Session
-from bgsub_app.gui.sidebar import Panel
-from bgsub_app.gui.widgets import STRETCH, check_box, choice, column, label, row
+from bgsub_app.gui.panels.sidebar import Panel
+from bgsub_app.gui.session.session import Session
+from bgsub_app.gui.widgets.basic import STRETCH, check_box, choice, column, label, row
+from bgsub_app.gui.widgets.editors import Slider
 from bgsub_app.outputs.drawing import FOREGROUND
-from bgsub_app.player.easel import VIEWS
+from bgsub_app.player.renderer import VIEWS
 
 _TINTS = {
     FOREGROUND: "Magenta",
@@ -56,7 +56,7 @@ class ViewsPanel(Panel):
         self.tint.activated.connect(lambda number: session.restyle(color=list(_TINTS)[number]))
         self.backdrop.activated.connect(lambda number: session.restyle(backdrop=list(_BACKDROPS)[number]))
         self.opacity.valueChanged.connect(lambda percent: session.restyle(opacity=percent / 100))
-        session.wished.connect(self._show)
+        session.configChanged.connect(self._show)
 
     def _choose(self, _: bool) -> None:
         self._session.restyle(
@@ -67,12 +67,12 @@ class ViewsPanel(Panel):
         self._session.restyle(**{key: shown})
 
     def _show(self) -> None:
-        look = self._session.wishes.look
+        style = self._session.config.style
         for key, box in self.views.items():
-            box.setChecked(key in look.views)
+            box.setChecked(key in style.views)
         for key, box in self.marks.items():
-            box.setChecked(getattr(look, key))
-        self.tint.setCurrentText(_TINTS.get(look.color, ""))
-        self.backdrop.setCurrentText(_BACKDROPS.get(look.backdrop, ""))
+            box.setChecked(getattr(style, key))
+        self.tint.setCurrentText(_TINTS.get(style.color, ""))
+        self.backdrop.setCurrentText(_BACKDROPS.get(style.backdrop, ""))
         with QSignalBlocker(self.opacity):
-            self.opacity.setValue(round(look.opacity * 100))
+            self.opacity.setValue(round(style.opacity * 100))

@@ -1,0 +1,1 @@
+"""The picture on the screen, with its zoom, panes and captions."""

@@ -1,0 +1,161 @@
+"""The ways to open a source: a file, a folder, a camera, a stream, a demo or a recent one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import (
+    QDoubleSpinBox,
+    QLineEdit,
+    QMenu,
+    QWidget,
+)
+
+from bgsub_app.errors import CertificateError
+from bgsub_app.gui.session.memory import Memory
+from bgsub_app.gui.session.session import Session
+from bgsub_app.gui.widgets.basic import action, choice
+from bgsub_app.gui.widgets.dialogs import ask, ask_fields, ask_path
+from bgsub_app.outputs.text import printable
+from bgsub_app.player import PlayerState, Request
+from bgsub_app.sources import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Camera, list_cameras
+from bgsub_app.sources.base import DEFAULT_FPS
+from bgsub_app.sources.scenes import SCENES
+from bgsub_app.urls import is_url
+
+_HIDDEN = "***"  # what `redact` leaves of a password
+_RESOLUTIONS = ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
+_PATTERNS = " ".join(f"*{suffix}" for suffix in sorted({*VIDEO_SUFFIXES, *IMAGE_SUFFIXES}))
+
+
+class OpenMenu(QMenu):
+    """`before_leaving` is given what ends the present source, and may ask the user before it calls that."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        memory: Memory,
+        before_leaving: Callable[[Callable[[], object]], object],
+    ) -> None:
+        super().__init__("Open", parent)
+        self._owner, self._session, self._memory = parent, session, memory
+        self._before_leaving = before_leaving
+        self._noted: Request | None = None
+        self.addActions(
+            [
+                action(parent, "Open &video or picture…", self._ask_file, "Ctrl+O"),
+                action(parent, "Open &folder of pictures…", self._ask_folder, "Ctrl+Shift+O"),
+                action(parent, "Open &camera…", self._ask_camera, "Ctrl+K"),
+                action(parent, "Open &stream…", self._ask_stream, "Ctrl+L"),
+            ]
+        )
+        demos = self.addMenu("&Demo scenes")
+        for scene in SCENES:
+            demos.addAction(action(parent, scene.capitalize(), partial(self.open, Request(f"demo:{scene}"))))
+        self.recent = self.addMenu("&Recent")
+        self.rate = action(parent, "Set frame rate…", self._restate_rate)
+        self._list_recent()
+        session.stateChanged.connect(self._follow)
+
+    def open(self, request: Request | None) -> None:
+        present = self._session.request
+        if request and present and request.spec == present.spec:
+            self._session.open(request)
+        else:
+            self._before_leaving(lambda: self._session.open(request))
+
+    def _ask_file(self) -> None:
+        kinds = f"Videos and pictures ({_PATTERNS});;All files (*)"
+        ask_path(self._owner, "Open a video", lambda path: self.open(Request(path)), kinds)
+
+    def _ask_folder(self) -> None:
+        ask_path(self._owner, "Open a folder of pictures", self._ask_rate)
+
+    def _restate_rate(self) -> None:
+        if (state := self._session.state).request and state.source:
+            self._ask_rate(state.request.spec, state.source.fps)
+
+    def _ask_rate(self, spec: str, fps: float = DEFAULT_FPS) -> None:
+        rate = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=10_000, value=fps)
+        dialog = ask_fields(self._owner, "Frame rate", {"Frames a second": rate}, "All times follow from it.")
+        dialog.accepted.connect(lambda: self.open(Request(spec, fps=rate.value())))
+
+    def _ask_camera(self) -> None:
+        self._session.start("cameras", lambda _: list_cameras(), self._offer_cameras)
+
+    def _offer_cameras(self, cameras: list[Camera]) -> None:
+        names = choice("Camera", {str(camera.number): camera.name for camera in cameras}, "")
+        names.setEditable(not cameras)
+        hint = "" if cameras else "No camera was found. If there is one, try its number, such as 0."
+        sizes = {None: "The camera's own"} | {size: "{} by {}".format(*size) for size in _RESOLUTIONS}
+        size = choice("Resolution", sizes, "The size of the camera's pictures")
+        dialog = ask_fields(self._owner, "Open a camera", {"Camera": names, "Resolution": size}, hint)
+
+        def accept() -> None:
+            # Numbers change as cameras are plugged in, so go by name unless two share one.
+            name = names.currentText().strip()
+            spec = names.currentData() if [camera.name for camera in cameras].count(name) > 1 else name
+            self.open(Request(spec or "0", resolution=list(sizes)[size.currentIndex()]))
+
+        dialog.accepted.connect(accept)
+
+    def _ask_stream(self, address: str = "") -> None:
+        field = QLineEdit(address, placeholderText="rtsp://user:password@camera.local/stream")
+        field.setMinimumWidth(380)
+        hint = "RTSP or HTTP. A password is never shown again or stored."
+        dialog = ask_fields(self._owner, "Open a stream", {"Address": field}, hint)
+        field.setFocus()
+        field.setSelection(max(address.find(_HIDDEN), 0), len(_HIDDEN))
+
+        def accept() -> None:
+            if typed := field.text().strip():
+                self.open(Request(typed))
+
+        dialog.accepted.connect(accept)
+
+    def _reopen(self, request: Request) -> None:
+        if is_url(request.spec) and _HIDDEN in request.spec:
+            self._ask_stream(request.spec)
+        else:
+            self.open(request)
+
+    def _follow(self, state: PlayerState) -> None:
+        self.rate.setEnabled(state.seekable and not (state.request and state.request.is_demo))
+        if (
+            isinstance(state.read_error, CertificateError)
+            and state.request
+            and state.request is not self._noted
+        ):
+            self._noted = state.request
+            self._ask_to_trust(state.read_error, state.request)
+        if state.request and state.frame and state.request is not self._noted:  # it has really opened
+            self._noted = state.request
+            if not state.request.is_demo:
+                self._memory.note(state.request)
+                self._list_recent()
+
+    def _ask_to_trust(self, error: CertificateError, request: Request) -> None:
+        certificate = error.certificate
+
+        def trust() -> None:
+            certificate.trust()
+            self.open(replace(request))
+
+        question = f"Trust the certificate of {certificate.server}?"
+        advice = f"Do so only if the camera shows this fingerprint:\n{certificate.fingerprint}"
+        details = f"{printable(str(error))}\n\n{advice}"
+        ask(self._owner, question, details, {"Trust": lambda: self._session.attempt(trust)})
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        self.recent.setEnabled(bool(self._memory.recent))
+        for request in self._memory.recent:
+            text = request.name.replace("&", "&&")
+            self.recent.addAction(action(self.recent, text, partial(self._reopen, request)))
+        self.recent.addSeparator()
+        self.recent.addAction(action(self.recent, "Forget these", self._forget))
+
+    def _forget(self) -> None:
+        self._memory.recent = []
+        self.recent.setEnabled(False)

@@ -1,0 +1,1 @@
+"""What the window knows, apart from how it is shown."""

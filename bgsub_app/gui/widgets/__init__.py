@@ -1,0 +1,1 @@
+"""Controls, dialogs, icons and colours that know nothing of the player."""

@@ -1,0 +1,74 @@
+"""Questions to the user. None blocks: each calls back with the answer."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QMessageBox, QWidget
+
+from bgsub_app.gui.widgets.basic import label
+from bgsub_app.outputs.text import printable
+
+
+def ask(parent: QWidget, question: str, details: str, answers: Mapping[str, Callable[[], object]]) -> None:
+    """Offer a button for each answer, and Cancel, which Enter and Escape choose."""
+    box = QMessageBox(QMessageBox.Icon.Warning, "bgsub", printable(question), parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setInformativeText(details)
+    buttons = {box.addButton(text, QMessageBox.ButtonRole.AcceptRole): then for text, then in answers.items()}
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+
+    def finish() -> None:
+        box.deleteLater()
+        for button, then in buttons.items():
+            if button is box.clickedButton():
+                then()
+
+    box.finished.connect(finish)
+    box.open()
+
+
+def ask_fields(parent: QWidget, title: str, fields: Mapping[str, QWidget], hint: str = "") -> QDialog:
+    """A form with Open and Cancel. Connect to its `accepted`."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    form = QFormLayout(dialog)
+    for name, field in fields.items():
+        form.addRow(name, field)
+    if hint:
+        form.addRow(label(hint, "hint"))
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    form.addRow(buttons)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()
+    return dialog
+
+
+def ask_path(
+    parent: QWidget, title: str, chosen: Callable[[str], object], kinds: str = "", save_as: str = ""
+) -> None:
+    """Ask for a file to read, one to write (`save_as` suggests its name), or a folder (no `kinds`).
+
+    A file to write is one that does not exist, or that the user has agreed to replace.
+    """
+    dialog = QFileDialog(parent, title, filter=kinds)
+    if save_as:
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.selectFile(save_as)
+    else:
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile if kinds else QFileDialog.FileMode.Directory)
+
+    def complete(path: str) -> None:
+        # Qt's own default suffix is added only after some systems' dialogs have asked about replacing.
+        whole = path if Path(path).suffix else path + Path(save_as).suffix
+        if whole != path and os.path.lexists(whole):
+            ask(parent, f"{Path(whole).name} already exists.", "", {"Replace": lambda: chosen(whole)})
+        else:
+            chosen(str(Path(whole)))
+
+    dialog.fileSelected.connect(complete)
+    dialog.finished.connect(dialog.deleteLater)
+    dialog.open()

@@ -1,0 +1,47 @@
+"""The JIT warm-up: importing and compiling the model on a side thread, so that the video plays meanwhile."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+
+from bgsub_app.images import Array
+from bgsub_app.player.threads import ThreadGroup
+from bgsub_app.settings import Settings
+
+_CACHED_SECONDS = 0.3  # for which the picture waits for kernels, which is enough if they are cached
+
+
+class Compiler:
+    """Knows which kernels are ready. `wake` is called, on a side thread, when more are."""
+
+    def __init__(self, threads: ThreadGroup, wake: Callable[[], None]) -> None:
+        self._threads, self._wake = threads, wake
+        self._done: dict[object, Future[None]] = {}
+
+    def ready(self, settings: Settings, image: Array) -> bool:
+        """Whether a model can score such an image without delay. If not, compiling has begun."""
+        key = settings.model, settings.refine, bool(settings.color_model), image.ndim, image.dtype
+        if key not in self._done:
+            self._done[key] = self._threads.start("compiler", lambda: compile_common(settings, image))
+            self._done[key].add_done_callback(lambda _: self._wake())
+            self._done[key].add_done_callback(
+                lambda _: self._threads.start("compiler", lambda: _compile_rare(settings, image))
+            )
+            if len(self._done) > 1:  # the first must also import Numba, which is not worth waiting for
+                wait([self._done[key]], _CACHED_SECONDS)
+        return self._done[key].done()  # if it failed, so will the real thing, and that is reported
+
+
+def compile_common(settings: Settings, image: Array) -> None:
+    from bgsub_app.model import jit_warmup
+
+    with jit_warmup.filling_cache() as compiler:
+        if compiler:  # which then finds the bare model's kernels done
+            jit_warmup.compile_common(settings.replace(refine=False), image)
+        import bgsub_app.player.runner  # noqa: F401 (it takes a second)
+    jit_warmup.compile_common(settings, image)
+
+
+def _compile_rare(settings: Settings, image: Array) -> None:
+    from bgsub_app.model import jit_warmup
+
+    jit_warmup.compile_rare(settings, image)

@@ -1,0 +1,144 @@
+"""The models of one source: one, or two when settings are being compared."""
+
+from concurrent.futures import wait
+from typing import TYPE_CHECKING
+
+from bgsub_app.player.bootstrapper import AgedModel, Bootstrapper, BootstrapTask
+from bgsub_app.player.probe import LumaHistory, Probe, probe
+from bgsub_app.player.reader import QueuedFrame
+from bgsub_app.player.threads import describe
+from bgsub_app.seeking import needs_bootstrap
+from bgsub_app.settings import Settings
+from bgsub_app.sources import Frame
+
+if TYPE_CHECKING:
+    from bgsub_app.player.runner import ModelRunner
+
+
+class ModelSet:
+    """Keeps a runner for each side up to date with the frames. Only the player's thread uses it.
+
+    Where the models need more than the frames that they have played, the `bootstrapper` prepares others,
+    and they are swapped in when ready. Nothing waits for that. A live source has no bootstrapper.
+    """
+
+    def __init__(self, bootstrapper: Bootstrapper | None) -> None:
+        self.runners: list[ModelRunner] = []
+        self.problem = ""
+        """Why the last bootstrap failed, if it did."""
+        self._bootstrapper = bootstrapper
+        self._task: BootstrapTask | None = None
+        self._frame: Frame | None = None
+        self._sides: list[Settings] = []
+        self._history = LumaHistory()
+
+    @property
+    def provisional(self) -> bool:
+        """Whether better models are on their way."""
+        return self._task is not None
+
+    def update(self, queued: QueuedFrame, sides: list[Settings]) -> None:
+        """Bring the models up to this frame and these settings. After an error they stay usable."""
+        from bgsub_app.model.subtractor import Subtractor
+        from bgsub_app.player.runner import ModelRunner
+
+        frame, before = queued.frame, self._frame
+        jumped = bool(
+            self._bootstrapper and before and frame is not before and queued.follows != before.index
+        )
+        self._trim(len(sides))
+        if _uses_hindsight(sides) and not _uses_hindsight(self._sides):
+            self._bootstrap(frame, sides, [])
+        elif before and jumped and needs_bootstrap(before, frame, rewound=queued.rewound):
+            self._bootstrap(frame, sides, self._origins())
+            self._leave(before, frame)
+        elif 0 < len(self.runners) < len(sides):  # so that both sides start level
+            self._bootstrap(frame, sides, self._origins())
+        self._frame, self._sides = frame, sides
+        self.runners += [ModelRunner(Subtractor(settings)) for settings in sides[len(self.runners) :]]
+        self._swap_if_ready()
+        for runner, settings in zip(self.runners, sides, strict=True):
+            runner.update(frame, settings, jumped=jumped)
+        if frame is not before and sides[0].model != "none":
+            self._history.add(self.runners[0].subtractor.layer("luma"))
+
+    def wait(self) -> None:
+        """Until the next `update` will leave no provisional model."""
+        wait([self._task.result] if self._task else [])
+
+    def load(self, path: str, frame: Frame) -> Settings:
+        """Go on with a stored model, if it suits the frame, and return its settings."""
+        from bgsub_app.model.subtractor import Subtractor
+        from bgsub_app.player.runner import ModelRunner
+
+        loaded = ModelRunner(Subtractor.load(path), loaded=True)
+        loaded.update(frame, loaded.subtractor.settings)
+        self._cancel()
+        for runner in self.runners[:1]:
+            runner.close()
+        self.runners[:1] = [loaded]
+        return loaded.subtractor.settings
+
+    def probe(self, x: int, y: int, side: int) -> Probe | None:
+        runner = self.runners[side % len(self.runners)]
+        return probe(runner, self._frame.image, self._history, x, y) if self._frame else None
+
+    def reset(self) -> None:
+        """Forget all that was learned: the next frame becomes the background."""
+        self._cancel()
+        self._trim(0)
+        self._history.clear()
+        self._frame = None
+
+    def close(self) -> None:
+        self.reset()
+        if self._bootstrapper:
+            self._bootstrapper.close()
+
+    def _trim(self, count: int) -> None:
+        while len(self.runners) > count:
+            self.runners.pop().close()
+
+    def _origins(self) -> list[AgedModel]:
+        """The models to prepare others from. A provisional one may have taken in what a seek landed on."""
+        if self._task:
+            return self._task.origins
+        return [runner.copy_model() for runner in self.runners] if self._bootstrapper else []
+
+    def _leave(self, before: Frame, frame: Frame) -> None:
+        """After a far seek the old models serve for now, unless the scene is another."""
+        self._history.clear()
+        if needs_bootstrap(before, frame, rewound=True):
+            for runner in self.runners:
+                if not runner.loaded:
+                    runner.subtractor.reset()
+
+    def _bootstrap(self, frame: Frame, sides: list[Settings], origins: list[AgedModel]) -> None:
+        loaded = [side for side, runner in enumerate(self.runners) if runner.loaded]
+        wanted = {
+            side: each for side, each in enumerate(sides) if each.model != "none" and side not in loaded
+        }
+        self._cancel()
+        if wanted and self._bootstrapper:
+            self._task = BootstrapTask(frame, wanted, origins)
+            self._bootstrapper.submit(self._task)
+
+    def _cancel(self) -> None:
+        if self._task:
+            self._task.cancel.set()
+        self._task, self.problem = None, ""
+
+    def _swap_if_ready(self) -> None:
+        if not (self._task and self._task.result.done()):
+            return
+        result, self._task = self._task.result, None
+        if error := result.exception():
+            self.problem = f"The background is being learned only as the video plays: {describe(error)}"
+            return
+        for side, runner in enumerate(self.runners):
+            if model := result.result().get(side):
+                runner.replace_model(model)
+
+
+def _uses_hindsight(sides: list[Settings]) -> bool:
+    return any(settings.warm_start and settings.model != "none" for settings in sides)

@@ -1,0 +1,28 @@
+"""What to open."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from bgsub_app.outputs.text import printable
+from bgsub_app.sources import Source, open_source
+from bgsub_app.urls import redact
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `open_source`. The `spec` may hold a password; `name` never does."""
+
+    spec: str = field(repr=False)
+    fps: float | None = None
+    resolution: tuple[int, int] | None = None
+
+    @property
+    def name(self) -> str:
+        return printable(redact(self.spec))
+
+    @property
+    def is_demo(self) -> bool:
+        return self.spec.partition(":")[0] == "demo"
+
+    def open(self, cancelled: Callable[[], bool]) -> Source:
+        return open_source(self.spec, fps=self.fps, resolution=self.resolution, cancelled=cancelled)

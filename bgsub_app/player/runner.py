@@ -1,0 +1,86 @@
+"""One model at work on the frames, and what it made of the latest."""
+
+from collections import deque
+from contextlib import nullcontext
+from copy import deepcopy
+
+from bgsub_app.analysis.events import Event
+from bgsub_app.analysis.scoring import Counts
+from bgsub_app.analysis.tracks import TrackedObject
+from bgsub_app.images import Array
+from bgsub_app.model.result import Result
+from bgsub_app.model.subtractor import Subtractor
+from bgsub_app.pipeline import Pipeline
+from bgsub_app.player.bootstrapper import AgedModel
+from bgsub_app.seeking import frozen
+from bgsub_app.settings import Settings
+from bgsub_app.sources import Frame
+
+_MOST_EVENTS = 200  # of a live source; each holds a thumbnail
+
+
+class ModelRunner:
+    """A pipeline for one side of the screen. `loaded` marks a model from a file, which is never replaced."""
+
+    result: Result
+
+    def __init__(self, subtractor: Subtractor, *, loaded: bool = False) -> None:
+        self.loaded = loaded
+        self.objects: list[TrackedObject] = []
+        self.events: deque[Event] = deque(maxlen=_MOST_EVENTS)
+        self.counts = Counts()
+        self._pipeline = Pipeline(subtractor=subtractor)
+        self._age = 0
+        self._frame: Frame | None = None  # the last that this subtractor took in
+        self._settings: Settings | None = None  # those of `result`
+        self._counted: Result | None = None
+
+    @property
+    def subtractor(self) -> Subtractor:
+        return self._pipeline.subtractor
+
+    def update(self, frame: Frame, settings: Settings, *, jumped: bool = False) -> None:
+        """Score a new frame; or the last again if the settings have changed, without learning it twice."""
+        if frame is self._frame and settings == self._settings:
+            return
+        self._settings = None
+        self.subtractor.settings = settings
+        if frame is self._frame:
+            self.result, self.counts = self.subtractor.rescore(), Counts()
+            self.objects = [seen for seen in self.objects if self._still_shows(seen)]
+        else:
+            self._process(frame, jumped and self._frame is not None)
+        self._frame, self._settings = frame, settings
+
+    def copy_model(self) -> AgedModel:
+        return AgedModel(deepcopy(self.subtractor), self._age)
+
+    def replace_model(self, model: AgedModel) -> None:
+        """Go on with another model. The tracks end, since they were the old one's."""
+        self._pipeline.finish()
+        self._pipeline.subtractor.close()
+        self._pipeline.subtractor, self._age = model
+        self._frame, self.counts = None, Counts()
+
+    def count(self, labels: Array) -> None:
+        """Score the mask against the ground truth, once a result."""
+        if self._counted is not self.result:
+            self._counted = self.result
+            self.counts.add(self.result.mask, labels)
+
+    def close(self) -> None:
+        self._pipeline.close()
+
+    def _process(self, frame: Frame, jumped: bool) -> None:
+        if jumped:
+            self._pipeline.finish()
+        # A frame is learned when the next comes, and the one before a seek leads nowhere.
+        with frozen(self.subtractor) if jumped else nullcontext():
+            step = self._pipeline.process(frame)
+        self.result, self.objects = step.result, step.objects
+        self.events.extend(step.events)
+        self._age += 1
+
+    def _still_shows(self, seen: TrackedObject) -> bool:
+        x, y, width, height = seen.box
+        return bool(self.result.mask[y : y + height, x : x + width].any())
