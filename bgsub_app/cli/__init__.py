@@ -8,9 +8,15 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError, Parameter, UnknownCommandError
 
 from bgsub_app.cli.no_console import reporting_in_dialog
-from bgsub_app.cli.terminal import Status, drop_stdout, say
+from bgsub_app.cli.terminal import (
+    Status,
+    drop_stdout,
+    hide_secrets_in_tracebacks,
+    is_closed_pipe,
+    prepare_streams,
+    say,
+)
 from bgsub_app.errors import BgsubError, SettingsError
-from bgsub_app.urls import redact
 
 _COMMANDS = {
     "gui": "Open the window. This is also what `bgsub` alone does.",
@@ -37,6 +43,8 @@ for _order, (_name, _text) in enumerate(_COMMANDS.items()):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return the exit status."""
+    if arguments is None:
+        hide_secrets_in_tracebacks()
     tokens = list(sys.argv[1:] if arguments is None else arguments) or ["gui"]
     if tokens[0] not in _COMMANDS and os.path.exists(tokens[0]):  # noqa: PTH110
         tokens.insert(0, "gui")  # as from a file manager's "Open with"
@@ -44,18 +52,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(tokens: list[str]) -> int:
+    prepare_streams()
     try:
         status = app(tokens, print_error=False, exit_on_error=False)
         print(end="", flush=True)
         return int(status or Status.DONE)
-    except BrokenPipeError:
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
         drop_stdout()
         return Status.FAILED
     except UnknownCommandError:
         say(f"start with a command, as in `bgsub run SOURCE --out FOLDER`; they are {', '.join(_COMMANDS)}")
         return Status.WRONG_USAGE
     except CycloptsError as error:
-        say(redact(" ".join(str(error).split())))
+        say(" ".join(str(error).split()))
         return Status.WRONG_USAGE
     except BgsubError as error:
         say(str(error))

@@ -1,19 +1,26 @@
 """What commands share at the terminal. Messages go to stderr, which leaves stdout for data."""
 
+import errno
 import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from threading import Event
+from io import TextIOWrapper
+from traceback import format_exception
 from typing import TYPE_CHECKING
+
+from bgsub_app.urls import redact
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 
 class Status(IntEnum):
+    """The exit status."""
+
     DONE = 0
     FAILED = 1
     WRONG_USAGE = 2
@@ -26,7 +33,33 @@ def printable(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    """Print one line to stderr, without the secrets of any address in it."""
+    print(printable(redact(text)), file=sys.stderr)
+
+
+def hide_secrets_in_tracebacks() -> None:
+    """A library's exception may hold a whole address."""
+
+    def show(error: BaseException | None) -> None:
+        print(redact("".join(format_exception(error))), end="", file=sys.stderr)
+
+    sys.excepthook = lambda kind, error, traceback: show(error)
+    threading.excepthook = lambda raised: show(raised.exc_value)
+
+
+def prepare_streams() -> None:
+    """Make printing work wherever the output goes."""
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # as under pythonw
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Windows redirects in its ANSI code page
+
+
+def is_closed_pipe(error: OSError) -> bool:
+    """Whether printing failed because the reader has left. Windows calls that an invalid argument."""
+    on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    return on_windows or isinstance(error, BrokenPipeError)
 
 
 def drop_stdout() -> None:
@@ -53,9 +86,9 @@ def progress_bar() -> "Progress":
 
 
 @contextmanager
-def stop_requests() -> Iterator[Event]:
+def stop_requests() -> Iterator[threading.Event]:
     """An event that Ctrl-C, SIGTERM or a closed terminal sets. A second Ctrl-C ends the process at once."""
-    stop = Event()
+    stop = threading.Event()
 
     def request(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -12,7 +12,7 @@ from bgsub_app.outputs.video import H264Writer
 from bgsub_app.sources.base import TIME_TOLERANCE, Source
 from bgsub_app.storage import AnyPath
 
-SAMPLE_RATE = 48_000
+SAMPLE_RATE = 48_000  # Hz
 MAX_SLIP = SAMPLE_RATE // 20  # samples by which unbroken sound may stray from its timestamps
 AAC_LEAD = 1024  # samples of silence that the encoder puts first
 

@@ -1,5 +1,6 @@
 """Video files that keep the frames' times and size, and still play if writing stops short."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,12 +16,15 @@ from bgsub_app.errors import OutputError
 from bgsub_app.images import Array, to_bgr8
 from bgsub_app.storage import SIGNATURE, AnyPath
 
-TICK = Fraction(1, 90_000)
-FLUSH_SECONDS = 0.5
+TICK = Fraction(1, 90_000)  # seconds; MPEG's unit of time, which all usual frame rates divide
+FLUSH_SECONDS = 0.5  # of video between writes to the disk, which is about what a kill loses
+MP4_PAUSE_SECONDS = 3600.0  # a longer pause is cut to this, since MP4 cannot hold a frame for 7 hours
 
 
 class VideoWriter(ABC):
     """Takes its size from the first picture, whose time becomes 0. Without one, no file is made."""
+
+    _longest_pause = math.inf  # seconds
 
     def __init__(self, path: AnyPath, fps: float, container: str, options: dict[str, str]) -> None:
         self.path = Path(path)
@@ -41,6 +45,7 @@ class VideoWriter(ABC):
     def _convert(self, image: Array) -> av.VideoFrame: ...
 
     def write(self, image: Array, time: float) -> None:
+        """Add a picture that is shown from `time` seconds on. Raises OutputError."""
         with self._naming_faults():
             if self._stream is None:
                 self._stream = self._add_stream(image)
@@ -49,11 +54,13 @@ class VideoWriter(ABC):
                 self._stream.time_base = codec.time_base = TICK
                 self._origin = time
             frame = self._convert(image)
+            self._origin = max(self._origin, time - self._last_tick * TICK - self._longest_pause)
             self._last_tick = max(round((time - self._origin) / TICK), self._last_tick + 1)
             frame.pts, frame.time_base = self._last_tick, TICK
             self._container.mux(self._stream.encode(frame))
 
     def close(self) -> None:
+        """Finish the file."""
         if self._closed:
             return
         self._closed = True
@@ -79,6 +86,8 @@ class VideoWriter(ABC):
 
 class H264Writer(VideoWriter):
     """For watching: H.264 in MP4. It takes any picture."""
+
+    _longest_pause = MP4_PAUSE_SECONDS
 
     def __init__(self, path: AnyPath, fps: float) -> None:
         # Fragments survive a kill, but Windows' players cannot seek in them: closing makes it a plain MP4.

@@ -4,34 +4,70 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import av
 import numpy as np
 
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
+from bgsub_app.sources.dates import UNDATED, Dating
 
-DEFAULT_FPS = 25.0
-TIME_TOLERANCE = 1e-5
-MAX_PROBLEMS = 20
+DEFAULT_FPS = 25.0  # for pictures, and for video that states no rate
+TIME_TOLERANCE = 1e-5  # seconds; times closer than this are the same
+MAX_PROBLEMS = 20  # lines, so that a ruined file cannot flood a report
 
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """One picture of a source. No source keeps or reuses its array."""
+
     image: Array
+    """Height x width x 3 (BGR) or height x width (grey), uint8 or uint16."""
     index: int
-    time: float  # seconds from the source's first frame
+    """Its number, from 0. A lost or dropped frame leaves a gap."""
+    time: float
+    """Seconds from the source's first frame."""
+
+
+class Location(NamedTuple):
+    """A video file, and a time in it in seconds."""
+
+    file: Path
+    time: float
 
 
 class Source(ABC):
     """An iterator of frames, all of one size. Like an open file, it remembers its place.
 
-    One thread at a time may use it, but any thread may read its attributes or `interrupt` it.
+    One thread at a time may use it. Any thread may read its attributes, and call `interrupt`, `locate`
+    and `when`, even after it is closed.
+
+    Attributes
+    ----------
+    name
+        For showing: an address has `***` for whatever may be secret.
+    size
+        Width and height in pixels.
+    fps, frame_count, duration
+        Hints; the duration is in seconds. The last two are None when `live`.
+    files
+        The video files that are read, in order; none for any other kind of source.
+    when_note
+        Where the clock time of `when` comes from, or why there is none.
+    problems
+        One line for each loss so far.
+    dropped
+        How many frames of a live source were passed over because the reader was slow.
     """
 
     live = False
     interrupted = False
+    files: tuple[Path, ...] = ()
+    dating = UNDATED
+    _stated_start: datetime | None = None
 
     def __init__(self, name: str, fps: float, size: tuple[int, int], frame_count: int | None = None) -> None:
         self.name = name
@@ -47,6 +83,10 @@ class Source(ABC):
     def status(self) -> str:
         """Why no frames are coming just now; empty when all is well."""
         return ""
+
+    @property
+    def when_note(self) -> str:
+        return self.dating.note
 
     @abstractmethod
     def _frames(self, start: int) -> Iterator[Frame]:
@@ -84,11 +124,29 @@ class Source(ABC):
         """The sound, if there is any, in pieces with their times, from a little before `start`."""
         return iter(())
 
+    def locate(self, time: float) -> Location | None:
+        """The file that holds a time of this source, and the time in it. None if there are no `files`."""
+        return Location(self.files[0], time) if self.files else None
+
+    def when(self, time: float) -> datetime | None:
+        """The clock time at a time of this source; None if that is unknown or ambiguous.
+
+        It has a time zone only if its origin states one. Without, it is what the camera's clock showed.
+        """
+        if self._stated_start:
+            return self._stated_start + timedelta(seconds=time)
+        return self._when(time)
+
+    def state_start(self, start: datetime) -> None:
+        """Take this for the clock time of the first frame, whatever the name and the metadata say."""
+        self._stated_start, self.dating = start, Dating(start, "as stated")
+
     def interrupt(self) -> None:
         """End iteration for good. It takes no lock, so a signal handler may call it."""
         self.interrupted = True
 
     def close(self) -> None:
+        """Release the file, camera or connection."""
         self.interrupt()
         self._upcoming = None
 
@@ -97,6 +155,9 @@ class Source(ABC):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _when(self, time: float) -> datetime | None:
+        return self.dating.start and self.dating.start + timedelta(seconds=time)
 
     def _report(self, problem: str) -> None:
         """Note a loss, once however often that part is played, in a list that stays short."""

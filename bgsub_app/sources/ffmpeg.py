@@ -1,6 +1,7 @@
 """Opening a file or an address with FFmpeg, and finding the video in it."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import av
@@ -16,12 +17,22 @@ _LENIENT_TITLES: dict[str, Any] = {"metadata_errors": "replace"} if av.__version
 _DECODER_LIMIT = {"max_pixels": str(MAX_PIXELS * 11 // 10)}
 _TEXT_ART = {"tty", "bin", "xbin", "adf", "idf"}
 
+Opened = tuple[InputContainer, av.VideoStream]
 
-def open_video(location: str, options: dict[str, str] | None = None) -> tuple[InputContainer, av.VideoStream]:
+
+def open_video(
+    location: str, options: dict[str, str] | None = None, io_open: Callable[..., object] | None = None
+) -> Opened:
+    """Open `file:PATH` or an address, and choose its largest real video stream.
+
+    `io_open`, if given, supplies the file and all that it refers to, as for `av.open`.
+    """
     timeout = None if location.startswith("file:") else SILENCE_SECONDS
     began = time.monotonic()
     try:
-        container = av.open(location, "r", None, _DECODER_LIMIT, options, timeout=timeout, **_LENIENT_TITLES)
+        container = av.open(
+            location, "r", None, _DECODER_LIMIT, options, timeout=timeout, io_open=io_open, **_LENIENT_TITLES
+        )
     except av.FFmpegError:
         if timeout and time.monotonic() - began >= timeout:  # RTSP calls silence invalid data
             raise TimeoutError from None

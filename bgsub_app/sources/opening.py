@@ -4,30 +4,30 @@ import math
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from bgsub_app.sources.base import Source
-from bgsub_app.sources.faults import Unusable, naming_faults
+from bgsub_app.sources.faults import Unusable, check_readable, naming_faults
 from bgsub_app.sources.live import camera
+from bgsub_app.sources.live.permission import await_permission
 from bgsub_app.sources.live.source import LiveSource
 from bgsub_app.sources.live.stream import IsRecording, Stream
 from bgsub_app.sources.pictures.files import IMAGE_SUFFIXES, TIFF_SUFFIXES, is_animated, list_pictures
 from bgsub_app.sources.pictures.source import PictureFiles, TiffPages
 from bgsub_app.sources.scenes import SCENES, SceneSource
+from bgsub_app.sources.segments.layout import list_videos
+from bgsub_app.sources.segments.source import VideoFolder
 from bgsub_app.sources.video.file import VideoFile
+from bgsub_app.sources.video.web import WebVideo
 from bgsub_app.storage import AnyPath
 from bgsub_app.urls import is_url, redact
 
-# For finding videos in a folder. A file that is named outright is opened whatever its suffix.
-VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".qt", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv", ".gif"}
-    | {".mpg", ".mpeg", ".vob", ".m2v", ".ts", ".mts", ".m2ts", ".mod", ".tod", ".mxf", ".dv", ".dav"}
-    | {".h264", ".264", ".h265", ".265", ".hevc", ".mjpeg", ".mjpg", ".y4m"}
-)
+# Recorders keep previews beside their videos, and trail cameras a burst of stills for each.
+MAX_PICTURES_PER_VIDEO = 5
 
 
 def open_source(
@@ -37,29 +37,57 @@ def open_source(
     resolution: tuple[int, int] | None = None,
     threads: int | None = None,
     cancelled: Callable[[], bool] = lambda: False,
+    recorded_at: datetime | None = None,
 ) -> Source:
-    """Open a video, picture, TIFF stack or folder of pictures; a camera by number or name; a URL; or "demo".
+    """Open a source of frames.
 
-    `fps` states the frame rate of a recording, in place of its own times. `resolution` (width, height)
-    chooses a camera's mode. `threads` limits those that decode a video. Opening a live source waits for
-    its first picture, or until `cancelled()`. Raises SourceError, which names the source and the cause.
+    Parameters
+    ----------
+    spec
+        A video, picture or TIFF stack; a folder of videos or of pictures; a camera's number or name;
+        a URL; or "demo".
+    fps
+        The frame rate of a recording, in place of its own times.
+    resolution
+        A camera's mode, as width and height.
+    threads
+        The most threads that may decode a video.
+    cancelled
+        Ends the wait for a live source's first picture, a download or a large folder, once it returns true.
+    recorded_at
+        The clock time of a recording's first frame, in place of what its name or metadata say.
+
+    Raises
+    ------
+    SourceError
+        With the source's name and the cause. It is a CertificateError if a server's certificate is refused.
     """
     text = str(spec) if isinstance(spec, int) else os.fspath(spec)
-    with naming_faults(redact(text) or '""'):
+    with naming_faults(text if os.path.exists(text) else redact(text) or '""'):  # noqa: PTH110 (never raises)
         if fps is not None and not 0 < fps < math.inf:
             raise Unusable(f"the frame rate must be above 0, not {fps}")
         if text.lower().startswith("file://"):
-            return _open_path(Path(url2pathname(urlsplit(text).path)), fps, threads)
-        if is_url(text):
-            with suppress(IsRecording):
-                return LiveSource(redact(text), Stream(text).connect, cancelled)
-            return VideoFile(text, fps, threads)
-        if text.partition(":")[0] == "demo" and not Path(text).is_file():
-            return _open_scene(text.partition(":")[2] or "foliage")
-        if text and not isinstance(spec, int) and Path(text).exists() and not Path(text).is_char_device():
-            return _open_path(Path(text), fps, threads)
-        which = _camera(text)
-        return LiveSource(f"camera {which}", partial(camera.connect, which, resolution), cancelled)
+            source = _open_path(Path(url2pathname(urlsplit(text).path)), fps, threads, cancelled)
+        elif is_url(text):
+            source = _open_url(text, fps, threads, cancelled)
+        elif text.partition(":")[0] == "demo" and not Path(text).is_file():
+            source = _open_scene(text.partition(":")[2] or "foliage")
+        elif text and not isinstance(spec, int) and Path(text).exists() and not Path(text).is_char_device():
+            source = _open_path(Path(text), fps, threads, cancelled)
+        else:
+            which = _camera(text)
+            await_permission(cancelled)
+            source = LiveSource(f"camera {which}", partial(camera.connect, which, resolution), cancelled)
+    if recorded_at and not source.live:
+        source.state_start(recorded_at)
+    return source
+
+
+def _open_url(url: str, fps: float | None, threads: int | None, cancelled: Callable[[], bool]) -> Source:
+    try:
+        return LiveSource(redact(url), Stream(url).connect, cancelled)
+    except IsRecording as found:
+        return WebVideo(url, found.is_playlist, fps, threads, cancelled)
 
 
 def _open_scene(name: str) -> Source:
@@ -68,17 +96,17 @@ def _open_scene(name: str) -> Source:
     return SceneSource(name)
 
 
-def _open_path(path: Path, fps: float | None, threads: int | None) -> Source:
+def _open_path(path: Path, fps: float | None, threads: int | None, cancelled: Callable[[], bool]) -> Source:
     if path.is_dir():
         # ChangeDetection.net keeps a sequence's frames in "input", beside other pictures.
-        pictures = list_pictures(path / "input" if (path / "groundtruth").is_dir() else path)
-        if not pictures and any(file.suffix.lower() in VIDEO_SUFFIXES for file in path.iterdir()):
-            raise Unusable("holds videos, not pictures: name one of them, or use `bgsub batch`")
+        folder = path / "input" if (path / "groundtruth").is_dir() else path
+        pictures, videos = list_pictures(folder), list_videos(folder)
+        if videos and len(pictures) <= MAX_PICTURES_PER_VIDEO * len(videos):
+            return VideoFolder(str(path), videos, fps, threads, cancelled)
+        if not pictures:
+            raise Unusable("holds no pictures or videos")
         return PictureFiles(str(path), pictures, fps)
-    if not path.is_file():
-        raise Unusable("is no ordinary file")
-    if not path.stat().st_size:
-        raise Unusable("is empty")
+    check_readable(path)
     if path.suffix.lower() in TIFF_SUFFIXES:
         return TiffPages(path, fps)
     if path.suffix.lower() in IMAGE_SUFFIXES and not is_animated(path):

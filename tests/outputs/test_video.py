@@ -171,3 +171,26 @@ def test_a_clip_of_a_silent_source_has_no_sound_track(tmp_path):
         write_clip(source, tmp_path / "clip.mp4", 1, 1.2)
     with av.open(tmp_path / "clip.mp4") as container:
         assert (len(container.streams), len(list(container.decode()))) == (1, round(0.2 * source.fps) + 1)
+
+
+def test_a_finished_mp4_states_its_duration_and_lists_its_frames(tmp_path):
+    with H264Writer(tmp_path / "a.mp4", 25) as video:
+        for number in range(50):
+            video.write(picture(number), number / 25)
+    data, boxes = (tmp_path / "a.mp4").read_bytes(), {}
+    while data:
+        length = int.from_bytes(data[:4])
+        boxes[data[4:8]], data = data[8:length], data[length:]
+    header = boxes[b"moov"].partition(b"mvhd")[2]
+    assert int.from_bytes(header[16:20]) / int.from_bytes(header[12:16]) == pytest.approx(2, abs=0.05)
+    assert b"moof" not in boxes
+
+
+@pytest.mark.parametrize(("writer", "pause"), [(H264Writer, 3600), (LosslessWriter, 1e7)])
+def test_a_pause_of_months_can_be_written(tmp_path, writer, pause):
+    with writer(tmp_path / "a", 25) as video:
+        for number, time in enumerate([0, 0.04, 1e7 + 0.04, 1e7 + 0.08]):
+            video.write(picture(number), time)
+    frames, problems = read_all(tmp_path / "a")
+    assert [frame.time for frame in frames] == pytest.approx([0, 0.04, pause + 0.04, pause + 0.08], abs=1e-3)
+    assert problems == []

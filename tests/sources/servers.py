@@ -1,7 +1,9 @@
 """Network cameras on 127.0.0.1."""
 
 import base64
+import re
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -22,22 +24,78 @@ def free_port():
         return listener.getsockname()[1]
 
 
-class MjpegCamera(ThreadingHTTPServer):
-    """Sends numbered pictures. `state` is "send", "stall" (say nothing) or "drop" (hang up)."""
+class WebServer(ThreadingHTTPServer):
+    """Speaks TLS if it has a certificate from trustme, which may be changed while it runs."""
 
     daemon_threads = False
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), MjpegHandler)
-        self.url = f"http://127.0.0.1:{self.server_port}/video"
+    def __init__(self, handler, certificate):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.certificate = certificate
+        self.address = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, args=[0.02]).start()
+
+    def finish_request(self, request, client):
+        with suppress(OSError):
+            if not self.certificate:
+                return super().finish_request(request, client)
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            self.certificate.configure_cert(context)
+            with context.wrap_socket(request, server_side=True) as secure:
+                return super().finish_request(secure, client)
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
+
+
+class FileServer(WebServer):
+    """Serves a folder. It hangs up at byte `cut_at` the next `cuts` times that it gets there."""
+
+    def __init__(self, folder, certificate=None, ranges=True):
+        self.folder, self.ranges, self.cuts, self.cut_at, self.hosts = folder, ranges, 0, 0, set()
+        super().__init__(FileHandler, certificate)
+
+
+class FileHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        server.hosts.add(self.headers["Host"])
+        if self.path.startswith("/moved/to/") and self.path.endswith(".m3u8"):
+            self.send_response(302)
+            self.send_header("Location", self.path.removeprefix("/moved/to"))
+            self.end_headers()
+            return
+        data = (server.folder / self.path[1:]).read_bytes()
+        asked = server.ranges and re.match(r"bytes=(\d+)-(\d*)", self.headers["Range"] or "")
+        start, size = int(asked[1]) if asked else 0, len(data)
+        data = data[: int(asked[2]) + 1] if asked and asked[2] else data
+        self.send_response(206 if asked else 200)
+        if asked:
+            self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{size}")
+        self.send_header("Content-Length", str(len(data) - start))
+        self.end_headers()
+        if server.cuts and start < server.cut_at:
+            server.cuts -= 1
+            data = data[: server.cut_at]
+        self.wfile.write(data[start:])
+
+    def log_message(self, *arguments):
+        pass
+
+
+class MjpegCamera(WebServer):
+    """Sends numbered pictures. `state` is "send", "stall" (say nothing) or "drop" (hang up)."""
+
+    def __init__(self, certificate=None):
         self.state, self.fps, self.scale, self.password = "send", 50, 1, None
         self.sent, self.connections = 0, []
-        threading.Thread(target=self.serve_forever, args=[0.02]).start()
+        super().__init__(MjpegHandler, certificate)
+        self.url = f"{self.address}/video"
 
     def __exit__(self, *exception):
         self.state = "drop"
-        self.shutdown()
-        self.server_close()
+        super().__exit__()
 
 
 class MjpegHandler(BaseHTTPRequestHandler):
@@ -72,12 +130,18 @@ class RtspCamera:
 
     PASSWORD = "p@ss#w0rd!"
 
-    def __init__(self, folder):
-        self.port, self._folder = free_port(), folder
+    def __init__(self, folder, certificate=None):
+        self.port, self.secure_port, self._folder = free_port(), free_port(), folder
+        if certificate:
+            certificate.private_key_and_cert_chain_pem.write_to_path(folder / "server.pem")
         (folder / "mediamtx.yml").write_text(f"""
 logLevel: error
 rtspAddress: 127.0.0.1:{self.port}
 rtspTransports: [tcp]
+rtspEncryption: "{"optional" if certificate else "no"}"
+rtspsAddress: 127.0.0.1:{self.secure_port}
+rtspServerKey: server.pem
+rtspServerCert: server.pem
 rtmp: false
 hls: false
 webrtc: false

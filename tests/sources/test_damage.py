@@ -121,7 +121,7 @@ def write_without_table(path):
         ("birds.wav", write_sound, "has sound but no video"),
         ("half.mp4", write_without_table, "is cut off"),
         ("nothing", lambda path: path.mkdir(), "holds no pictures"),
-        ("card", lambda path: path.mkdir() or (path / "a.mp4").touch(), "bgsub batch"),
+        ("card", lambda path: path.mkdir() or (path / "a.mp4").touch(), "a.mp4 was skipped: is empty"),
         ("x" * 300, lambda path: None, "too long"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",

@@ -17,11 +17,14 @@ MAX_NUMBER = 99  # OpenCV takes hundreds for the choice of a back end
 
 
 class Camera(NamedTuple):
+    """A webcam. `open_source` takes either its number or its name."""
+
     number: int
     name: str
 
 
 def list_cameras() -> list[Camera]:
+    """The webcams that are plugged in, by number."""
     return sorted(Camera(camera.index, camera.name) for camera in enumerate_cameras(BACKEND))
 
 
@@ -30,12 +33,6 @@ def cameras_named(name: str) -> list[Camera]:
     wanted = name.casefold()
     cameras = [camera for camera in list_cameras() if camera.name.casefold().startswith(wanted)]
     return [camera for camera in cameras if camera.name.casefold() == wanted] or cameras
-
-
-def ask_permission(number: int) -> None:
-    """Call this from the main thread before opening a camera: macOS asks the user only from there."""
-    if sys.platform == "darwin":
-        cv2.VideoCapture(number, BACKEND).release()
 
 
 def connect(camera: int | str, resolution: tuple[int, int] | None) -> Feed:
@@ -75,10 +72,13 @@ def _number(camera: int | str) -> int:
 
 def _set_resolution(capture: cv2.VideoCapture, resolution: tuple[int, int]) -> None:
     # Uncompressed, large pictures pass through USB only a few times a second.
-    capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+    compressed = cv2.VideoWriter.fourcc(*"MJPG")
+    capture.set(cv2.CAP_PROP_FOURCC, compressed)
     sides = (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
     for side, pixels in zip(sides, resolution, strict=True):
         capture.set(side, pixels)
+    if BACKEND == cv2.CAP_DSHOW:  # which forgets the format when the size is set
+        capture.set(cv2.CAP_PROP_FOURCC, compressed)
     width, height = (round(capture.get(side)) for side in sides)  # `set` claims success regardless
     if (width, height) != tuple(resolution):
         raise Unusable(f"has no {resolution[0]}x{resolution[1]} mode; its nearest is {width}x{height}")

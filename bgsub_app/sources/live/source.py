@@ -5,22 +5,27 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
 from bgsub_app.sources.base import DEFAULT_FPS, Frame, Source
 from bgsub_app.sources.conform import conformed
+from bgsub_app.sources.dates import Dating
 from bgsub_app.sources.faults import FAULTS, SILENCE_SECONDS, Unusable, cause_of, naming_faults
 
 FIRST_FRAME_SECONDS = 20.0  # a stream shows nothing until its next key frame
-RETRY_SECONDS = (0.25, 5.0)  # the first and the longest wait
-POLL_SECONDS = 0.05
-CLOSE_SECONDS = 0.5
-MAX_JITTER_SECONDS = 1.0
+FIRST_RETRY_SECONDS = 0.25  # most drops are over at once
+LONGEST_RETRY_SECONDS = 5.0  # the wait doubles up to this
+POLL_SECONDS = 0.05  # how soon an interrupt is noticed
+CLOSE_SECONDS = 0.5  # the longest wait for the reading thread to end
+MAX_JITTER_SECONDS = 1.0  # by which two clocks may differ before one is taken to have jumped
 
 
 class Capture(NamedTuple):
+    """A picture as it comes from one connection."""
+
     image: Array
     stamp: float | None  # seconds on the sender's clock, if that can be trusted
     fps: float | None
@@ -34,17 +39,19 @@ class LiveSource(Source):
     """Reads on its own thread, so a read that hangs holds up nobody else."""
 
     live = True
+    dating = Dating(None, "from this computer's clock")
 
     def __init__(self, name: str, connect: Callable[[], Feed], cancelled: Callable[[], bool]) -> None:
         super().__init__(name, DEFAULT_FPS, (0, 0))
         self._connect = connect
-        self._news = threading.Condition()
+        self._arrived = threading.Condition()
         self._newest: Frame | None = None  # numbered and timed from no particular start
         self._taken: Frame | None = None
         self._origin = (0, 0.0)
         self._offset = math.inf  # from the sender's clock to ours
         self._arrival = time.monotonic()
-        self._trouble = ""
+        self._to_clock = time.time() - self._arrival  # from the monotonic clock to the calendar's
+        self._outage = ""
         self._failure: Exception | None = None
         self._reader = threading.Thread(target=self._keep_reading, name="bgsub-live", daemon=True)
         self._reader.start()
@@ -57,14 +64,17 @@ class LiveSource(Source):
 
     @property
     def status(self) -> str:
-        if self._trouble:
-            return f"{self._trouble}; retrying"
+        if self._outage:
+            return f"{self._outage}; retrying"
         silence = time.monotonic() - self._arrival
         return f"no picture for {silence:.0f} s" if silence > SILENCE_SECONDS and not self.interrupted else ""
 
     def close(self) -> None:
         super().close()
         self._reader.join(CLOSE_SECONDS)  # a read that hangs is left to its own time-out
+
+    def _when(self, time: float) -> datetime:
+        return datetime.fromtimestamp(self._to_clock + self._origin[1] + time, UTC).astimezone()
 
     def _await_first_frame(self, cancelled: Callable[[], bool]) -> None:
         deadline = time.monotonic() + FIRST_FRAME_SECONDS
@@ -86,14 +96,14 @@ class LiveSource(Source):
 
     def _fresh_frame(self) -> Frame | None:
         """A frame not yet taken, if one comes soon. Waits are short because `interrupt` wakes nobody."""
-        with self._news:
-            fresh = self._news.wait_for(lambda: self._newest is not self._taken, POLL_SECONDS)
+        with self._arrived:
+            fresh = self._arrived.wait_for(lambda: self._newest is not self._taken, POLL_SECONDS)
         if self._failure and not fresh:
             raise self._failure
         return self._newest if fresh else None
 
     def _keep_reading(self) -> None:
-        wait = RETRY_SECONDS[0]
+        wait = FIRST_RETRY_SECONDS
         while not self.interrupted:
             began = time.monotonic()
             try:
@@ -104,11 +114,11 @@ class LiveSource(Source):
                     return
                 self._note_outage(cause_of(error))
             if self._arrival > began:
-                wait = RETRY_SECONDS[0]
+                wait = FIRST_RETRY_SECONDS
             resume = time.monotonic() + wait
             while time.monotonic() < resume and not self.interrupted:
                 time.sleep(POLL_SECONDS)
-            wait = min(2 * wait, RETRY_SECONDS[1])
+            wait = min(2 * wait, LONGEST_RETRY_SECONDS)
 
     def _read_connection(self) -> None:
         began, count = time.monotonic(), 0
@@ -127,20 +137,23 @@ class LiveSource(Source):
         raise Unusable("the connection was lost")
 
     def _publish(self, capture: Capture, now: float) -> None:
-        image, seconds, last = capture.image, self._steady_time(capture.stamp, now), self._newest
+        image, seconds, last = capture.image, self._dejittered(capture.stamp, now), self._newest
+        if abs(time.time() - now - self._to_clock) > MAX_JITTER_SECONDS:  # it was set, or the computer slept
+            self._to_clock = time.time() - now
         if last is None:
+            self._origin = 0, seconds
             self.size = image.shape[1], image.shape[0]
             frame = Frame(image, 0, seconds)
         else:
-            if not self._trouble and now - self._arrival > SILENCE_SECONDS:
+            if not self._outage and now - self._arrival > SILENCE_SECONDS:
                 self._note_outage("it stalled")
             image = conformed(image, last.image.shape, last.image.dtype)
             frame = Frame(image, last.index + 1, max(seconds, last.time + 1e-3))
-        with self._news:
-            self._newest, self._arrival, self._trouble = frame, now, ""
-            self._news.notify_all()
+        with self._arrived:
+            self._newest, self._arrival, self._outage = frame, now, ""
+            self._arrived.notify_all()
 
-    def _steady_time(self, stamp: float | None, now: float) -> float:
+    def _dejittered(self, stamp: float | None, now: float) -> float:
         """The sender's clock is free of the network's jitter; ours keeps it from drifting or jumping."""
         if stamp is None:
             return now
@@ -149,6 +162,6 @@ class LiveSource(Source):
         return stamp + self._offset
 
     def _note_outage(self, cause: str) -> None:
-        if not self._trouble and self._taken and not self.interrupted:
+        if not self._outage and self._taken and not self.interrupted:
             self._report(f"the picture was lost at {self._taken.time - self._origin[1]:.1f} s: {cause}")
-        self._trouble = cause
+        self._outage = cause

@@ -1,38 +1,54 @@
 """One connection to a network stream."""
 
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import av
+from av.container import InputContainer
 
 from bgsub_app.images import Array, Window
 from bgsub_app.sources.converter import Converter
 from bgsub_app.sources.faults import SILENCE_SECONDS
-from bgsub_app.sources.ffmpeg import open_video
 from bgsub_app.sources.live.source import Capture, Feed
-from bgsub_app.urls import with_escaped_password
+from bgsub_app.sources.network.remote import Remote
 
-BACKLOG_SECONDS = 2.0
+BACKLOG_SECONDS = 2.0  # of reads that never wait, after which packets are skipped
 WAIT_SECONDS = 0.002  # a read that idles this long found nothing queued
 
 
 class IsRecording(Exception):
-    """The address is that of a file, whose every frame can be had."""
+    """The address is that of a file or a finished playlist, whose every frame can be had."""
+
+    def __init__(self, is_playlist: bool) -> None:
+        self.is_playlist = is_playlist
 
 
 class Stream:
+    """An address, and the form of picture that all its connections give."""
+
     def __init__(self, url: str) -> None:
-        self._url = with_escaped_password(url)
+        self._url = url
         self._options = {"analyzeduration": "500000"}  # a short look gives the first picture sooner
         if url.lower().startswith("rtsp"):
             self._options["rtsp_flags"] = "prefer_tcp"  # it loses no packets and passes firewalls
         self._convert: Converter | None = None
 
     def connect(self) -> Feed:
-        container, stream = open_video(self._url, self._options)
+        with closing(Remote(self._url, self._options)) as remote:
+            yield from self._read(*remote.open_video())
+
+    def _read(self, container: InputContainer, stream: av.VideoStream) -> Feed:
         with container, suppress(av.FFmpegError):  # whatever ends a stream, the connection is lost
-            if self._convert is None and self._url.lower().startswith("http") and container.duration:
-                raise IsRecording
+            # Some formats state no duration, but a stream has no size.
+            is_sized = (
+                container.format.name in ("mpegts", "mpeg", "h264", "hevc") and (container.size or 0) > 0
+            )
+            if (
+                self._convert is None
+                and self._url.lower().startswith("http")
+                and (container.duration or is_sized)
+            ):
+                raise IsRecording(container.format.name in ("hls", "dash"))
             # Pictures sent one by one carry no times, and FFmpeg makes up 25 a second.
             timed = container.format.name not in ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
             fps = float(stream.guessed_rate or 0) if timed else 0

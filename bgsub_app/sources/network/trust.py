@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 from urllib.parse import quote, urlsplit
 
+import certifi
 from platformdirs import user_config_path
 
 from bgsub_app.errors import OutputError, SourceError
@@ -21,6 +22,7 @@ TLS_PORTS = {"https": 443, "rtsps": 322}
 class Server(NamedTuple):
     """Where a TLS connection goes."""
 
+    scheme: str
     host: str
     port: int
 
@@ -30,7 +32,7 @@ class Server(NamedTuple):
         try:
             parts = urlsplit(with_escaped_password(url))
             if parts.hostname and parts.scheme in TLS_PORTS and parts.hostname.encode("idna"):
-                return cls(parts.hostname, parts.port or TLS_PORTS[parts.scheme])
+                return cls(parts.scheme, parts.hostname, parts.port or TLS_PORTS[parts.scheme])
         except ValueError:
             pass
         return None
@@ -38,13 +40,19 @@ class Server(NamedTuple):
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
+    @property
+    def address(self) -> str:
+        return f"{self.scheme}://{self}"
+
     def connect(self, verify: bool) -> ssl.SSLSocket:
         """Shake hands, and send nothing else. `verify` is by the system's authorities."""
-        context = ssl.create_default_context() if verify else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        if not verify:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.set_ciphers("DEFAULT")  # Python's own list lacks the key exchange of many cameras
+        if verify:
+            context.load_verify_locations(authorities_file())
+        else:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-            context.set_ciphers("DEFAULT")  # Python's own list lacks the key exchange of many cameras
-        with socket.create_connection(self, SILENCE_SECONDS) as plain:
+        with socket.create_connection((self.host, self.port), SILENCE_SECONDS) as plain:
             return context.wrap_socket(plain, server_hostname=self.host)
 
     def trusted_fingerprint(self) -> str | None:
@@ -91,6 +99,11 @@ def forget_certificate(url: str) -> bool:
     was_trusted = path.exists()
     remove(path)
     return was_trusted
+
+
+def authorities_file() -> str:
+    """The certificates of the known authorities: `SSL_CERT_FILE`, or the system's, or else Mozilla's."""
+    return ssl.get_default_verify_paths().cafile or certifi.where()
 
 
 def fingerprint_of(connection: ssl.SSLSocket) -> str:

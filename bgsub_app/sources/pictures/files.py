@@ -1,16 +1,19 @@
 """Which files of a folder are its frames, and reading one as a viewer shows it."""
 
 import warnings
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import cv2
 import numpy as np
 from natsort import natsorted, ns
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from bgsub_app.errors import ImageError
 from bgsub_app.images import MAX_PIXELS, Array, check_size
-from bgsub_app.sources.faults import Unusable
+from bgsub_app.sources.dates import FIRST_YEAR, Dating, date_name
+from bgsub_app.sources.faults import FAULTS, Unusable
 
 TIFF_SUFFIXES = frozenset({".tif", ".tiff", ".btf"})
 IMAGE_SUFFIXES = TIFF_SUFFIXES | {
@@ -48,6 +51,20 @@ def read_picture(path: Path) -> Array:
             return _as_array(picture)
         except (OSError, SyntaxError, ValueError, EOFError):
             raise Unusable("is damaged or cut off") from None
+
+
+def date_picture(path: Path) -> Dating:
+    """When a picture was taken, by its EXIF data or else its name."""
+    if path.suffix.lower() in TIFF_SUFFIXES:
+        return date_name(path.name)
+    with suppress(*FAULTS, ValueError, SyntaxError), _opened(path) as picture:
+        exif = picture.getexif().get_ifd(ExifTags.IFD.Exif)
+        taken = datetime.strptime(
+            str(exif.get(ExifTags.Base.DateTimeOriginal)).strip("\0 "), "%Y:%m:%d %H:%M:%S"
+        )
+        if taken.year >= FIRST_YEAR:
+            return Dating(taken, "from each picture's EXIF data")
+    return date_name(path.name)
 
 
 def _opened(path: Path) -> Image.Image:

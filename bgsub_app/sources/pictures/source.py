@@ -1,17 +1,20 @@
 """A folder of pictures, a TIFF stack or one still, played as a video."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 
 from bgsub_app.images import WINDOW_SAMPLES, Array, Window
-from bgsub_app.sources.base import DEFAULT_FPS, Frame, Source
+from bgsub_app.sources.base import DEFAULT_FPS, TIME_TOLERANCE, Frame, Source
 from bgsub_app.sources.conform import conformed
+from bgsub_app.sources.dates import date_name
 from bgsub_app.sources.faults import FAULTS, Unusable, cause_of
-from bgsub_app.sources.pictures.files import TIFF_SUFFIXES, read_picture
+from bgsub_app.sources.pictures.files import TIFF_SUFFIXES, date_picture, read_picture
 from bgsub_app.sources.pictures.tiff import TiffStack, read_single_page
 
 
@@ -61,9 +64,16 @@ class Pictures(Source):
 
 
 class PictureFiles(Pictures):
+    """One picture to a file. Each has its own clock time, as cameras take them at any interval."""
+
     def __init__(self, name: str, paths: list[Path], fps: float | None) -> None:
         self._paths = [path.absolute() for path in paths]
         super().__init__(name, len(paths), fps)
+        self.dating = date_picture(self._paths[0])
+
+    def _when(self, time: float) -> datetime | None:
+        number = min(max(math.floor((time + TIME_TOLERANCE) * self.fps), 0), self._count - 1)
+        return date_picture(self._paths[number]).start
 
     def _read(self, number: int) -> Array:
         path = self._paths[number]
@@ -74,10 +84,13 @@ class PictureFiles(Pictures):
 
 
 class TiffPages(Pictures):
+    """One picture to a page of a TIFF file."""
+
     def __init__(self, path: Path, fps: float | None) -> None:
         self._stack = TiffStack(path)
         try:
             super().__init__(str(path), self._stack.count, fps or self._stack.fps)
+            self.dating = date_name(path.name)
         except BaseException:
             self._stack.close()
             raise

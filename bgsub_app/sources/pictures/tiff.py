@@ -23,6 +23,8 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
 class TiffStack:
+    """An open TIFF file: `count` pages, at `fps` if it states that, of which more are lost if `cut_off`."""
+
     def __init__(self, path: Path) -> None:
         with _decoding():
             self._file = TiffFile(path)

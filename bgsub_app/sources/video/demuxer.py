@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -12,7 +12,7 @@ import av
 from av.format import Flags
 
 from bgsub_app.sources.faults import cause_of
-from bgsub_app.sources.ffmpeg import open_video
+from bgsub_app.sources.ffmpeg import Opened
 from bgsub_app.sources.video.clock import Clock, Landmark
 
 MATROSKA_OVERHEAD = 256  # more bytes than this between packets were skipped as unreadable
@@ -23,8 +23,8 @@ AVI_CHUNK_HEADER = 8  # AVI's table points at a chunk's header, and its packets 
 class Demuxer:
     """Replaces the `pts` of video packets with the clock's stamps, which decoders pass on to frames."""
 
-    def __init__(self, location: str, fps: float | None = None) -> None:
-        self.location = location
+    def __init__(self, opener: Callable[[], Opened], fps: float | None = None) -> None:
+        self.opener = opener
         self._threads = 1
         self._open()
         self.format = self.container.format.name.partition(",")[0]
@@ -67,7 +67,7 @@ class Demuxer:
         self.container.close()
 
     def _open(self) -> None:
-        self.container, self.stream = open_video(self.location)
+        self.container, self.stream = self.opener()
         self.stream.codec_context.thread_type = "AUTO"
         self.stream.codec_context.thread_count = self._threads
         self._untouched = True

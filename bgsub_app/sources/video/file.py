@@ -1,8 +1,10 @@
-"""A video file, on a disk or a web server."""
+"""A video file."""
 
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import av
@@ -10,40 +12,72 @@ import av
 from bgsub_app.images import WINDOW_SAMPLES, Array, Window
 from bgsub_app.sources.base import TIME_TOLERANCE, Frame, Source
 from bgsub_app.sources.converter import Converter
+from bgsub_app.sources.dates import date_recording
 from bgsub_app.sources.faults import Unusable, naming_faults
+from bgsub_app.sources.ffmpeg import open_video
+from bgsub_app.sources.network.remote import Remote
 from bgsub_app.sources.video.clock import SECOND
 from bgsub_app.sources.video.cutoff import is_cut_off, is_mp4
 from bgsub_app.sources.video.demuxer import Demuxer
+from bgsub_app.sources.video.index import OPENING_BYTES
 from bgsub_app.sources.video.reader import PastTarget, Reader
 from bgsub_app.sources.video.sampling import spread_frames
 from bgsub_app.sources.video.sound import stamped_sound
-from bgsub_app.urls import redact, with_escaped_password
 
 
 class VideoFile(Source):
-    def __init__(self, where: Path | str, fps: float | None, threads: int | None) -> None:
-        """`where` is a path or an address; `fps`, if given, replaces the file's own times."""
+    """One video, with exact seeking.
+
+    `fps`, if given, replaces the file's own times. `window` is for 16-bit grey video, which otherwise gets
+    its own. `opening_bytes` is how much is read to estimate the length of a file that lists no frames.
+    """
+
+    def __init__(
+        self,
+        where: Path | Remote,
+        fps: float | None,
+        threads: int | None,
+        window: Window | None = None,
+        opening_bytes: int = OPENING_BYTES,
+    ) -> None:
         self._where = where.absolute() if isinstance(where, Path) else where
         with ExitStack() as on_failure:
             demuxer = on_failure.enter_context(closing(self._open(fps)))
-            self._reader = Reader(demuxer, threads, lambda: self.interrupted)
+            self._reader = Reader(demuxer, threads, lambda: self.interrupted, opening_bytes)
             first = next(self._reader.frames_after(None), None)
             if first is None:
                 raise Unusable("holds no frame that can be decoded")
             self._first_number, self._first_stamp = first.number, first.stamp
+            self._latest = 0.0, 0  # the furthest time and number given out
             self._convert = Converter(first.frame, demuxer.stream)
+            self._tags = demuxer.stream.metadata | demuxer.container.metadata
+            self.layout, self.has_sound = self._convert.layout, bool(demuxer.container.streams.audio)
 
-            index = self._reader.index
-            seconds = index.seconds()
-            count = index.count if index.complete else round(seconds * index.fps)
-            name = str(where) if isinstance(where, Path) else redact(where)
-            super().__init__(name, index.fps, self._convert.size, count - first.number)
-            self.duration = seconds - first.number / index.fps
+            super().__init__(str(where), self._reader.index.fps, self._convert.size)
+            self.duration, self.frame_count, _ = self.length()
+            if isinstance(self._where, Path):
+                self.files = (self._where,)
+                modified = datetime.fromtimestamp(max(self._where.stat().st_mtime, 0), UTC)
+                self.dating = date_recording(self._where.name, self._tags, self.duration, modified)
             if first.damaged:
                 self._report_damage(0)
-            if self._convert.layout == "gray16le":
-                self._convert.window = Window.covering(self.sample(WINDOW_SAMPLES))
+            if self.layout == "gray16le":
+                self._convert.window = window or Window.covering(self.sample(WINDOW_SAMPLES))
             on_failure.pop_all()
+
+    def length(self, measure: bool = False) -> tuple[float, int, bool]:
+        """The duration, the frame count, and whether those are exact.
+
+        `measure` reads as much as it takes to make them so. Seek afterwards, for the place is lost.
+        """
+        index = self._reader.index
+        if measure:
+            index.extend(lambda landmark: False)
+        seconds = index.seconds()
+        count = index.count if index.complete else round(seconds * index.fps)
+        # A table has the times of decoding, which at a variable rate may fall short of those of showing.
+        duration = max(seconds - self._first_number / index.fps, self._latest[0] + TIME_TOLERANCE * 10)
+        return duration, max(count - self._first_number, self._latest[1] + 1), index.complete
 
     def seek_time(self, seconds: float) -> None:
         stamp = self._stamp(seconds - TIME_TOLERANCE)
@@ -65,10 +99,11 @@ class VideoFile(Source):
         self._reader.demuxer.close()
 
     def _open(self, fps: float | None) -> Demuxer:
-        if isinstance(self._where, str):
-            return Demuxer(with_escaped_password(self._where), fps)
+        if isinstance(self._where, Remote):
+            return Demuxer(self._where.open_video, fps)
         try:
-            return Demuxer(f"file:{self._where}", fps)  # else a name with a colon is taken for an address
+            # Without "file:", a name with a colon is taken for an address.
+            return Demuxer(partial(open_video, f"file:{self._where}"), fps)
         except (av.error.InvalidDataError, EOFError):
             if is_mp4(self._where):
                 raise Unusable("is cut off or damaged: its table of frames (moov) is missing") from None
@@ -83,7 +118,9 @@ class VideoFile(Source):
                 time = self._time(decoded.stamp)
                 if decoded.damaged:
                     self._report_damage(time)
-                yield Frame(self._convert(decoded.frame), decoded.number - self._first_number, time)
+                number = decoded.number - self._first_number
+                self._latest = max(self._latest, (time, number))
+                yield Frame(self._convert(decoded.frame), number, time)
             if not self.interrupted:
                 self._check_ending()
 

@@ -10,15 +10,15 @@ import av
 from bgsub_app.sources.video.clock import SECOND, Landmark
 from bgsub_app.sources.video.demuxer import Demuxer
 
-OPENING_PACKETS = 64
-OPENING_BYTES = 32 << 20
+OPENING_PACKETS = 64  # read to find the frame rate
+OPENING_BYTES = 32 << 20  # of a file without a table of frames, read to estimate its length
 LANDMARK_SPACING = 8  # frames, so that all-key-frame files do not list every frame
 
 
 class Index:
     """Taken from the file's own table of frames (MP4, AVI), or else from its packets, as far as is needed."""
 
-    def __init__(self, demuxer: Demuxer, interrupted: Callable[[], bool]) -> None:
+    def __init__(self, demuxer: Demuxer, interrupted: Callable[[], bool], opening_bytes: int) -> None:
         self._demuxer, self._clock = demuxer, demuxer.clock
         self._interrupted = interrupted
         self.landmarks: list[Landmark] = []
@@ -38,7 +38,7 @@ class Index:
         self._first_stamp = min(stamps, default=0)
         if not self._clock.has_split_frames and self._has_table():
             self._read_table()
-        self.extend(lambda landmark: landmark.position > OPENING_BYTES)
+        self.extend(lambda landmark: landmark.position > opening_bytes)
 
     def extend(self, far_enough: Callable[[Landmark], bool]) -> None:
         """Read packets, without decoding them, until the last landmark is far enough."""

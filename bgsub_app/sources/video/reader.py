@@ -20,9 +20,13 @@ PastTarget = Callable[[Landmark | Decoded], float]
 
 
 class Reader:
-    def __init__(self, demuxer: Demuxer, threads: int | None, interrupted: Callable[[], bool]) -> None:
+    """Joins a demuxer, its index and the decoder in use."""
+
+    def __init__(
+        self, demuxer: Demuxer, threads: int | None, interrupted: Callable[[], bool], opening_bytes: int
+    ) -> None:
         self.demuxer = demuxer
-        self.index = Index(demuxer, interrupted)
+        self.index = Index(demuxer, interrupted, opening_bytes)
         self.decoder = Decoder(demuxer, None, self.index.stamps_are_shown_order)  # the latest in use
         self._interrupted = interrupted
         self._threads = min(threads or THREADS, THREADS)

@@ -1,0 +1,45 @@
+"""`bgsub trust`: accept one camera's own certificate."""
+
+import re
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from bgsub_app.cli.terminal import say
+from bgsub_app.errors import SourceError
+
+
+def trust(
+    address: str,
+    /,
+    *,
+    fingerprint: str | None = None,
+    forget: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
+) -> None:
+    """Trust the certificate that a camera presents now, for that host and port only.
+
+    Parameters
+    ----------
+    address
+        The camera's https:// or rtsps:// address. It needs no password or path.
+    fingerprint
+        Trust the certificate only if this is its SHA-256 fingerprint.
+    forget
+        Stop trusting it.
+    """
+    from bgsub_app.sources import Certificate, forget_certificate
+
+    if forget:
+        say("Forgot the certificate." if forget_certificate(address) else "No certificate was trusted there.")
+        return
+    certificate = Certificate.fetch(address)
+    if fingerprint is not None and _digits(fingerprint) != _digits(certificate.fingerprint):
+        raise SourceError(
+            f"{certificate.server}: has another certificate, with SHA-256 {certificate.fingerprint}"
+        )
+    certificate.trust()
+    say(f"Trusting the certificate of {certificate.server}, with SHA-256 {certificate.fingerprint}")
+
+
+def _digits(fingerprint: str) -> str:
+    return re.sub(r"[\s:]", "", fingerprint).upper()

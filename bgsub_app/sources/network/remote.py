@@ -1,0 +1,139 @@
+"""Opening an address with FFmpeg: verified, and with a failure's cause."""
+
+import errno
+import re
+import ssl
+import warnings
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPException
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+import av
+from av.container import InputContainer
+
+from bgsub_app.sources.faults import FAULTS, SILENCE_SECONDS, Untrusted, Unusable
+from bgsub_app.sources.ffmpeg import Opened, open_video
+from bgsub_app.sources.network.trust import Certificate, Server, authorities_file, fingerprint_of
+from bgsub_app.sources.network.tunnel import Tunnel
+from bgsub_app.urls import with_escaped_password
+
+PACKET_BYTES = 1 << 18  # when a file is read as plain bytes
+_PART_OPTIONS = {"offset", "end_offset", "key", "iv"}  # for parts that are byte ranges, or encrypted
+# By OpenSSL's code for the fault.
+_CERTIFICATE_FAULTS = {
+    9: "is not valid yet",
+    10: "has expired",
+    18: "is self-signed",
+    62: "is for another name",
+    64: "is for another name",
+}
+
+# PyAV 19 warns of options that went unused, as those for TLS do unless a server redirects to it.
+warnings.filterwarnings("ignore", "The demuxer did not use these options")
+
+
+class Remote:
+    """An address that may be opened any number of times, until it is closed."""
+
+    def __init__(self, url: str, options: dict[str, str]) -> None:
+        scheme, _, rest = with_escaped_password(url).partition(":")
+        self._location = f"{scheme.lower()}:{rest}"
+        # PyAV 18 would verify nothing, and its GnuTLS and that of 19 look for authorities in the wrong place.
+        self._options = options | {"tls_verify": "1", "ca_file": authorities_file()}
+        self._url, self._server = self._location, Server.of(url)
+        self._failure: Exception | None = None  # of a part of a playlist
+        self._tunnel: Tunnel | None = None
+        if self._server and (fingerprint := self._server.trusted_fingerprint()):
+            self._tunnel = Tunnel(Certificate(self._server, fingerprint))
+            parts = urlsplit(self._location)
+            user, at, host = parts.netloc.rpartition("@")
+            netloc = f"{user}{at}127.0.0.1:{self._tunnel.port}"
+            self._location = parts._replace(scheme=parts.scheme.removesuffix("s"), netloc=netloc).geturl()
+            over_http = parts.scheme == "https"
+            self._options = options | (
+                {"headers": f"Host: {host}\r\n"} if over_http else {"rtsp_transport": "tcp"}
+            )
+
+    def open_video(self) -> Opened:
+        """Raises one of FAULTS."""
+        with self._explaining():
+            if self._server and self._server.scheme == "https" and ".m3u8" in self._url.lower():
+                # FFmpeg would fetch a playlist's parts without the options that verify their servers.
+                return open_video(self._redirected(), {"http_persistent": "0"}, self._open_part)
+            return open_video(self._location, self._options)
+
+    def open_bytes(self, offset: int = 0) -> InputContainer:
+        """The file as packets of plain bytes, from `offset` on if the server can do that."""
+        options = {"offset": str(offset), "raw_packet_size": str(PACKET_BYTES)} | self._options
+        with self._explaining():
+            return av.open(self._location, "r", "data", container_options=options, timeout=SILENCE_SECONDS)
+
+    def close(self) -> None:
+        if self._tunnel:
+            self._tunnel.close()
+
+    def _redirected(self) -> str:
+        """A playlist's parts are relative to where it really is, which FFmpeg then cannot know."""
+        if not self._tunnel and "@" not in self._url:
+            context = ssl.create_default_context(cafile=authorities_file())
+            with (
+                suppress(OSError, ValueError, HTTPException),
+                urlopen(self._url, timeout=SILENCE_SECONDS, context=context) as response,
+            ):
+                return str(response.url)
+        return self._url
+
+    def _open_part(self, url: str, flags: int, options: dict[str, str]) -> "_Reader":
+        return _Reader(self._part(url, {key: options[key] for key in _PART_OPTIONS & options.keys()}))
+
+    def _part(self, url: str, options: dict[str, str]) -> Generator[bytes]:
+        """It ends early in place of raising, for PyAV would print the exception, with the address."""
+        try:
+            if not re.match(r"(crypto[+:])?https?://", url):
+                raise Unusable("is a playlist that names something other than a web address")
+            with closing(Remote(url, options)) as remote, remote.open_bytes() as container:
+                yield from (bytes(packet) for packet in container.demux() if packet.size)
+        except FAULTS as error:
+            self._failure = error
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        """FFmpeg calls every fault of TLS an input/output error."""
+        try:
+            yield
+        except av.FFmpegError as error:
+            if failure := self._failure or (self._tunnel and self._tunnel.failure):
+                raise failure from None
+            if (
+                self._server
+                and not self._tunnel
+                and (error.errno == errno.EIO or isinstance(error, av.error.UnknownError))
+            ):
+                _check_certificate(self._server)
+            raise
+
+
+class _Reader:
+    """Pieces of bytes as the file that PyAV asks for."""
+
+    def __init__(self, pieces: Generator[bytes]) -> None:
+        self._pieces, self._rest = pieces, b""
+
+    def read(self, size: int) -> bytes:
+        piece = self._rest or next(self._pieces, b"")
+        self._rest = piece[size:]
+        return piece[:size]
+
+    def close(self) -> None:
+        self._pieces.close()
+
+
+def _check_certificate(server: Server) -> None:
+    try:
+        server.connect(verify=True).close()
+    except ssl.SSLCertVerificationError as error:
+        fault = _CERTIFICATE_FAULTS.get(error.verify_code, "is not signed by a known authority")
+        with server.connect(verify=False) as connection:
+            raise Untrusted(fault, Certificate(server, fingerprint_of(connection))) from None
