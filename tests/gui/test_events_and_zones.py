@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
@@ -91,3 +93,43 @@ def test_zones_have_names_that_differ_and_priors_of_their_own(user, zones):
     user.type(zones.prior.box, "0.7")
     assert [(zone.name, zone.prior) for zone in user.settings.zones] == [("<gate>", None), ("Zone 1", 0.7)]
     assert zones.list.item(0).text() == "<gate> (watch)"
+
+
+def test_events_are_marked_out_of_date_while_settings_or_zones_differ_from_the_searchs(user, video):
+    def marked():
+        timeline = pixels(user.window.transport.timeline.grab())
+        is_orange = (timeline == QColor(ORANGE).getRgb()[2::-1]).all(axis=2).any()
+        assert panel.notice.isVisible() != is_orange
+        return panel.notice.isVisible()
+
+    user.open_paused(video)
+    panel, form = user.panel("events"), user.window.transport.form
+    user.press("F")
+    user.status("2 events in")
+    user.type(panel.form.editors["lead_in"].box, 3)
+    assert not marked()
+    user.type(form.editors["prior"].box, 0.2)
+    assert marked()
+    assert "Out of date" in panel.notice.text()
+    user.click(form.resets["prior"])
+    assert not marked()
+    user.click(user.panel("zones").add_button)
+    user.panel("events")
+    assert marked()
+    user.button("Find again")
+    user.wait(lambda: not user.window.search.running)
+    assert not marked()
+
+
+def test_the_smallest_object_is_a_size_in_pixels_and_a_square_on_the_picture(user, video):
+    user.open_paused(video)
+    user.press("3")
+    box = user.panel("events").form.editors["min_area"].box
+    before = (user.screen() > 180).all(axis=2).mean()
+    user.type(box, 30)
+    assert user.settings.min_area == pytest.approx(30 * 30 / (160 * 120), rel=0.001)
+    assert (user.screen() > 180).all(axis=2).mean() - before == pytest.approx(user.settings.min_area, rel=0.1)
+    user.open_paused("demo")
+    assert box.value() == pytest.approx(
+        30 * (math.prod(user.state.source.size) / (160 * 120)) ** 0.5, abs=0.1
+    )

@@ -2,13 +2,18 @@
 
 from collections import Counter
 
+import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QToolButton
 
+from bgsub_app import Settings
+from bgsub_app.gui.session.memory import Memory
 from bgsub_app.gui.widgets.editors import Editor
+from bgsub_app.gui.window import Window
+from bgsub_app.player import ViewStyle
 from tests.gui.user import pixels
 
 
@@ -89,3 +94,31 @@ def test_a_damaged_or_unwritable_memory_is_only_forgotten(new_user, memory_file,
     user.open(video)
     assert user.viewer.pictures[0].title == "Overlay"
     assert user.window.close()
+
+
+def test_the_overlay_style_that_an_earlier_version_remembered_is_kept(new_user, memory_file):
+    memory_file.parent.mkdir()
+    memory_file.write_text('{"format": 1, "look": {"views": ["mask"], "opacity": 0.8, "trails": true}}')
+    assert new_user().session.config.style == ViewStyle(views=("mask",), opacity=0.8, trails=True)
+
+
+def test_the_first_window_leaves_room_for_its_title_bar(qtbot, memory_file):
+    qtbot.addWidget(window := Window(Settings(), Memory()))
+    assert window.height() <= window.screen().availableSize().height() - 40
+    assert window.minimumSizeHint().height() < 600
+
+
+@pytest.mark.parametrize("light", [False, True])
+def test_a_ticked_box_stands_out_more_than_an_unticked_one(user, light):
+    if light:
+        user.press("Ctrl+T")
+    user.button("Views")
+    QApplication.processEvents()
+    panel = user.window.sidebar.panels["views"]
+
+    def contrast(box):
+        corner = box.mapTo(user.window, QPoint())
+        patch = pixels(user.window.grab(QRect(corner, QSize(16, box.height())))).astype(int)
+        return np.abs(patch - user.window.palette().window().color().getRgb()[2::-1]).sum()
+
+    assert contrast(panel.views["overlay"]) > 1.5 * contrast(panel.views["mask"])

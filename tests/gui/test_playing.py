@@ -119,9 +119,9 @@ def test_reset_takes_the_present_frame_for_the_background(user, video):
     assert user.state.frame.index == 25
 
 
-@pytest.mark.parametrize("name", ["missing.mp4", "<b>notes.mp4"])
+@pytest.mark.parametrize("name", ["missing.mp4", "<b>missing.mp4", "&amp;notes.mp4"])
 def test_a_bad_file_is_named_and_the_window_goes_on(user, video, tmp_path, name):
-    (tmp_path / "<b>notes.mp4").write_text("not a video")
+    (tmp_path / "&amp;notes.mp4").write_text("not a video")
     drop(user.window, tmp_path / name)
     assert name in user.warning()
     assert user.window.banner.text.textFormat() == Qt.TextFormat.PlainText

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from PySide6.QtCore import QLibraryInfo
 
 from tests.jobs.footage import command, start, wait_for
 from tests.sources.servers import MjpegCamera
@@ -15,12 +16,19 @@ from tests.sources.test_camera import webcam  # noqa: F401
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals, displays and cameras")
 
 
-def test_a_display_that_does_not_answer_gets_one_line():
-    env = os.environ | {"QT_QPA_PLATFORM": "xcb", "DISPLAY": ""}
+@pytest.mark.parametrize("broken", ["", "libxcb-icccm.so.4"], ids=["display", "library"])
+def test_a_window_that_cannot_open_gets_one_line_with_the_real_cause(tmp_path, broken):
+    plugin = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms/libqxcb.so")
+    if subprocess.run([sys.executable, "-c", f"import ctypes; ctypes.CDLL({str(plugin)!r})"]).returncode:
+        pytest.skip("needs the libraries of Qt's X11 plug-in")
+    (tmp_path / (broken or "nothing")).touch()
+    env = os.environ | {"QT_QPA_PLATFORM": "xcb", "DISPLAY": "", "LD_LIBRARY_PATH": str(tmp_path)}
     run = subprocess.run(command(), env=env, capture_output=True, text=True, timeout=120)
     assert run.returncode == 1
     assert run.stderr.count("\n") == 1
     assert "bgsub run" in run.stderr
+    assert (broken or "the display does not answer") in run.stderr
+    assert "libxcb-cursor" not in run.stderr
 
 
 @pytest.mark.parametrize("kernels", ["cached", "compiling"])

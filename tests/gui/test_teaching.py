@@ -107,3 +107,23 @@ def test_painting_pauses_on_the_frame_that_was_painted(user, scene):
         lambda: not user.state.playing and user.state.frame.index == user.window.painting.strokes[0].frame
     )
     assert abs(user.color_at(*STILL_RED) - COLORS[0]).max() > 40  # the stroke shows
+
+
+def test_by_colour_alone_the_inspector_has_its_terms_and_the_colour_prior_is_disabled(user, scene):
+    user.open_paused(scene, 2.5)
+    panel = user.panel("teach")
+    paint(user, "This", RED)
+    paint(user, "Not this", BLUE, FLOOR)
+    taught(user, 3)
+    assert panel.form.editors["color_prior"].isEnabled()
+    user.click(panel.moving)
+    assert not panel.form.editors["color_prior"].isEnabled()
+    inspector = user.panel("inspect")
+    ratios = ColorModel.load(user.settings.color_model).log_ratio(user.state.frame.image)
+    for place, verdict in [(STILL_RED, "foreground"), (BLUE, "background")]:
+        user.click_picture(*place)
+        user.settle()
+        x, y = user.session.config.pixel
+        assert float(inspector.figures["likelihood_ratio"].text()) == pytest.approx(ratios[y, x], abs=0.01)
+        assert inspector.verdict.text().endswith(verdict)
+        assert "log-likelihood" in inspector.hint.text()

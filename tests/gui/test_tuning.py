@@ -2,10 +2,12 @@
 
 import math
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
+from scipy.special import expit, logit
 
-from bgsub_app import Settings
+from bgsub_app import ColorModel, Pipeline, Settings, open_source
 from bgsub_app.gui.widgets.editors import NumberEditor
 from bgsub_app.gui.widgets.form import SettingsForm
 from bgsub_app.outputs.video import LosslessWriter
@@ -140,6 +142,31 @@ def test_a_click_explains_a_pixel_with_a_sum_that_adds_up(user, video, place, ve
     user.button("Inspect")
     user.settle()
     assert user.state.probe is None
+
+
+def test_the_context_and_colour_terms_are_what_the_library_gives_with_and_without_them(user, video):
+    """The model reports both as remainders, so that the sum alone proves nothing about them."""
+    settings = Settings(warm_start=False)
+    user.session.configure(settings=settings)
+    user.open_paused(video)
+    user.session.player.step(25)
+    user.wait_at(2.5)
+    with open_source(video) as source, Pipeline(settings) as pipeline:
+        *_, step = (pipeline.process(next(source)) for _ in range(26))
+        layer = pipeline.subtractor.layer
+        ratios = layer("foreground_likelihood") - layer("background_likelihood")
+    skin = ColorModel.load("skin").log_ratio(step.frame.image)
+    y, x = np.unravel_index(np.abs(step.result.posterior - 0.5).argmin(), ratios.shape)  # nothing saturates
+    moving = float(step.result.posterior[y, x])
+    user.session.tune(color_model="skin")
+    panel = user.window.sidebar.panels["inspect"]
+    panel.pick(int(x), int(y))
+    user.settle()
+    shown = {key: float(figure.text()) for key, figure in panel.figures.items()}
+    assert shown["likelihood_ratio"] == pytest.approx(ratios[y, x], abs=0.1)
+    assert shown["context"] == pytest.approx(logit(moving) - logit(settings.prior) - ratios[y, x], abs=0.1)
+    both = moving * expit(skin[y, x] + logit(settings.color_prior))
+    assert shown["color"] == pytest.approx(logit(both) - logit(moving), abs=0.1)
 
 
 def test_a_click_explains_the_side_that_it_falls_on(user, video):

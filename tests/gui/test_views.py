@@ -1,5 +1,6 @@
 """What each view shows, with the disc in the middle of the picture, and the linked zoom."""
 
+import cv2
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -8,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from bgsub_app.player import VIEWS
 from tests.gui.user import drag
-from tests.jobs.footage import COLORS
+from tests.jobs.footage import COLORS, frames, steady
 
 DISC, FLOOR = (0.5, 0.5), (0.8, 0.3)
 
@@ -88,3 +89,20 @@ def test_panes_zoom_and_pan_together(user):
     assert (user.screen(1) == 255).mean() == white
     user.press("+")
     assert user.viewer.viewport.zoom > 1
+
+
+def test_the_errors_view_says_when_a_frame_has_no_labels(user, tmp_path):
+    for folder in ("input", "groundtruth"):
+        (tmp_path / "yard" / folder).mkdir(parents=True)
+    for frame, label in zip(frames([], steady(0.2)), (85, 0), strict=True):  # 85 is "not scored"
+        cv2.imwrite(tmp_path / f"yard/input/in{frame.index + 1:06}.jpg", frame.image)
+        cv2.imwrite(
+            tmp_path / f"yard/groundtruth/gt{frame.index + 1:06}.png", np.full((120, 160), label, "u1")
+        )
+    user.open_paused(tmp_path / "yard")
+    user.choose(user.viewer.chooser, "Errors")
+    user.settle()
+    assert "no labels" in user.viewer.pictures[0].title
+    user.press("Right")
+    user.wait(lambda: user.state.frame.index == 1)
+    assert user.viewer.pictures[0].title == "Errors"

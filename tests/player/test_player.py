@@ -8,42 +8,17 @@ import time
 import numpy as np
 import pytest
 
-from bgsub_app import Settings, Subtractor, open_source
+from bgsub_app import Pipeline, Settings, Subtractor, open_source
 from bgsub_app.initialisation import same_scene
 from bgsub_app.outputs.video import H264Writer
 from bgsub_app.player import Phase, Player, PlayerConfig, Request, ViewStyle, compiler
 from tests.jobs.footage import crossing, frames, steady, wait_for, write_video
-
-MASK = ViewStyle(views=("mask",))
-
-
-@pytest.fixture
-def player():
-    player = Player(PlayerConfig(Settings(warm_start=False), style=MASK, loop=False))
-    yield player
-    player.close(120)
-    assert not player.threads.busy
+from tests.player.driving import MASK, open_paused, seek, shown
 
 
 @pytest.fixture
 def video(tmp_path):
     return write_video(tmp_path / "disc.mp4", [crossing(1, 5, radius=0.08)], steady(4))
-
-
-def shown(player, condition=lambda state: True):
-    """The first state with an overlay that meets the condition."""
-    return wait_for(lambda: (state := player.take()).phase is Phase.READY and condition(state) and state)
-
-
-def open_paused(player, path):
-    player.open(Request(str(path)))
-    player.pause()
-    return shown(player)
-
-
-def seek(player, seconds):
-    player.seek(seconds)
-    return shown(player, lambda state: abs(state.frame.time - seconds) < 0.01).pictures[0].image[..., 0] > 0
 
 
 def test_it_imports_neither_qt_nor_numba():
@@ -56,8 +31,8 @@ def test_played_at_any_speed_a_file_gives_the_librarys_own_mask(player, video):
     player.configure(speed=1000.0)
     player.play()
     state = shown(player, lambda state: not state.playing and state.frame.index == 39)
-    with open_source(video) as source, Subtractor() as subtractor:
-        *_, last = (subtractor.apply(frame.image) for frame in source)
+    with open_source(video) as source, Pipeline(player.config.settings) as pipeline:
+        *_, last = (pipeline.process(frame).result for frame in source)
     assert last.mask.any()
     assert np.array_equal(state.pictures[0].image[..., 0], last.mask)
 
@@ -81,6 +56,13 @@ def test_frames_wait_for_their_own_timestamps(player, tmp_path):
     player.play()
     shown(player, lambda state: state.frame.index == 4)
     assert time.monotonic() - began > 0.8
+
+
+def test_a_long_gap_in_a_recording_is_not_waited_out(player, tmp_path):
+    open_paused(player, write_video(tmp_path / "gap.mp4", [], [*steady(1), *steady(1) + 3600]))
+    player.configure(speed=8.0)
+    player.play()
+    assert shown(player, lambda state: not state.playing and state.frame.index).frame.time > 3600
 
 
 def test_video_plays_while_the_kernels_compile(player, tmp_path, monkeypatch):
