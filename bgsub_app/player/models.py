@@ -51,7 +51,7 @@ class ModelSet:
             self._bootstrap(frame, sides, [])
         elif before and jumped and needs_bootstrap(before, frame, rewound=queued.rewound):
             self._bootstrap(frame, sides, self._origins())
-            self._leave(before, frame)
+            self._history.clear()
         elif 0 < len(self.runners) < len(sides):  # so that both sides start level
             self._bootstrap(frame, sides, self._origins())
         self._frame, self._sides = frame, sides
@@ -104,14 +104,6 @@ class ModelSet:
         if self._task:
             return self._task.origins
         return [runner.copy_model() for runner in self.runners] if self._bootstrapper else []
-
-    def _leave(self, before: Frame, frame: Frame) -> None:
-        """After a far seek the old models serve for now, unless the scene is another."""
-        self._history.clear()
-        if needs_bootstrap(before, frame, rewound=True):
-            for runner in self.runners:
-                if not runner.loaded:
-                    runner.subtractor.reset()
 
     def _bootstrap(self, frame: Frame, sides: list[Settings], origins: list[AgedModel]) -> None:
         loaded = [side for side, runner in enumerate(self.runners) if runner.loaded]

@@ -19,7 +19,7 @@ def keys_in(*groups: str) -> list[str]:
 
 
 def title(key: str) -> str:
-    return key.replace("_", " ").replace("color", "colour").capitalize()
+    return key.replace("_", " ").replace("color", "colour").replace(" seconds", " time").capitalize()
 
 
 class SettingsForm(QWidget):
