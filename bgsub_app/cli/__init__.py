@@ -26,6 +26,7 @@ _COMMANDS = {
     "teach": "Teach a colour from a picture and its mask.",
     "evaluate": "Measure accuracy on labelled sequences.",
     "fit": "Fit the context weights to labelled sequences.",
+    "trust": "Trust one camera's own certificate.",
     "bench": "Time the models beside OpenCV's.",
 }
 
