@@ -4,22 +4,28 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bgsub_app.results.folder import REPORT, earlier_results
+from natsort import natsorted, ns
+
+from bgsub_app.results.folder import INDEX, REPORT
+from bgsub_app.results.manifest import MANIFEST, Manifest
 from bgsub_app.sources import VIDEO_SUFFIXES
+
+NEIGHBOURS = 3  # clips on each side: enough to outvote a visitor who stays for two
 
 
 @dataclass
 class Archive:
-    """Paths are relative to the top folder."""
+    """Paths are relative to the top folder. `neighbours` has each video's nearest in its folder first."""
 
     videos: list[Path] = field(default_factory=list)
+    neighbours: dict[Path, list[Path]] = field(default_factory=dict)
     unreadable: dict[Path, str] = field(default_factory=dict)
     other_files: int = 0
 
 
-def survey(top: Path, leave_out: set[Path]) -> Archive:
-    """Hidden files, videos that bgsub made, and the (resolved) folders in `leave_out` do not count."""
-    archive, visited, made = Archive(), set(leave_out), set[Path]()
+def survey(top: Path) -> Archive:
+    """Hidden files, and files that bgsub can prove it wrote, do not count. A folder's name means nothing."""
+    archive, visited, made = Archive(), set[Path](), set[Path]()
 
     def note(error: OSError) -> None:
         archive.unreadable[Path(error.filename).relative_to(top)] = f"cannot be listed: {error.strerror}"
@@ -31,13 +37,21 @@ def survey(top: Path, leave_out: set[Path]) -> Archive:
             continue
         visited.add(folder.resolve())
         folders[:] = sorted(each for each in folders if not each.startswith("."))
-        if REPORT in files:
-            made.update(earlier_results(folder))
-        for path in (folder / each for each in sorted(files) if not each.startswith(".")):
-            if path in made:
-                continue
-            if path.suffix.lower() in VIDEO_SUFFIXES:
-                archive.videos.append(path.relative_to(top))
-            else:
-                archive.other_files += 1
+        if {MANIFEST, REPORT, INDEX}.intersection(files):
+            made.update(folder / each for each in Manifest(folder).owned())
+        theirs = [each for each in files if not each.startswith(".") and folder / each not in made]
+        names = natsorted(sorted(filter(_is_video, theirs)), alg=ns.PATH | ns.IGNORECASE)
+        videos = [folder.relative_to(top) / each for each in names]
+        archive.videos += videos
+        archive.neighbours |= {video: _nearest(videos, place) for place, video in enumerate(videos)}
+        archive.other_files += len(theirs) - len(videos)
     return archive
+
+
+def _is_video(name: str) -> bool:
+    return Path(name).suffix.lower() in VIDEO_SUFFIXES
+
+
+def _nearest(videos: list[Path], place: int) -> list[Path]:
+    places = (place + side * distance for distance in range(1, NEIGHBOURS + 1) for side in (-1, 1))
+    return [videos[other] for other in places if 0 <= other < len(videos)]

@@ -1,32 +1,35 @@
 """The course of a batch: see what is left to do, hand it out, sum up."""
 
 import os
-import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from threading import Event as Flag
-from uuid import uuid4
 
 from joblib import cpu_count
 
 from bgsub_app.batch.archive import survey
 from bgsub_app.batch.cluster import run_on_cluster
 from bgsub_app.batch.local import Outcomes, run_locally
-from bgsub_app.batch.summary import INDEX, RESULTS, SUMMARY, Row, ranked, write_summary
-from bgsub_app.batch.task import PERMIT, Task, shares
+from bgsub_app.batch.scratch import PERMIT, scratch_folder, shares
+from bgsub_app.batch.summary import RESULTS, Row, ranked, write_summary
+from bgsub_app.batch.task import Task
 from bgsub_app.errors import OutputError, SettingsError, SourceError
 from bgsub_app.job import Options
 from bgsub_app.job.loop import subtractor_for
 from bgsub_app.outputs.text import counted
-from bgsub_app.results.folder import writing
+from bgsub_app.results.folder import INDEX, SUMMARY
+from bgsub_app.results.manifest import Manifest
+from bgsub_app.results.protection import check_files, file_ids, locked
 from bgsub_app.settings import Settings
 from bgsub_app.storage import AnyPath
 from bgsub_app.urls import redact
 
-EARLIER, SCRATCH = "earlier", ".unfinished"
+EARLIER = "earlier"
+MOST_THREADS = 8  # for one video; the model gains no more
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,22 @@ def run_batch(
 ) -> list[Row]:
     """Analyse each video under `folder` that has no results yet, and return the rows of the summary.
 
-    `jobs` counts local processes; `scheduler` is the address of a Dask scheduler. `say` gets remarks.
+    Parameters
+    ----------
+    folder
+        The videos, in any depth of subfolders.
+    out
+        The folder for the results. Only one batch at a time may use it.
+    settings, options
+        As for `job.run`, which gets each video's `Options.neighbours` from the batch.
+    jobs
+        How many local processes to use; by default one a core.
+    scheduler
+        The address of a Dask scheduler, to use in their place.
+    progress, say
+        Called several times a second, and with each remark for the user.
+    cancel
+        Setting it ends the batch; videos that had not finished are left waiting.
     """
     top, out = Path(folder).resolve(), Path(out).resolve()
     if jobs is not None and (jobs < 1 or scheduler):
@@ -60,36 +78,67 @@ def run_batch(
     if not top.is_dir():
         raise SourceError(f"{redact(str(folder))}: is not a folder")
     settings, options = _for_workers(settings, options or Options())
-    archive = survey(top, {out / RESULTS, out / EARLIER} - {top})
-    if not archive.videos:
-        raise SourceError(f"{folder}: holds no videos")
-    if archive.other_files:
-        say(f"Left out, as not named like videos: {counted(archive.other_files, 'file')}")
-
-    rows = {name: Row(name.as_posix(), "failed", fault) for name, fault in archive.unreadable.items()}
-    with _scratch_folder(out, options.overwrite) as scratch:
-        earlier = (
-            scratch / EARLIER if options.overwrite else out / EARLIER / time.strftime("%Y-%m-%d_%H.%M.%S")
-        )
+    with locked(out), scratch_folder(out) as scratch:
+        archive = survey(top)
+        if not archive.videos:
+            raise SourceError(f"{folder}: holds no videos")
+        if archive.other_files:
+            say(f"Left out, as not named like videos: {counted(archive.other_files, 'file')}")
+        earlier = None if options.overwrite else _unused_folder(out / EARLIER)
         tasks = [
-            Task(number, name, top / name, out / RESULTS / name, earlier / name, scratch, settings, options)
+            Task(
+                number=number,
+                name=name,
+                video=top / name,
+                results=out / RESULTS / name,
+                earlier=earlier and earlier / name,
+                scratch=scratch,
+                settings=settings,
+                options=replace(options, neighbours=tuple(top / each for each in archive.neighbours[name])),
+            )
             for number, name in enumerate(archive.videos)
         ]
+        rows = {name: Row(name.as_posix(), "failed", fault) for name, fault in archive.unreadable.items()}
         rows |= {task.name: task.finished() or Row(task.name.as_posix(), "waiting") for task in tasks}
         left = [task for task in tasks if rows[task.name].status == "waiting"]
+        stale = _check(out, tasks, left)
         if len(left) < len(tasks):
             say(f"Already done with these settings: {counted(len(tasks) - len(left), 'video')}")
-        if stale := sum(task.results.exists() for task in left):
-            fate = "be replaced" if options.overwrite else f"move to {earlier}"
+        if stale:
+            fate = f"move to {earlier}" if earlier else "be replaced"
             say(f"Settings or videos have changed, so the results of {counted(stale, 'video')} will {fate}")
         with closing(_hand_out(left, jobs, scheduler, say)) as outcomes:
             for task, row in _follow(outcomes, left, progress, cancel or Flag()):
                 rows[task.name] = row
                 if row.problems:
                     say(f"{row.video}: {row.problems}")
-    summary = ranked(rows.values())
-    write_summary(out, top.name, summary)
+        # A task may have finished unheard, as when the scheduler is lost.
+        unheard = (task for task in left if rows[task.name].status == "waiting")
+        rows |= {task.name: task.finished() or rows[task.name] for task in unheard}
+        summary, manifest = ranked(rows.values()), Manifest(out)
+        manifest.begin()
+        write_summary(manifest, top.name, summary)
     return summary
+
+
+def _check(out: Path, tasks: list[Task], left: list[Task]) -> int:
+    """Refuse any clash before work begins. Returns how many of the videos `left` have results to replace."""
+    inputs = file_ids(filter(None, [tasks[0].options.load_model, *(task.video for task in tasks)]))
+    check_files(Manifest(out), [INDEX, SUMMARY], inputs)
+    ignores_case = (tasks[0].scratch / PERMIT.upper()).exists()
+    places: dict[str, Task] = {}
+    for task in tasks:
+        place = os.path.realpath(task.results)
+        other = places.setdefault(place.casefold() if ignores_case else place, task)
+        if other is not task:
+            raise OutputError(f"{task.results}: would hold the results of both {other.name} and {task.name}")
+    return sum(bool(task.check(inputs)) for task in left)
+
+
+def _unused_folder(parent: Path) -> Path:
+    now = time.strftime("%Y-%m-%d_%H.%M.%S")
+    paths = (parent / (f"{now}_{number}" if number else now) for number in count())
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def _for_workers(settings: Settings | None, options: Options) -> tuple[Settings, Options]:
@@ -103,26 +152,6 @@ def _for_workers(settings: Settings | None, options: Options) -> tuple[Settings,
     )
 
 
-@contextmanager
-def _scratch_folder(out: Path, overwrite: bool) -> Iterator[Path]:
-    """Removing the scratch of a batch that was killed also stops any of its tasks that still run."""
-    foreign = [] if (out / RESULTS).is_dir() else [name for name in (INDEX, SUMMARY) if (out / name).exists()]
-    if foreign and not overwrite:
-        raise OutputError(f"{out}: already holds {foreign[0]}; choose another --out, or add --overwrite")
-    scratch = out / SCRATCH / uuid4().hex
-    shutil.rmtree(scratch.parent, ignore_errors=True)
-    with writing(out):
-        (out / RESULTS).mkdir(parents=True, exist_ok=True)
-        scratch.mkdir(parents=True)
-        (scratch / PERMIT).touch()
-    try:
-        yield scratch
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-        with suppress(OSError):
-            scratch.parent.rmdir()
-
-
 def _hand_out(
     tasks: list[Task], jobs: int | None, scheduler: str | None, say: Callable[[str], object]
 ) -> Outcomes:
@@ -130,7 +159,9 @@ def _hand_out(
     jobs = max(min(jobs or cpu_count(), len(tasks)), 1)
     threads = 1 if scheduler else max(cpu_count() // jobs, 1)
     ordered = [
-        replace(task, settings=task.settings.replace(threads=task.settings.threads or min(threads, 8)))
+        replace(
+            task, settings=task.settings.replace(threads=task.settings.threads or min(threads, MOST_THREADS))
+        )
         for task in sorted(tasks, key=lambda task: -task.bytes)
     ]
     return run_on_cluster(ordered, scheduler, say) if scheduler else run_locally(ordered, jobs)

@@ -1,22 +1,30 @@
 """summary.csv and index.html: every video of a batch, the most active first."""
 
+import csv
 from collections.abc import Iterable
-from contextlib import closing
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from typing import Literal, Self
 
-from bgsub_app.outputs.text import printable
+from bgsub_app.outputs.text import date_and_time, printable
+from bgsub_app.results.folder import INDEX, SUMMARY
+from bgsub_app.results.manifest import Manifest
 from bgsub_app.results.pages import write_page
 from bgsub_app.results.report import Report
-from bgsub_app.results.tables import Table
+from bgsub_app.results.tables import csv_header, csv_rows, plain_text
+from bgsub_app.storage import atomic_write
 
-SUMMARY, INDEX, RESULTS = "summary.csv", "index.html", "results"
+RESULTS = "results"
+
+_WITHOUT_RESULTS: tuple[Literal["failed", "waiting"], ...] = "failed", "waiting"
 
 
 @dataclass(frozen=True)
 class Row:
-    """`video` is the path within the archive. Its results are under that path in the folder `RESULTS`."""
+    """`video` is the path within the archive. Its results are under that path in the folder `RESULTS`.
+
+    `dismissed` counts the changes that were set aside, and `hint` says if `events` may mislead.
+    """
 
     video: str
     status: Literal["complete", "incomplete", "failed", "waiting"]
@@ -27,6 +35,9 @@ class Row:
     frames: int | None = None
     seconds: float | None = None
     thumbnail: str | None = None
+    when: str | None = None
+    dismissed: int | None = None
+    hint: str = ""
 
     @classmethod
     def of(cls, name: Path, report: Report) -> Self:
@@ -41,6 +52,9 @@ class Row:
             frames=report.frames,
             seconds=round(report.end - report.start + 1 / report.fps, 3),
             thumbnail=f"{RESULTS}/{name.as_posix()}/{busiest.thumbnail}" if busiest else None,
+            when=date_and_time(report.began) if report.began else None,
+            dismissed=sum(report.dismissed.counts.values()) if report.dismissed else None,
+            hint=report.hint,
         )
 
 
@@ -48,10 +62,24 @@ def ranked(rows: Iterable[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (row.events is None, -(row.event_seconds or 0), row.video))
 
 
-def write_summary(out: Path, title: str, rows: list[Row]) -> None:
-    columns = [field.name for field in fields(Row)]
-    with closing(Table(out / SUMMARY, columns, (row.video + row.problems for row in rows))) as table:
-        table.write(
-            [printable(cell) if isinstance(cell, str) else cell for cell in astuple(row)] for row in rows
+def write_summary(manifest: Manifest, title: str, rows: list[Row]) -> None:
+    """The page comes first, for a spreadsheet may be holding the table."""
+    with manifest.writing(INDEX) as page:
+        write_page(page, INDEX, title=printable(title), rows=rows, results=RESULTS, summary=SUMMARY)
+    cells = ([printable(cell) if isinstance(cell, str) else cell for cell in astuple(row)] for row in rows)
+    with manifest.writing(SUMMARY) as table, atomic_write(table) as file:
+        file.write(
+            csv_header([each.name for each in fields(Row)], (row.video + row.problems for row in rows))
         )
-    write_page(out / INDEX, "index.html", title=printable(title), rows=rows, results=RESULTS, summary=SUMMARY)
+        file.write(csv_rows(cells))
+
+
+def rows_without_results(summary: Path) -> list[Row]:
+    """The videos that failed or were not reached, of which a summary.csv is the only record."""
+    with summary.open(newline="", encoding="utf-8-sig") as file:
+        return [
+            Row(plain_text(row["video"]), status, plain_text(row["problems"]))
+            for row in csv.DictReader(file)
+            for status in _WITHOUT_RESULTS
+            if row["status"] == status
+        ]

@@ -1,12 +1,13 @@
 """One video of a batch.
 
-A task works in a scratch folder and renames it when it has finished. So a folder of results is always
-whole, whatever is killed, and a task that a cluster runs twice does no harm.
+A task works in a scratch folder, and moves its files to their place when it has finished, its stamp last.
+So stamped results are always whole, whatever is killed, and a task that a cluster runs twice does no harm.
 """
 
 import json
 import os
 import shutil
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -18,28 +19,30 @@ from uuid import uuid4
 import cv2
 
 from bgsub_app import job
+from bgsub_app.batch.scratch import PERMIT, share_file
 from bgsub_app.batch.summary import Row
 from bgsub_app.errors import BgsubError
-from bgsub_app.results.folder import REPORT, writing
+from bgsub_app.results.folder import REPORT, STAMP, writing
+from bgsub_app.results.manifest import Manifest
+from bgsub_app.results.protection import FileId, check_files, check_folders, check_run, locked
 from bgsub_app.settings import Settings
+from bgsub_app.storage import remove
 
-STAMP = "task.json"
-PERMIT = "running"
-"""A file in the scratch folder. Tasks on any machine stop when it goes."""
+PUBLISH_WAIT = 60.0  # seconds for which a task that runs twice waits for its twin to finish moving files
 
 
 @dataclass(frozen=True)
 class Task:
     """`name` is the video's path within the archive. The others are absolute, for use on any machine.
 
-    Results that this task replaces move to `earlier`.
+    Results that this task replaces move to `earlier`, or are removed if that is None.
     """
 
     number: int
     name: Path
     video: Path
     results: Path
-    earlier: Path
+    earlier: Path | None
     scratch: Path
     settings: Settings
     options: job.Options
@@ -65,17 +68,26 @@ class Task:
 
     def finished(self) -> Row | None:
         """The row of results that are from this very video, analysed in this very way."""
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, BgsubError):
             if (self.results / STAMP).read_text() == self._stamp():
                 return Row.of(self.name, job.Report.load(self.results / REPORT))
         return None
+
+    def check(self, inputs: Set[FileId] = frozenset()) -> list[str]:
+        """Raise OutputError if anything is in the way of the results. Returns those that they replace."""
+        manifest = Manifest(self.results)
+        check_files(manifest, [STAMP])
+        stale = check_run(manifest, self.options.save, inputs)
+        if stale and self.earlier:
+            check_folders([self.earlier])
+        return stale
 
     def _analyse(self) -> job.Report:
         if not (self.scratch / PERMIT).exists():
             raise BgsubError("the worker does not see the output folder; a cluster needs shared storage")
         cv2.setNumThreads(self.settings.threads or 1)
         draft, stamp, cancel = self.scratch / uuid4().hex, self._stamp(), Flag()
-        note = self.scratch / f"{self.number}.share"
+        note = share_file(self.scratch, self.number)
 
         def tell(progress: job.Progress) -> None:
             if not (self.scratch / PERMIT).exists():
@@ -89,19 +101,31 @@ class Task:
                 raise BgsubError("was stopped")
             self._publish(draft, stamp)
         finally:
-            note.unlink(missing_ok=True)
+            with suppress(OSError):  # Windows, while the batch reads it
+                note.unlink()
             shutil.rmtree(draft, ignore_errors=True)
         return report
 
     def _publish(self, draft: Path, stamp: str) -> None:
-        if self.finished():
-            return
-        with writing(self.results):
-            (draft / STAMP).write_text(stamp)
-            for old, new in ((self.results, self.earlier), (draft, self.results)):
-                if old.exists():
-                    new.parent.mkdir(parents=True, exist_ok=True)
-                    old.rename(new)
+        new = Manifest(draft)
+        with new.writing(STAMP) as path, writing(path):
+            path.write_text(stamp)
+        with locked(self.results, PUBLISH_WAIT):
+            if not self.finished():
+                stale, manifest = self.check(), Manifest(self.results)
+                manifest.begin()
+                self._retire(sorted(stale, key=lambda name: name != STAMP), manifest)
+                new.move(sorted(new.owned(), key=lambda name: name == STAMP), manifest)
+
+    def _retire(self, names: list[str], manifest: Manifest) -> None:
+        if self.earlier is None:
+            for name in names:
+                remove(self.results / name)
+        elif names:
+            with locked(self.earlier):
+                kept = Manifest(self.earlier)
+                kept.begin()
+                manifest.move(names, kept)
 
     def _stamp(self) -> str:
         settings, options = self.settings, self.options
@@ -112,18 +136,10 @@ class Task:
                 "files": [_identity(path) for path in inputs if path],
                 "settings": settings.model_dump(exclude={"threads", "weights", "color_model"}),
                 "options": asdict(options)
-                | {"save": sorted(set(options.save)), "load_model": 0, "overwrite": 0},
-            }
+                | {"save": sorted(set(options.save)), "load_model": 0, "overwrite": 0, "neighbours": 0},
+            },
+            default=str,
         )
-
-
-def shares(scratch: Path) -> dict[int, float]:
-    """How far each task that has begun has got, by its number."""
-    found = {}
-    for path in scratch.glob("*.share"):
-        with suppress(OSError, ValueError):  # it may be half written
-            found[int(path.stem)] = float(path.read_text())
-    return found
 
 
 def _identity(path: Path | str) -> object:

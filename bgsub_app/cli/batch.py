@@ -2,11 +2,16 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags
 from bgsub_app.cli.job_flags import NO_JOB_FLAGS, JobFlags
 from bgsub_app.cli.terminal import Status, progress_bar, say, stop_requests
 from bgsub_app.outputs.text import counted
+from bgsub_app.results.folder import INDEX
+
+if TYPE_CHECKING:
+    from bgsub_app.batch.summary import Row
 
 
 def batch(
@@ -34,7 +39,6 @@ def batch(
     """
     with stop_requests() as stop, progress_bar() as bar:
         from bgsub_app.batch.runner import Progress, run_batch
-        from bgsub_app.batch.summary import INDEX
 
         task = bar.add_task("starting", total=None)
 
@@ -54,6 +58,18 @@ def batch(
             say=say,
             cancel=stop,
         )
+    return sum_up(rows, out)
+
+
+def sum_up(rows: "list[Row]", out: Path) -> Status:
+    """Say how a batch stands."""
+    from bgsub_app.results.findings import TIME_LAPSE_HINT
+
+    for row in rows:
+        if row.hint == TIME_LAPSE_HINT:
+            say(f"{row.video}: {row.hint}")
+    if quiet := sum(not row.events for row in rows if row.dismissed):
+        say(f"No event, but changes were set aside, in {counted(quiet, 'video')}")
     counts = Counter(row.status for row in rows)
     say(f"{', '.join(f'{count} {status}' for status, count in counts.items())}; see {out / INDEX}")
     if counts["failed"] == len(rows):

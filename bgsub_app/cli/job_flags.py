@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, Token
 
+from bgsub_app.cli.flags import Switch
 from bgsub_app.errors import SettingsError
 from bgsub_app.results.folder import Save
 from bgsub_app.settings import Settings
@@ -33,6 +35,16 @@ def _size(_: object, tokens: Sequence[Token]) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
+def _date_and_time(_: object, tokens: Sequence[Token]) -> datetime:
+    try:
+        return datetime.fromisoformat(tokens[0].value)
+    except ValueError:
+        raise ValueError(
+            'A clock time looks like "2024-05-10 21:14:50", or 2024-05-10T21:14:50+02:00.'
+        ) from None
+
+
+DateTime = Annotated[datetime | None, Parameter(converter=_date_and_time, metavar="DATE_TIME")]
 Seconds = Annotated[float | None, Parameter(converter=_seconds, metavar="TIME")]
 Size = Annotated[tuple[int, int] | None, Parameter(converter=_size, n_tokens=1, metavar="WxH")]
 
@@ -49,18 +61,20 @@ class JobFlags:
     duration: Seconds = None
     """Stop this long after the start."""
     fps: float | None = None
-    """The true frame rate, for pictures or for a video that states a wrong one."""
+    """The true frame rate, for pictures, a time-lapse, or a video that states a wrong one."""
     load_model: Path | None = None
-    """Go on from a background that `--save model` stored, with its settings unless others are given."""
-    overwrite: Annotated[bool, Parameter(negative=(), show_default=False)] = False
-    """Replace earlier results."""
+    """Go on from a background model that `--save model` stored, with its settings unless others are given."""
+    overwrite: Switch = False
+    """Replace earlier results. Only files that bgsub wrote, and that nobody has edited, are touched."""
 
     def stored_settings(self) -> Settings | None:
         from bgsub_app.model import stored
 
         return stored.read(self.load_model)[0].settings if self.load_model else None
 
-    def options(self, resolution: tuple[int, int] | None = None) -> "Options":
+    def options(
+        self, resolution: tuple[int, int] | None = None, recorded_at: datetime | None = None
+    ) -> "Options":
         from bgsub_app.job import Options
 
         if self.end is not None and self.duration is not None:
@@ -72,6 +86,7 @@ class JobFlags:
             end=self.end if self.duration is None else start + self.duration,
             fps=self.fps,
             resolution=resolution,
+            recorded_at=recorded_at,
             load_model=self.load_model,
             overwrite=self.overwrite,
         )

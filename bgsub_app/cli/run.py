@@ -3,15 +3,16 @@
 import time
 from pathlib import Path
 from threading import Event
-from typing import Annotated
+from typing import TYPE_CHECKING
 
-from cyclopts import Parameter
-
-from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags
-from bgsub_app.cli.job_flags import NO_JOB_FLAGS, JobFlags, Size
-from bgsub_app.cli.terminal import Status, drop_stdout, progress_bar, say, stop_requests
-from bgsub_app.outputs.text import clock, counted
+from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags, Switch
+from bgsub_app.cli.job_flags import NO_JOB_FLAGS, DateTime, JobFlags, Size
+from bgsub_app.cli.terminal import Status, drop_stdout, is_closed_pipe, progress_bar, say, stop_requests
+from bgsub_app.outputs.text import clock, counted, date_and_time
 from bgsub_app.results.folder import PAGE
+
+if TYPE_CHECKING:
+    from bgsub_app.results.report import EventRecord, Report
 
 
 def run(
@@ -21,7 +22,8 @@ def run(
     out: Path,
     job_flags: JobFlags = NO_JOB_FLAGS,
     resolution: Size = None,
-    json_lines: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
+    recorded_at: DateTime = None,
+    json_lines: Switch = False,
     flags: SettingsFlags = NO_FLAGS,
 ) -> Status:
     """Find the events in one video, camera or stream, and save a report.
@@ -29,11 +31,13 @@ def run(
     Parameters
     ----------
     source
-        A video file, a folder of pictures, a camera's number or name, a URL, or demo.
+        A video, a folder of videos (one recording) or of pictures, a camera's number or name, a URL, or demo.
     out
         The folder for the results.
     resolution
         The size to ask of a camera, such as 1280x720.
+    recorded_at
+        The clock time of a recording's first frame, such as "2024-05-10 21:14:50".
     json_lines
         Print each event as it ends, as one line of JSON.
     """
@@ -58,21 +62,41 @@ def run(
             if json_lines:
                 _print_line(event.model_dump_json(ensure_ascii=True), stop)
             else:
-                say(f"Event {event.number}: {clock(event.start)} to {clock(event.end)}")
+                say(_describe(event, Path(source).name))
 
         settings = flags.resolve(job_flags.stored_settings())
-        options = job_flags.options(resolution)
+        options = job_flags.options(resolution, recorded_at)
         report = job.run(source, out, settings, options, progress=show, on_event=announce, cancel=stop)
+    return sum_up(report, out)
+
+
+def sum_up(report: "Report", out: Path) -> Status:
+    """Say what a run found, and what it lost or set aside."""
+    from bgsub_app.results.findings import TIME_LAPSE_HINT, set_aside
+
     for problem in report.problems:
         say(f"{report.source}: {problem}")
-    say(f"{counted(len(report.events), 'event')} in {counted(report.frames, 'frame')}; see {out / PAGE}")
+    if report.hint == TIME_LAPSE_HINT:
+        say(report.hint)
+    found = f"{counted(len(report.events), 'event')} in {counted(report.frames, 'frame')}"
+    dismissed = set_aside(report.dismissed.counts) if report.dismissed else ""
+    say(f"{found}{dismissed and f' (set aside: {dismissed})'}; see {out / PAGE}")
     return Status.DONE if report.complete else Status.INCOMPLETE
+
+
+def _describe(event: "EventRecord", source: str) -> str:
+    details = [date_and_time(event.when)] if event.when else []
+    if event.file not in (None, source):
+        details.append(f"{event.file} at {clock(event.file_time or 0)}")
+    return ", ".join([f"Event {event.number}: {clock(event.start)} to {clock(event.end)}", *details])
 
 
 def _print_line(line: str, stop: Event) -> None:
     """The run ends, in good order, when the reading program does."""
     try:
         print(line, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
         drop_stdout()
         stop.set()

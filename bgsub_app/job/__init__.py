@@ -6,6 +6,7 @@ from bgsub_app.job.runner import run
 from bgsub_app.job.search import find_events
 from bgsub_app.results.findings import Findings
 from bgsub_app.results.folder import Save
+from bgsub_app.results.reader import Results
 from bgsub_app.results.report import EventRecord, Report
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Options",
     "Progress",
     "Report",
+    "Results",
     "Save",
     "Sink",
     "find_events",

@@ -9,7 +9,7 @@ from itertools import chain, dropwhile, takewhile
 from threading import Event as Flag
 from typing import Self
 
-from bgsub_app.analysis.events import Event
+from bgsub_app.analysis.analyser import Records
 from bgsub_app.errors import ImageError, SettingsError, SourceError
 from bgsub_app.initialisation import initialise
 from bgsub_app.job.options import Options
@@ -42,8 +42,8 @@ class Sink:
     def write(self, step: Step) -> None:
         """Take one frame's results."""
 
-    def end(self, events: list[Event]) -> None:
-        """Take what was still going on at the last frame, however the job ended."""
+    def end(self, records: Records) -> None:
+        """Take the event and the tracks that were still going on at the last frame, however the job ended."""
 
     def close(self, error: BaseException | None) -> None:
         """Release everything. `error` is what ended the job, if it failed; the job raises it afterwards."""
@@ -77,6 +77,7 @@ class Job:
             source,
             fps=self.options.fps,
             resolution=self.options.resolution,
+            recorded_at=self.options.recorded_at,
             threads=settings.threads if settings else None,
         )
         with ExitStack() as resources:
@@ -144,10 +145,10 @@ class Job:
                 for sink in sinks:
                     sink.write(step)
         finally:
-            events = self.pipeline.finish()
-            self._events += len(events)
+            records = self.pipeline.flush()
+            self._events += len(records.events)
             for sink in sinks:
-                sink.end(events)
+                sink.end(records)
 
     def _progress(self) -> Progress:
         source, start = self.source, self.options.start

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import get_args
 
@@ -20,7 +21,7 @@ class Options:
         The files to write beside the report and the tables.
     start, end
         The span to analyse, in seconds from the first frame.
-    fps, resolution
+    fps, resolution, recorded_at
         As for `open_source`.
     load_model
         A saved background model to go on from, in place of a new one.
@@ -37,6 +38,7 @@ class Options:
     end: float | None = None
     fps: float | None = None
     resolution: tuple[int, int] | None = None
+    recorded_at: datetime | None = None
     load_model: Path | None = None
     neighbours: tuple[Path, ...] = ()
     style: OverlayStyle = field(default_factory=OverlayStyle)

@@ -1,99 +1,191 @@
-"""Steps in, the files of a run out."""
+"""The sink that turns steps into a results folder. However the job ends, report.json says how far it got."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from threading import Event as Flag
+from tempfile import TemporaryFile
 
-from bgsub_app.analysis.events import Event
+from bgsub_app.analysis.analyser import Records
 from bgsub_app.analysis.timeline import Timeline
-from bgsub_app.images import Array
+from bgsub_app.errors import BgsubError, OutputError
+from bgsub_app.images import Array, to_bgr8
 from bgsub_app.job.clips import LiveClips, RecordedClips
-from bgsub_app.job.sinks import Sink, Threaded, Video
-from bgsub_app.outputs import drawing
+from bgsub_app.job.loop import Job, Sink
+from bgsub_app.job.videos import Encoder, Threaded, Video
+from bgsub_app.outputs.text import clock, printable
 from bgsub_app.pipeline import Step
 from bgsub_app.results import folder
+from bgsub_app.results.manifest import Manifest
 from bgsub_app.results.overview import Overview
-from bgsub_app.results.pages import jpeg, write_page
+from bgsub_app.results.reader import Results
 from bgsub_app.results.report import EventRecord, Report
-from bgsub_app.results.tables import EventsTable, TracksTable
-from bgsub_app.sources import Source
+from bgsub_app.results.report_page import write_report_page
+from bgsub_app.results.writer import ResultsWriter
+
+CHECKPOINT_SECONDS = 5.0  # of the wall clock, between saves of report.json
+LONGEST_PICTURE_AGE = 600.0  # seconds; the stored background is renewed each time the run's age doubles
+RESERVE_BYTES = 1 << 20  # room for the report and a short page
 
 
-class Recorder:
-    """Writes what `report.saved` asks for, and counts frames, tracks and events in the report.
-
-    `reopen` gives a second reader of a recording, to cut clips from; it is None for a live source.
-    """
+class Recorder(Sink):
+    """Writes what the job's options ask for. `prepare` gives the manifest of a folder cleared for it."""
 
     def __init__(
-        self,
-        out: Path,
-        report: Report,
-        reopen: Callable[[], Source] | None,
-        cancel: Flag,
-        style: drawing.OverlayStyle,
+        self, job: Job, prepare: Callable[[], Manifest], on_event: Callable[[EventRecord], object]
     ) -> None:
-        self._out, self._report = out, report
+        self._job, self._prepare, self._on_event = job, prepare, on_event
+        source = job.source
+        self.report = Report(
+            source=source.name,
+            files=len(source.files),
+            size=source.size,
+            fps=source.fps,
+            began=source.when(0.0),
+            when_note=source.when_note,
+            saved=tuple(sorted(set(job.options.save))),
+            settings=job.pipeline.settings,
+        )
+        self._overview = Overview(source.size)
+        self._without_row: deque[EventRecord] = deque()
+        self._cutter: RecordedClips | None = None
+
+    def open(self, first: Step) -> None:
+        report, source = self.report, self._job.source
+        report.start = report.end = first.frame.time
+        report.note_unfinished(source.problems)
+        self._first_image = first.frame.image
         self._timeline = Timeline(report.start, 1 / report.fps)
-        self._overview = Overview(report.size)
-        self._clips: RecordedClips | None = None
-        settings = report.settings
-        names = [zone.name for zone in settings.zones]
-        with ExitStack() as files:
-            self._events = files.enter_context(closing(EventsTable(out / folder.EVENTS, names)))
-            self._tracks = files.enter_context(closing(TracksTable(out / folder.TRACKS, names)))
-            videos = (kind for kind in report.saved if kind in folder.VIDEOS)
-            sinks: list[Sink] = [Video(out, kind, report.fps, settings.zones, style) for kind in videos]
-            if "clips" in report.saved and reopen:
-                self._clips = files.enter_context(closing(RecordedClips(out, reopen(), settings, cancel)))
-            elif "clips" in report.saved:
-                sinks.append(LiveClips(out, report.fps, settings))
-            self._sinks = [files.enter_context(closing(Threaded(sink))) for sink in sinks]
-            self._files = files.pop_all()
+        self._manifest = self._prepare()
+        with ExitStack() as outputs:
+            outputs.enter_context(_reserve(self._manifest.folder))
+            self._encoders = [
+                outputs.enter_context(closing(Threaded(each))) for each in self._open_encoders()
+            ]
+            if "clips" in report.saved and not source.live:
+                cutter = RecordedClips(self._manifest, self._job.reopen(), report.settings, self._job.cancel)
+                self._cutter = outputs.enter_context(closing(cutter))
+            self._writer = ResultsWriter(self._manifest, report, (printable(f.name) for f in source.files))
+            self._outputs = outputs.pop_all()
+        self._opened_at = self._checkpoint_due = self._pictures_due = time.monotonic()
 
     def write(self, step: Step) -> None:
-        for sink in self._sinks:
-            sink.write(step)
-        report = self._report
+        report = self.report
         report.frames, report.end = report.frames + 1, step.frame.time
-        report.tracks = max([report.tracks, *(seen.track for seen in step.objects)])
-        self._timeline.add(step.frame.time, step.activity)
+        report.tracks = max([report.tracks, *(seen.track for seen in step.sightings)])
+        self._timeline.update(step)
         self._overview.add(step.result.working_mask, step.sightings)
-        self._tracks.add(step.sightings, step.settled)
+        self._writer.add_observations(step.sightings, step.settled)
+        events = self._add(step)
+        for encoder in self._encoders:
+            encoder.write(step)
+        self._publish(events)
 
-    def add_event(self, event: Event) -> EventRecord:
-        record = EventRecord.of(event, self._report)
-        self._report.events.append(record)
-        self._events.add(record)
-        picture = event.thumbnail.copy()
-        drawing.draw_box(picture, event.box, scale=picture.shape[1] / self._report.size[0], margin=3)
-        with folder.writing(self._out / record.thumbnail):
-            folder.placed(self._out, record.thumbnail).write_bytes(jpeg(picture))
-        if self._clips:
-            self._clips.cut(event)
-        return record
+    def end(self, records: Records) -> None:
+        self._publish(self._add(records))
 
-    def close(self) -> None:
-        """Wait for the writers, and close their files."""
+    def close(self, error: BaseException | None) -> None:
         try:
-            self._files.close()
-        finally:
-            for event in self._report.events:
-                if event.clip and not (self._out / event.clip).exists():
-                    event.clip = None
+            self._outputs.close()
+            if error is None:
+                self._writer.flush()
+                if "model" in self.report.saved:
+                    self._job.pipeline.subtractor.save(self._manifest.claim(folder.MODEL))
+        except BaseException as failure:
+            self._conclude_after(error or failure)
+            raise
+        if error:
+            self._conclude_after(error)
+        else:
+            job = self._job
+            # Being stopped is the only way in which an unbounded live run can end.
+            is_cut_short = job.cancel.is_set() and not (job.source.live and job.options.end is None)
+            self._conclude(f"stopped on request at {clock(self.report.end)}" if is_cut_short else None)
 
-    def write_page(self, background: Array) -> None:
-        out, report = self._out, self._report
-        files = (folder.REPORT, folder.EVENTS, folder.TRACKS, *folder.VIDEOS.values())
-        write_page(
-            out / folder.PAGE,
-            "report.html",
-            title=report.source,
-            report=report,
-            folder=out,
-            files=[name for name in files if (out / name).exists()],
-            timeline=self._timeline,
-            heat=self._overview.heat_map(background),
-            tracks=self._overview.tracks(background, report.settings.zones),
-        )
+    def _open_encoders(self) -> Iterator[Encoder]:
+        report, style = self.report, self._job.options.style
+        for kind in report.saved:
+            if name := folder.VIDEOS.get(kind):
+                yield Video(self._manifest.claim(name), kind, report.fps, report.settings.zones, style)
+        if "clips" in report.saved and self._job.source.live:
+            yield LiveClips(self._manifest, report.fps, report.settings)
+
+    def _add(self, records: Records) -> list[EventRecord]:
+        """In memory, before anything that can fail, so that no failure loses an event."""
+        for track in records.tracks:
+            self._writer.add_track(track)
+        added = []
+        for event in records.events:
+            added.append(EventRecord.of(event, self._job.source, "clips" in self.report.saved))
+            self._writer.add_event(added[-1], event.thumbnail)
+            if self._cutter:
+                self._cutter.cut(event)
+        self._without_row += added
+        return added
+
+    def _publish(self, events: list[EventRecord]) -> None:
+        is_urgent = bool(events) and self._job.source.live
+        if is_urgent:
+            for encoder in self._encoders:
+                encoder.catch_up()  # so that the clip has been begun
+        self._add_rows()
+        self._writer.flush()
+        if is_urgent or time.monotonic() >= self._checkpoint_due:
+            self._checkpoint()
+        for event in events:
+            self._on_event(event)
+
+    def _add_rows(self) -> None:
+        waiting = self._without_row
+        while waiting and not (self._cutter and self._cutter.is_pending(waiting[0].number)):
+            self._writer.add_row(waiting.popleft())
+
+    def _checkpoint(self) -> None:
+        now, source = time.monotonic(), self._job.source
+        if now >= self._pictures_due:
+            self._add_pictures()
+            self._pictures_due = now + min(now - self._opened_at, LONGEST_PICTURE_AGE)
+        self.report.dropped = source.dropped
+        self.report.note_unfinished(source.problems)
+        self._writer.checkpoint()
+        self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
+
+    def _add_pictures(self) -> Array:
+        """Store the background, which is returned, and what has been set aside."""
+        pipeline = self._job.pipeline
+        has_learned = pipeline.settings.model != "none"
+        background = to_bgr8(pipeline.subtractor.background() if has_learned else self._first_image)
+        self._writer.add_picture(folder.BACKGROUND, background)
+        self._writer.add_dismissed(pipeline.dismissed())
+        return background
+
+    def _conclude_after(self, error: BaseException) -> None:
+        cause = str(error) if isinstance(error, BgsubError) else type(error).__name__
+        with suppress(OutputError):
+            self._conclude(f"failed at {clock(self.report.end)}: {cause}")
+
+    def _conclude(self, interruption: str | None) -> None:
+        report, source = self.report, self._job.source
+        report.problems = [*source.problems, *filter(None, [interruption])]
+        report.complete, report.finished = not report.problems, not interruption
+        report.dropped = source.dropped
+        self._add_rows()
+        background = self._add_pictures()
+        self._writer.add_picture(folder.HEAT_MAP, self._overview.heat_map(background))
+        self._writer.add_picture(folder.TRACK_MAP, self._overview.tracks(background, report.settings.zones))
+        with ExitStack() as last_first:
+            last_first.callback(self._manifest.seal)
+            last_first.callback(lambda: write_report_page(Results(self._manifest.folder), self._manifest))
+            self._writer.close(self._timeline)
+
+
+@contextmanager
+def _reserve(out: Path) -> Iterator[None]:
+    """Hold some of the disk, so that there is room for the report afterwards even if it has filled."""
+    with ExitStack() as stack:
+        with folder.writing(out):
+            file = stack.enter_context(TemporaryFile(dir=out, buffering=0))
+            file.write(os.urandom(RESERVE_BYTES))
+        yield

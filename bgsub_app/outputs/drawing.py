@@ -24,6 +24,7 @@ Color = tuple[int, int, int]
 
 FOREGROUND: Color = (230, 40, 255)  # magenta stands out on leaves, also to the colour-blind
 SHADOW: Color = (255, 160, 60)
+IGNORED: Color = (0, 200, 255)
 ZONE_COLORS: dict[str, Color] = {"watch": (90, 220, 90), "ignore": (170, 170, 170), "prior": (60, 200, 255)}
 
 

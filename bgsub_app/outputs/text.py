@@ -1,11 +1,18 @@
 """Times and names as people read them."""
 
+from datetime import datetime
+
 
 def clock(seconds: float) -> str:
     """As a player shows it: 1:05.3, or 2:01:05.3."""
     minutes, tenths = divmod(round(seconds * 10), 600)
     hours, minutes = divmod(minutes, 60)
     return (f"{hours}:{minutes:02}" if hours else f"{minutes}") + f":{tenths / 10:04.1f}"
+
+
+def date_and_time(when: datetime) -> str:
+    """As a spreadsheet takes it: 2024-05-10 21:14:50."""
+    return f"{when:%Y-%m-%d %H:%M:%S}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,17 +1,25 @@
-"""The folder of one run: what its files are called, and how earlier ones are protected."""
+"""What the files of a results folder are called. The command line imports this, so it stays light."""
 
-import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Literal
 
 from bgsub_app.errors import OutputError
 
 Save = Literal["masks", "overlay", "posterior", "cutout", "clips", "model"]
 
-REPORT, PAGE, EVENTS, TRACKS, MODEL = "report.json", "report.html", "events.csv", "tracks.csv", "model.npz"
+REPORT = "report.json"
+PAGE = "report.html"
+EVENTS = "events.csv"
+TRACKS = "tracks.csv"
+JOURNAL = "journal.jsonl"
+TRACK_RECORDS = "tracks.jsonl"
+BACKGROUND = "overview/background.jpg"
+HEAT_MAP = "overview/heat.jpg"
+TRACK_MAP = "overview/tracks.jpg"
+MODEL = "model.npz"
 VIDEOS = {
     "masks": "masks.mkv",
     "overlay": "overlay.mp4",
@@ -19,7 +27,18 @@ VIDEOS = {
     "cutout": "cutout.mkv",
 }
 
-_RESERVE_BYTES = 1 << 20
+# A batch's own files, and the one that it adds to each run's.
+INDEX = "index.html"
+SUMMARY = "summary.csv"
+STAMP = "task.json"
+
+_ALWAYS = REPORT, PAGE, EVENTS, TRACKS, JOURNAL, TRACK_RECORDS, BACKGROUND, HEAT_MAP, TRACK_MAP
+_OPTIONAL = VIDEOS | {"model": MODEL}
+_NUMBERED = {
+    "thumbnails": re.compile(r"event-\d{4,}\.jpg"),
+    "dismissed": re.compile(r"example-\d\d\.jpg"),
+    "clips": re.compile(r"event-\d{4,}\.mp4"),
+}
 
 
 def clip_name(event: int) -> str:
@@ -30,51 +49,30 @@ def thumbnail_name(event: int) -> str:
     return f"thumbnails/event-{event:04}.jpg"
 
 
-def earlier_results(folder: Path) -> list[Path]:
-    """The files in a folder that a run would replace. Other files there are never touched."""
-    named = [folder / name for name in (REPORT, PAGE, EVENTS, TRACKS, MODEL, *VIDEOS.values())]
-    with writing(folder):
-        numbered = [path for name in (clip_name, thumbnail_name) for path in _numbered(folder, name(0))]
-        return [path for path in named if path.exists() or path.is_symlink()] + numbered
+def is_thumbnail(name: str) -> bool:
+    return name.startswith("thumbnails/")
 
 
-def check_free(folder: Path, source: Path, overwrite: bool) -> None:
-    """Refuse to replace earlier results unless told to, and the input even then."""
-    earlier = earlier_results(folder)
-    with suppress(OSError):  # the source may be no file
-        if any(path.exists() and path.samefile(source) for path in earlier):
-            raise OutputError(f"{source}: is the input, and a result would replace it; choose another --out")
-    if earlier and not overwrite:
-        raise OutputError(
-            f"{folder}: already holds {earlier[0].name}; choose another --out, or add --overwrite"
-        )
+def dismissal_name(number: int) -> str:
+    return f"dismissed/example-{number:02}.jpg"
 
 
-def prepare(folder: Path, keep: Path | None) -> None:
-    """Make the folder, and remove earlier results but `keep`, so that none can be taken for this run's."""
-    with writing(folder):
-        for path in earlier_results(folder):
-            if not (keep and path.resolve() == keep.resolve()):
-                path.unlink()
-        folder.mkdir(parents=True, exist_ok=True)
+def is_of_a_run(name: str) -> bool:
+    """Whether a run gives this name, a path within its folder, to a file."""
+    subfolder, _, file = name.partition("/")
+    is_numbered = subfolder in _NUMBERED and bool(_NUMBERED[subfolder].fullmatch(file))
+    return is_numbered or name in (*_ALWAYS, *_OPTIONAL.values(), STAMP)
 
 
-def placed(folder: Path, name: str) -> Path:
-    """The path of a file in a subfolder, which is made if need be."""
-    path = folder / name
-    with writing(path.parent):
-        path.parent.mkdir(exist_ok=True)
-    return path
-
-
-@contextmanager
-def reserve(folder: Path) -> Iterator[None]:
-    """Hold some of the disk, so that there is room for the report afterwards even if it has filled."""
-    with ExitStack() as stack:
-        with writing(folder):
-            file = stack.enter_context(TemporaryFile(dir=folder, buffering=0))
-            file.write(os.urandom(_RESERVE_BYTES))
-        yield
+def names_needed(folder: Path, save: Iterable[Save]) -> list[str]:
+    """The names that a run may write. Of the endless numbered ones: the first, and those that look taken."""
+    names = [*_ALWAYS, *(_OPTIONAL[kind] for kind in save if kind in _OPTIONAL)]
+    for first in (thumbnail_name(1), dismissal_name(1), *([clip_name(1)] if "clips" in save else [])):
+        subfolder = first.partition("/")[0]
+        # Most disks of Windows and macOS ignore letter case.
+        present = sorted(f"{subfolder}/{path.name.lower()}" for path in folder.glob(f"{subfolder}/*"))
+        names += [first, *filter(is_of_a_run, present)]
+    return names
 
 
 @contextmanager
@@ -85,8 +83,3 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as error:
         cause = "it is a file, not a folder" if isinstance(error, FileExistsError) else error.strerror
         raise OutputError(f"{path}: cannot be written: {cause}") from None
-
-
-def _numbered(folder: Path, example: str) -> list[Path]:
-    found = folder.glob(example.replace("0000", "[0-9]*"))
-    return sorted(path for path in found if path.stem.partition("-")[2].isdigit())

@@ -6,15 +6,21 @@ from pathlib import Path
 from urllib.parse import quote
 
 import cv2
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bgsub_app.images import Array
-from bgsub_app.outputs.text import clock, counted, printable
+from bgsub_app.outputs.text import clock, counted, date_and_time, printable
 from bgsub_app.storage import atomic_write
 
 
 def jpeg(image: Array, quality: int = 85) -> bytes:
     return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
+def decoded(picture: bytes) -> Array | None:
+    """The BGR picture in a JPEG, unless it is damaged."""
+    return cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR) if picture else None
 
 
 def write_page(path: Path, template: str, **values: object) -> None:
@@ -23,9 +29,8 @@ def write_page(path: Path, template: str, **values: object) -> None:
         file.writelines(piece.encode() for piece in _pages.get_template(template).generate(values))
 
 
-def _embedded(picture: Array | Path) -> str:
-    data = picture.read_bytes() if isinstance(picture, Path) else jpeg(picture)
-    return f"data:image/jpeg;base64,{b64encode(data).decode()}"
+def _embedded(picture: bytes) -> str:
+    return f"data:image/jpeg;base64,{b64encode(picture).decode()}"
 
 
 def _ticks(start: float, end: float) -> list[int]:
@@ -51,6 +56,7 @@ _pages.globals["ticks"] = _ticks
 _pages.filters |= {
     "clock": clock,
     "counted": counted,
+    "datetime": date_and_time,
     "embedded": _embedded,
     "percent": _percent,
     "printable": printable,

@@ -1,8 +1,10 @@
+import errno
 import os
 import signal
+import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -20,6 +22,49 @@ def video(tmp_path_factory):
     return write_video(path, [crossing(1, 3, y=0.3), crossing(6, 8, y=0.7)], steady(10))
 
 
+@pytest.fixture(scope="session")
+def blink(tmp_path_factory):
+    """Three tiny frames, for tests that care only about files."""
+    return write_video(tmp_path_factory.mktemp("footage") / "blink.mp4", [], steady(0.3), (64, 48))
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """A batch's tasks run in this process, which saves starting others."""
+    monkeypatch.setattr("cv2.setNumThreads", lambda _: None)
+    monkeypatch.setattr(
+        "bgsub_app.batch.runner.run_locally", lambda tasks, _: ({task.number: task.run()} for task in tasks)
+    )
+
+
+@pytest.fixture
+def hold(monkeypatch):
+    """`with hold(path):` has a file open in another program, under Windows' rules on any system."""
+    held = set()
+
+    def refusing(operation):
+        def checked(*paths, **options):
+            if held & {os.path.realpath(path) for path in paths}:
+                raise PermissionError(errno.EACCES, "Permission denied")
+            return operation(*paths, **options)
+
+        return checked
+
+    @contextmanager
+    def holding(path):
+        with path.open("rb"):
+            held.add(os.path.realpath(path))
+            yield
+            held.clear()
+
+    monkeypatch.setattr("bgsub_app.storage.RETRY_SECONDS", (0.01,))
+    if sys.platform != "win32":
+        monkeypatch.setattr("bgsub_app.storage.LOCKS_OPEN_FILES", True)
+        for name in ("rename", "replace", "unlink"):
+            monkeypatch.setattr(os, name, refusing(getattr(os, name)))
+    return holding
+
+
 @pytest.fixture
 def bgsub(capsys):
     """Runs the command in this process; gives its status and what it printed."""
@@ -29,6 +74,8 @@ def bgsub(capsys):
 @pytest.fixture
 def launch():
     """Starts the command as a process, and leaves none behind."""
+    if sys.platform == "win32":
+        pytest.skip("uses POSIX signals and process groups")
     started = []
 
     def start(*arguments, **options):

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import av
 import cv2
@@ -79,6 +80,30 @@ def read_report(folder):
 def read_table(path):
     with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
+
+
+def contents(folder):
+    """Every file's bytes, and every link's target."""
+    return {
+        path: path.readlink() if path.is_symlink() else path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_symlink() or path.is_file()
+    }
+
+
+def unpack_released(out):
+    """A batch of one `yard.mp4`, as bgsub 0.1.0 wrote it. Returns the run's folder within."""
+    shutil.unpack_archive(Path(__file__).parent / "released/batch-1.zip", out)
+    return out / "results/yard.mp4"
+
+
+def link(path, target):
+    try:
+        path.symlink_to(target)
+    except OSError:
+        pytest.skip("needs the right to make symbolic links")
+    if not path.is_symlink():
+        pytest.skip("needs symbolic links")
 
 
 def command(*arguments):

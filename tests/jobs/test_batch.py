@@ -3,6 +3,7 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
 import sys
 
 import psutil
@@ -11,9 +12,17 @@ from distributed import LocalCluster
 
 from bgsub_app.batch.archive import survey
 from bgsub_app.batch.runner import run_batch
-from tests.jobs.footage import crossing, ffmpeg, read_report, read_table, steady, wait_for, write_video
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+from tests.jobs.footage import (
+    crossing,
+    ffmpeg,
+    link,
+    read_report,
+    read_table,
+    steady,
+    unpack_released,
+    wait_for,
+    write_video,
+)
 
 NAMES = [f"day {number}.mp4" for number in range(4)]
 
@@ -116,12 +125,28 @@ def test_a_page_of_the_users_own_is_not_overwritten(bgsub, archive, tmp_path):
 
 
 def test_the_survey_follows_links_once_and_skips_hidden_files_and_results(tmp_path):
-    for name in ("top/a.mp4", "top/._a.mp4", "top/run/report.json", "top/run/overlay.mp4", "disk/b.mkv"):
+    unpack_released(tmp_path / "top/run")
+    for name in ("top/a.mp4", "top/._a.mp4", "top/own/report.json", "top/own/overlay.mp4", "disk/b.mkv"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
-    (tmp_path / "top/disk").symlink_to(tmp_path / "disk")
-    (tmp_path / "disk/loop").symlink_to(tmp_path / "top")
-    assert [path.as_posix() for path in survey(tmp_path / "top", set()).videos] == ["a.mp4", "disk/b.mkv"]
+    link(tmp_path / "top/disk", tmp_path / "disk")
+    link(tmp_path / "disk/loop", tmp_path / "top")
+    found = [path.as_posix() for path in survey(tmp_path / "top").videos]
+    assert found == ["a.mp4", "disk/b.mkv", "own/overlay.mp4"]
+
+
+def test_each_clip_is_initialised_with_its_nearest_neighbours(blink, tmp_path, monkeypatch, no_workers):
+    for name in ("2", "9", "10", "11", "100", "101", "other/1"):
+        (tmp_path / "in/other").mkdir(parents=True, exist_ok=True)
+        shutil.copy(blink, tmp_path / f"in/{name}.mp4")
+    given = {}
+
+    def initialise(subtractor, source, start, end, neighbours):
+        given[source.files[0].stem] = [path.stem for path in neighbours if path.exists()]
+
+    monkeypatch.setattr("bgsub_app.job.loop.initialise", initialise)
+    run_batch(tmp_path / "in", tmp_path / "out")
+    assert (given["2"], given["10"], given["1"]) == (["9", "10", "11"], ["9", "11", "2", "100", "101"], [])
 
 
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
@@ -169,6 +194,27 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(
         messages = process.communicate(timeout=300)[1]
     assert process.returncode == 0, messages
     assert results(tmp_path / "out") == straight_through
+
+
+def test_a_lost_scheduler_leaves_the_videos_waiting(launch, archive, tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address = f"tcp://127.0.0.1:{port}"
+    flags = f"--host 127.0.0.1 --port {port} --no-dashboard --dashboard-address 127.0.0.1:0".split()
+    line = [sys.executable, "-m", "distributed.cli.dask_scheduler", *flags]
+    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as scheduler:
+        try:
+            assert any("Scheduler at" in said for said in scheduler.stderr)
+            process = launch("batch", archive, "--out", tmp_path, "--scheduler", address)
+            assert "no workers yet" in process.stderr.readline()
+        finally:
+            scheduler.kill()
+    assert process.communicate(timeout=120)[1].splitlines() == [
+        f"{address}: the Dask scheduler was lost; run the batch again to go on",
+        f"4 waiting; see {tmp_path / 'index.html'}",
+    ]
+    assert process.returncode == 3
 
 
 def test_a_scheduler_that_does_not_answer_is_named(bgsub, archive, tmp_path, monkeypatch):

@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,13 +13,18 @@ import pytest
 
 import bgsub_app
 import bgsub_kernels
-from tests.jobs.footage import command, decode, ffmpeg, read_report, read_table, steady, wait_for, write_video
-
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+from bgsub_app.results.manifest import MANIFEST
+from tests.jobs.footage import (
+    command,
+    contents,
+    decode,
+    ffmpeg,
+    read_report,
+    read_table,
+    steady,
+    wait_for,
+    write_video,
+)
 
 
 def frames_in(path):
@@ -50,6 +54,7 @@ def test_earlier_results_stay_unless_the_user_says_otherwise(bgsub, video, tmp_p
 
     assert bgsub("run", video, "--out", tmp_path, "--overwrite", "--end", 1)[0] == 0
     left = {"notes.txt", "event-best.mp4", "report.json", "report.html", "events.csv", "tracks.csv"}
+    left |= {"journal.jsonl", "tracks.jsonl", "background.jpg", "heat.jpg", "tracks.jpg", MANIFEST}
     assert {path.name for path in contents(tmp_path)} == left
 
 
@@ -107,12 +112,13 @@ def test_a_signal_leaves_every_file_in_order(launch, long_video, tmp_path, name)
     assert (
         frames_in(tmp_path / "overlay.mp4") == frames_in(tmp_path / "masks.mkv") == report["frames"] < 30_000
     )
-    assert len(read_table(tmp_path / "events.csv")) == len(report["events"]) > 0
+    clips = [row["clip"] or None for row in read_table(tmp_path / "events.csv")]
+    assert clips == [event["clip"] for event in report["events"]] != []
     assert all(frames_in(tmp_path / event["clip"]) for event in report["events"] if event["clip"])
     assert "Not all of the input" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_after_a_kill_the_video_plays_up_to_the_last_second(launch, long_video, tmp_path):
+def test_after_a_kill_the_video_plays_up_to_the_last_second(bgsub, launch, long_video, tmp_path):
     process = launch("run", long_video, "--out", tmp_path, "--json-lines", "--save", "overlay", "masks")
     assert all(process.stdout.readline() for _ in range(3))
     process.kill()
@@ -124,6 +130,12 @@ def test_after_a_kill_the_video_plays_up_to_the_last_second(launch, long_video, 
     report = read_report(tmp_path)
     assert not report["complete"]
     assert "has not finished" in report["problems"][0]
+
+    assert bgsub("report", tmp_path)[0] == 0
+    assert len(read_report(tmp_path)["events"]) == len(read_table(tmp_path / "events.csv")) >= 3
+    assert 'id="event-3"' in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert bgsub("run", long_video, "--out", tmp_path, "--overwrite", "--end", 0.2)[0] == 0
+    assert not (tmp_path / "overlay.mp4").exists()
 
 
 def test_a_reader_that_leaves_ends_the_run_quietly(launch, long_video, tmp_path):
@@ -148,7 +160,7 @@ def in_private_mounts(script, *arguments, **options):
 def test_a_full_disk_leaves_playable_video_and_a_report(long_video, tmp_path):
     (tmp_path / "disk").mkdir()
     script = 'mount -t tmpfs -o size=1500k none disk && "$@"; status=$?; cp -r disk copy; exit $status'
-    run = command("run", long_video, "--out", "disk", "--save", "overlay", "masks")
+    run = command("run", long_video, "--out", "disk", "--save", "overlay", "masks", "clips")
     done = in_private_mounts(script, *run, cwd=tmp_path)
     report = read_report(tmp_path / "copy")
     assert (done.returncode, report["complete"]) == (1, False)
@@ -157,6 +169,9 @@ def test_a_full_disk_leaves_playable_video_and_a_report(long_video, tmp_path):
     assert "Traceback" not in done.stderr
     assert frames_in(tmp_path / "copy/overlay.mp4") > report["frames"] - 20 > 0
     assert (tmp_path / "copy/report.html").exists()
+    clips = [row["clip"] for row in read_table(tmp_path / "copy/events.csv")]
+    assert len(clips) == len(report["events"]) > 0
+    assert all(frames_in(tmp_path / "copy" / clip) for clip in clips if clip)
 
 
 def test_it_runs_from_a_read_only_install_with_no_home(video, tmp_path):

@@ -46,10 +46,10 @@ def test_every_sink_is_ended_and_closed_when_one_fails(video):
 
     with job.Job(video, Settings()) as running, pytest.raises(KeyError) as failure:
         running.run(Failing(), Listening())
-    assert [len(calls[0]), calls[1]] == [1, failure.value]
+    assert [len(calls[0].events), calls[1]] == [1, failure.value]
 
 
 def test_the_overlay_video_has_the_chosen_style(video, tmp_path):
     style = OverlayStyle(color=(0, 255, 0), opacity=1, boxes=False, trails=False)
     job.run(video, tmp_path, options=job.Options(save=("overlay",), style=style, end=2.5))
-    assert decode(tmp_path / "overlay.mp4")[20][1][36, 80] == pytest.approx((0, 255, 0), abs=20)
+    assert decode(tmp_path / "overlay.mp4")[20][1][36, 80].tolist() == pytest.approx((0, 255, 0), abs=20)

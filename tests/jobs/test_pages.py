@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -21,7 +22,7 @@ needs_browser = pytest.mark.skipif(not BROWSER, reason="needs Chromium")
 FLAGS = """--headless --dump-dom --no-sandbox --disable-background-networking
     --allow-file-access-from-files --blink-settings=lazyLoadEnabled=false"""
 
-NAME = "<b>Tür #1 & 50%?.mp4"
+NAME = "Tür #1 & 50%.mp4" if sys.platform == "win32" else "<b>Tür #1 & 50%?.mp4"
 ZONE = '=1+1 "<i>Tür</i>"'
 
 PROBE = """<iframe src="{page}" width="{width}" height="800" onload="

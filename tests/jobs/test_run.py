@@ -143,6 +143,7 @@ def test_a_saved_model_goes_on_as_if_it_had_never_stopped(bgsub, video, tmp_path
         ("--start 5 --end 5", 2, "must be after the start"),
         ("--end 5 --duration 5", 2, "not both"),
         ("--fps 0", 2, "fps"),
+        ("--recorded-at 03/04/2024", 2, "2024-05-10 21:14:50"),
         ("--resolution big", 2, "1280x720"),
         ("--settings absent.toml", 2, "absent.toml"),
         ("--load-model absent.npz", 2, "absent.npz"),

@@ -16,7 +16,7 @@ from bgsub_app.gui.widgets.dialogs import ask_path
 from bgsub_app.outputs.text import counted, printable
 from bgsub_app.player import Request
 from bgsub_app.player.threads import describe
-from bgsub_app.results.folder import PAGE, Save, earlier_results, writing
+from bgsub_app.results.folder import PAGE, Save, writing
 
 if TYPE_CHECKING:
     from bgsub_app.job import Progress
@@ -94,6 +94,8 @@ class ExportDialog(QDialog):
             self._ended(describe(error))
 
     def _start(self, out: Path) -> None:
+        from bgsub_app.results.protection import earlier_results
+
         session, request, overwrite = self._session, self._request, self.overwrite.isChecked()
         if request is None or request is not session.request:
             self.offer()

@@ -1,4 +1,4 @@
-"""Where a run's steps go to become video, each on a thread of its own so that the model need not wait."""
+"""The videos of a run, each on a thread of its own so that the model need not wait."""
 
 from collections import deque
 from collections.abc import Callable
@@ -12,22 +12,21 @@ from bgsub_app.images import Array
 from bgsub_app.outputs import drawing
 from bgsub_app.outputs.video import H264Writer, LosslessWriter
 from bgsub_app.pipeline import Step
-from bgsub_app.results.folder import VIDEOS
 from bgsub_app.settings import Zone
 
-_BACKLOG = 3
+_BACKLOG = 3  # steps: enough to ride out a key frame, and little memory
 
 
-class Sink(Protocol):
+class Encoder(Protocol):
     def write(self, step: Step) -> None: ...
     def close(self) -> None: ...
 
 
 class Video:
-    """One of the videos in `VIDEOS`, with a picture for every frame."""
+    """One of the videos in `results.folder.VIDEOS`, with a picture for every frame."""
 
     def __init__(
-        self, folder: Path, kind: str, fps: float, zones: tuple[Zone, ...], style: drawing.OverlayStyle
+        self, path: Path, kind: str, fps: float, zones: tuple[Zone, ...], style: drawing.OverlayStyle
     ) -> None:
         pictures: dict[str, Callable[[Step], Array]] = {
             "masks": lambda step: step.result.mask,
@@ -38,7 +37,7 @@ class Video:
             "cutout": lambda step: drawing.cutout(step.frame.image, step.result.mask),
         }
         self._picture = pictures[kind]
-        self._writer = (H264Writer if kind == "overlay" else LosslessWriter)(folder / VIDEOS[kind], fps)
+        self._writer = (H264Writer if kind == "overlay" else LosslessWriter)(path, fps)
 
     def write(self, step: Step) -> None:
         self._writer.write(self._picture(step), step.frame.time)
@@ -48,20 +47,23 @@ class Video:
 
 
 class Threaded:
-    """A sink that works a few steps behind the caller. Its errors are raised in the caller."""
+    """An encoder that works a few steps behind the caller. Its errors are raised in the caller."""
 
-    def __init__(self, sink: Sink) -> None:
-        self._sink = sink
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="bgsub-writer")
         self._pending: deque[Future[None]] = deque()
 
     def write(self, step: Step) -> None:
-        self._pending.append(self._thread.submit(self._sink.write, step))
+        self._pending.append(self._thread.submit(self._encoder.write, step))
         if len(self._pending) > _BACKLOG:
             self._pending.popleft().result()
 
-    def close(self) -> None:
-        self._pending.append(self._thread.submit(self._sink.close))
-        self._thread.shutdown()
+    def catch_up(self) -> None:
         while self._pending:
             self._pending.popleft().result()
+
+    def close(self) -> None:
+        self._pending.append(self._thread.submit(self._encoder.close))
+        self._thread.shutdown()
+        self.catch_up()
