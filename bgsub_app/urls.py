@@ -35,7 +35,8 @@ _WITHOUT_SCHEME = rf"""(?<![^\s'"`=(\[]) (?![a-z]:[/\\]) (?!file:) (?=
   | (?:\d+\.\d+\.\d+\.\d+(?::\d+)?|[a-z][\w.-]*+:\d{{2,5}})[/?]         # an IP address or a port, and a path
   | \w[\w./-]*+\?\w+=                                                   # a query
 )"""
-_ADDRESS = re.compile(rf"{_SCHEME}|{_WITHOUT_SCHEME}", re.IGNORECASE | re.VERBOSE)
+_TAKEN_FOR_PATH = r"(?<=[/\\])(?=[\w.+%@-]++:[^/\\\s]+@(?!\dx\.)\w)"
+_ADDRESS = re.compile(rf"{_SCHEME}|{_WITHOUT_SCHEME}|{_TAKEN_FOR_PATH}", re.IGNORECASE | re.VERBOSE)
 _NEXT_ADDRESS = re.compile(r"""[\s'"`][a-z][a-z0-9+.-]+://|\n""", re.IGNORECASE)
 # The "@" may be in the path or the query, and the address then has no password, or an earlier one.
 _LATER_AT = re.compile(rf"{_HOST}[/?#].*@|[^/?#]*@{_HOST}(?:/[^?@]*)?\?\w+=.*@", re.IGNORECASE)

@@ -15,7 +15,10 @@ from bgsub_app.outputs.clips import write_clip
 from bgsub_app.outputs.video import H264Writer, LosslessWriter
 from tests.sources.footage import colour_error, number_in, picture, read_all
 
-WRITERS = pytest.mark.parametrize(("writer", "name"), [(H264Writer, "a:b.mp4"), (LosslessWriter, "a:b.mkv")])
+STEM = "a b" if sys.platform == "win32" else "a:b"  # which FFmpeg would take for an address
+WRITERS = pytest.mark.parametrize(
+    ("writer", "name"), [(H264Writer, f"{STEM}.mp4"), (LosslessWriter, f"{STEM}.mkv")]
+)
 
 
 @WRITERS

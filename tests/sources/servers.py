@@ -52,6 +52,8 @@ class WebServer(ThreadingHTTPServer):
 class FileServer(WebServer):
     """Serves a folder. It hangs up at byte `cut_at` the next `cuts` times that it gets there."""
 
+    moved_to = ""  # the server that /moved/to/v.mp4 and playlists there are redirected to
+
     def __init__(self, folder, certificate=None, ranges=True):
         self.folder, self.ranges, self.cuts, self.cut_at, self.hosts = folder, ranges, 0, 0, set()
         super().__init__(FileHandler, certificate)
@@ -61,9 +63,9 @@ class FileHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         server = self.server
         server.hosts.add(self.headers["Host"])
-        if self.path.startswith("/moved/to/") and self.path.endswith(".m3u8"):
+        if self.path.startswith("/moved/to/") and self.path.endswith((".m3u8", "v.mp4")):
             self.send_response(302)
-            self.send_header("Location", self.path.removeprefix("/moved/to"))
+            self.send_header("Location", server.moved_to + self.path.removeprefix("/moved/to"))
             self.end_headers()
             return
         data = (server.folder / self.path[1:]).read_bytes()

@@ -10,11 +10,13 @@ from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 
+import cv2
 import pytest
 
 from bgsub_app import SourceError, open_source
 from bgsub_app.sources import list_cameras
-from bgsub_app.sources.live import camera
+from bgsub_app.sources.faults import Unusable
+from bgsub_app.sources.live import camera, permission
 from bgsub_app.sources.live import source as live
 from tests.sources.waiting import wait_until
 
@@ -92,6 +94,43 @@ def test_a_webcam(webcam, tmp_path, story):
         timeout=120,
     )
     assert (run.stderr, run.returncode) == ("", 0)
+
+
+class DirectShow:
+    """Setting the size resets the format."""
+
+    def __init__(self):
+        self.values = {}
+
+    def set(self, name, value):
+        self.values |= {cv2.CAP_PROP_FOURCC: None, name: value}
+
+    def get(self, name):
+        return self.values[name]
+
+
+def test_directshow_keeps_the_compressed_format(monkeypatch):
+    monkeypatch.setattr(camera, "BACKEND", cv2.CAP_DSHOW)
+    camera._set_resolution(device := DirectShow(), (1280, 720))
+    assert device.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(*"MJPG")
+
+
+@pytest.mark.parametrize(("answer", "outcome"), [(3, "no device"), (2, "System Settings"), (0, "cancelled")])
+def test_on_macos_opening_waits_for_the_users_answer(monkeypatch, answer, outcome):
+    def connect(*arguments):
+        raise Unusable("no device" if len(polls) > 3 else "opened before the answer")
+
+    polls, questions = [], []
+    device = SimpleNamespace(
+        authorizationStatusForMediaType_=lambda kind: polls.append(kind) or (answer if len(polls) > 3 else 0),
+        requestAccessForMediaType_completionHandler_=lambda kind, handler: questions.append(kind),
+    )
+    monkeypatch.setitem(sys.modules, "AVFoundation", SimpleNamespace(AVCaptureDevice=device))
+    monkeypatch.setattr(permission, "ASKS", True)
+    monkeypatch.setattr(camera, "connect", connect)
+    with pytest.raises(SourceError, match=outcome):
+        open_source(77, cancelled=lambda: answer == 0 and len(polls) > 4)
+    assert questions == ["vide"]
 
 
 if __name__ == "__main__":

@@ -122,7 +122,7 @@ def write_without_table(path):
         ("half.mp4", write_without_table, "is cut off"),
         ("nothing", lambda path: path.mkdir(), "holds no pictures"),
         ("card", lambda path: path.mkdir() or (path / "a.mp4").touch(), "a.mp4 was skipped: is empty"),
-        ("x" * 300, lambda path: None, "too long"),
+        ("x" * 300, lambda path: None, "no such file" if sys.platform == "win32" else "too long"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",
 )

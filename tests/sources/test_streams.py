@@ -25,6 +25,9 @@ from tests.sources.footage import H264, number_in, read_all, write_video
 from tests.sources.servers import MjpegCamera, RtspCamera, free_port
 from tests.sources.waiting import wait_until
 
+# On Windows, FFmpeg does not notice that a connection is refused.
+REFUSED = "no answer" if sys.platform == "win32" else "Connection refused"
+
 
 @pytest.fixture
 def mjpeg():
@@ -148,8 +151,8 @@ def test_an_odd_password_gets_in_and_is_never_shown(mjpeg, capfd, escape):
     ("url", "cause"),
     [
         ("http://admin:s3cret@127.0.0.1:{camera}/", "password was refused"),
-        ("rtsp://admin:s3cret@127.0.0.1:{closed}/", "Connection refused"),
-        ("http://127.0.0.1:{closed}/?user=admin&pwd=s3cret", "Connection refused"),
+        ("rtsp://admin:s3cret@127.0.0.1:{closed}/", REFUSED),
+        ("http://127.0.0.1:{closed}/?user=admin&pwd=s3cret", REFUSED),
         ("rtps://admin:s3cret@127.0.0.1:{closed}/", "Protocol not found"),
         ("admin:s3cret@127.0.0.1:{closed}/", "no such file"),
     ],

@@ -112,6 +112,31 @@ def test_a_trusted_camera_plays_but_another_in_its_place_does_not():
         open_source(other.url)
 
 
+def test_a_proxy_never_gets_what_is_meant_for_a_trusted_camera(monkeypatch):
+    with MjpegCamera(CAMERAS_OWN) as camera, MjpegCamera() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.address)
+        monkeypatch.delenv("no_proxy", raising=False)
+        Certificate.fetch(camera.url).trust()
+        open_source(camera.url).close()
+    assert (len(camera.connections), len(proxy.connections)) == (1, 0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Wine's TLS library verifies nothing")
+@pytest.mark.parametrize("scheme", ["http", "https", "trusted"])
+def test_ffmpeg_itself_verifies_the_server_that_it_is_sent_on_to(tmp_path, scheme):
+    write_video(tmp_path / "v.mp4", **H264)
+    certificate = {"http": None, "https": GOOD, "trusted": CAMERAS_OWN}[scheme]
+    with FileServer(tmp_path, certificate) as first, FileServer(tmp_path, GOOD) as second:
+        first.moved_to = second.address
+        if scheme == "trusted":
+            Certificate.fetch(first.address).trust()
+        assert numbers(f"{first.address}/moved/to/v.mp4") == list(range(40))
+        second.certificate, second.hosts = MAKER.issue_cert("127.0.0.1"), set()
+        with pytest.raises(SourceError):
+            open_source(f"{first.address}/moved/to/v.mp4")
+    assert second.hosts == set()
+
+
 def test_the_command_trusts_checks_a_fingerprint_and_forgets(tmp_path, capsys):
     write_video(tmp_path / "v.mp4", 600, **H264)
     with FileServer(tmp_path, CAMERAS_OWN) as server:
@@ -152,7 +177,7 @@ def test_rtsps_is_verified(tmp_path, certificate):
 
 def test_a_port_without_tls_is_named_as_the_cause():
     def answer():
-        for _ in range(2):  # FFmpeg, and then the search for the cause
+        for _ in range(2):  # Python, and then FFmpeg
             with listener.accept()[0] as connection:
                 connection.recv(4096)
                 connection.sendall(b"HTTP/1.0 400 Bad request\r\n\r\n")

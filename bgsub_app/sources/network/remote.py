@@ -1,6 +1,5 @@
 """Opening an address with FFmpeg: verified, and with a failure's cause."""
 
-import errno
 import re
 import ssl
 import warnings
@@ -15,7 +14,7 @@ from av.container import InputContainer
 
 from bgsub_app.sources.faults import FAULTS, SILENCE_SECONDS, Untrusted, Unusable
 from bgsub_app.sources.ffmpeg import Opened, open_video
-from bgsub_app.sources.network.trust import Certificate, Server, authorities_file, fingerprint_of
+from bgsub_app.sources.network.trust import Certificate, Server, authorities_file, fingerprint_of, tls_context
 from bgsub_app.sources.network.tunnel import Tunnel
 from bgsub_app.urls import with_escaped_password
 
@@ -30,7 +29,7 @@ _CERTIFICATE_FAULTS = {
     64: "is for another name",
 }
 
-# PyAV 19 warns of options that went unused, as those for TLS do unless a server redirects to it.
+# PyAV 19 warns of options that went unused, but which will be used depends on the server.
 warnings.filterwarnings("ignore", "The demuxer did not use these options")
 
 
@@ -51,10 +50,8 @@ class Remote:
             user, at, host = parts.netloc.rpartition("@")
             netloc = f"{user}{at}127.0.0.1:{self._tunnel.port}"
             self._location = parts._replace(scheme=parts.scheme.removesuffix("s"), netloc=netloc).geturl()
-            over_http = parts.scheme == "https"
-            self._options = options | (
-                {"headers": f"Host: {host}\r\n"} if over_http else {"rtsp_transport": "tcp"}
-            )
+            # A proxy named in the environment would get what is sent in the clear.
+            self._options |= {"headers": f"Host: {host}\r\n", "http_proxy": "none", "rtsp_transport": "tcp"}
 
     def open_video(self) -> Opened:
         """Raises one of FAULTS."""
@@ -77,7 +74,7 @@ class Remote:
     def _redirected(self) -> str:
         """A playlist's parts are relative to where it really is, which FFmpeg then cannot know."""
         if not self._tunnel and "@" not in self._url:
-            context = ssl.create_default_context(cafile=authorities_file())
+            context = tls_context(authorities_file())
             with (
                 suppress(OSError, ValueError, HTTPException),
                 urlopen(self._url, timeout=SILENCE_SECONDS, context=context) as response,
@@ -100,18 +97,13 @@ class Remote:
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
-        """FFmpeg calls every fault of TLS an input/output error."""
+        """FFmpeg calls every fault of TLS an input/output error, so Python shakes hands first."""
+        cause = _handshake_fault(self._server) if self._server and not self._tunnel else None
         try:
             yield
-        except av.FFmpegError as error:
-            if failure := self._failure or (self._tunnel and self._tunnel.failure):
-                raise failure from None
-            if (
-                self._server
-                and not self._tunnel
-                and (error.errno == errno.EIO or isinstance(error, av.error.UnknownError))
-            ):
-                _check_certificate(self._server)
+        except av.FFmpegError:
+            if cause := cause or self._failure or (self._tunnel and self._tunnel.failure):
+                raise cause from None
             raise
 
 
@@ -130,10 +122,14 @@ class _Reader:
         self._pieces.close()
 
 
-def _check_certificate(server: Server) -> None:
+def _handshake_fault(server: Server) -> OSError | None:
+    """Raises Untrusted for a bad certificate. FFmpeg may get past any other fault, as through a proxy."""
     try:
         server.connect(verify=True).close()
     except ssl.SSLCertVerificationError as error:
         fault = _CERTIFICATE_FAULTS.get(error.verify_code, "is not signed by a known authority")
         with server.connect(verify=False) as connection:
             raise Untrusted(fault, Certificate(server, fingerprint_of(connection))) from None
+    except OSError as error:
+        return error
+    return None

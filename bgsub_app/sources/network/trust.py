@@ -4,6 +4,7 @@ import hashlib
 import socket
 import ssl
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 from urllib.parse import quote, urlsplit
@@ -46,12 +47,7 @@ class Server(NamedTuple):
 
     def connect(self, verify: bool) -> ssl.SSLSocket:
         """Shake hands, and send nothing else. `verify` is by the system's authorities."""
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.set_ciphers("DEFAULT")  # Python's own list lacks the key exchange of many cameras
-        if verify:
-            context.load_verify_locations(authorities_file())
-        else:
-            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        context = tls_context(authorities_file() if verify else None)
         with socket.create_connection((self.host, self.port), SILENCE_SECONDS) as plain:
             return context.wrap_socket(plain, server_hostname=self.host)
 
@@ -104,6 +100,19 @@ def forget_certificate(url: str) -> bool:
 def authorities_file() -> str:
     """The certificates of the known authorities: `SSL_CERT_FILE`, or the system's, or else Mozilla's."""
     return ssl.get_default_verify_paths().cafile or certifi.where()
+
+
+@cache
+def tls_context(authorities: str | None) -> ssl.SSLContext:
+    """One that verifies by this file's authorities and the system's; without a file, one that does not."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.set_ciphers("DEFAULT")  # Python's own list lacks the key exchange of many cameras
+    if authorities:
+        context.load_default_certs()
+        context.load_verify_locations(authorities)
+    else:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
 
 
 def fingerprint_of(connection: ssl.SSLSocket) -> str:
