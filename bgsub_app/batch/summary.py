@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, cast
 
 from bgsub_app.outputs.text import date_and_time, printable
 from bgsub_app.results.folder import INDEX, SUMMARY
@@ -16,7 +16,7 @@ from bgsub_app.storage import atomic_write
 
 RESULTS = "results"
 
-_WITHOUT_RESULTS: tuple[Literal["failed", "waiting"], ...] = "failed", "waiting"
+Status = Literal["complete", "incomplete", "failed", "waiting"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Row:
     """
 
     video: str
-    status: Literal["complete", "incomplete", "failed", "waiting"]
+    status: Status
     problems: str = ""
     events: int | None = None
     event_seconds: float | None = None
@@ -74,12 +74,10 @@ def write_summary(manifest: Manifest, title: str, rows: list[Row]) -> None:
         file.write(csv_rows(cells))
 
 
-def rows_without_results(summary: Path) -> list[Row]:
-    """The videos that failed or were not reached, of which a summary.csv is the only record."""
+def read_outcomes(summary: Path) -> list[Row]:
+    """Each video's name, status and problems. For one that failed, summary.csv is the only record."""
     with summary.open(newline="", encoding="utf-8-sig") as file:
         return [
-            Row(plain_text(row["video"]), status, plain_text(row["problems"]))
+            Row(plain_text(row["video"]), cast(Status, row["status"]), plain_text(row["problems"]))
             for row in csv.DictReader(file)
-            for status in _WITHOUT_RESULTS
-            if row["status"] == status
         ]

@@ -17,14 +17,14 @@ def report(folder: str, /) -> Status:
     folder
         The --out of a run or a batch. The videos are not needed.
     """
-    from bgsub_app.batch.remake import finished_videos, remake_batch
+    from bgsub_app.batch.remake import is_a_batch, remake_batch
     from bgsub_app.results.report_page import remake_report
 
     out, statuses = Path(folder), []
     if (out / REPORT).exists():
         run.sum_up(remake_report(out), out)
         statuses.append(Status.DONE)
-    if finished_videos(out):
+    if is_a_batch(out):
         faults: list[str] = []
         rows = remake_batch(out, faults.append)
         for fault in faults:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 
 import pytest
@@ -46,8 +46,9 @@ def put(path, kind, mine, video):
     elif kind == "hard link":
         path.hardlink_to(mine / "kept.txt")
     else:
-        link(path, {"link": mine / "kept.txt", "dangling link": mine / "absent"}.get(kind, mine))
-    return True
+        with suppress(OSError):  # Windows lets few users make them
+            path.symlink_to({"link": mine / "kept.txt", "dangling link": mine / "absent"}.get(kind, mine))
+    return os.path.lexists(path)
 
 
 @pytest.fixture(scope="module")

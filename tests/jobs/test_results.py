@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from contextlib import nullcontext
+from pathlib import Path
 from threading import Event
 
 import cv2
@@ -183,7 +184,9 @@ def test_a_released_folder_opens_whole(bgsub, tmp_path):
 
 
 def test_a_batchs_pages_come_back_with_its_failures(bgsub, blink, tmp_path, no_workers):
-    shutil.copy(blink, tmp_path / "good.mp4")
+    gone = Path(shutil.copy(blink, tmp_path / "gone.mp4"))
+    bgsub("batch", tmp_path, "--out", tmp_path / "out")
+    gone.rename(tmp_path / "good.mp4")
     (tmp_path / "=bad.mp4").write_text("no video")
     bgsub("batch", tmp_path, "--out", tmp_path / "out")
     before = {path: data for path, data in contents(tmp_path).items() if not path.name.startswith(".")}
