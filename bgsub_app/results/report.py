@@ -32,7 +32,7 @@ def _within_the_folder(name: str) -> str:
     return name
 
 
-_Rounded = Annotated[float, AfterValidator(lambda value: round(value, 6))]
+_Rounded = Annotated[float, Field(allow_inf_nan=False), AfterValidator(lambda value: round(value, 6))]
 _Text = Annotated[str, AfterValidator(printable)]
 _Name = Annotated[str, AfterValidator(_within_the_folder)]
 

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from pydantic import TypeAdapter
+
 from bgsub_app.analysis.regions import Box, Point
 from bgsub_app.analysis.tracks import TrackedObject
 from bgsub_app.errors import SourceError
@@ -38,6 +40,9 @@ _EVENT_COLUMNS = (
 )
 _BOX_COLUMNS = "left", "top", "width", "height"
 _TRACK_COLUMNS = "frame", "time", "track", "x", "y", *_BOX_COLUMNS, "area", "probability", "zones"
+_NUMBERS = TypeAdapter(
+    tuple[int, float, int, float, float, int, int, int, int, float, float], config={"allow_inf_nan": False}
+)
 
 
 class Observation(NamedTuple):
@@ -112,11 +117,11 @@ def read_observations(path: Path, may_be_torn: bool) -> Iterator[Observation]:
         with path.open(newline="", encoding="utf-8-sig") as file:
             rows = csv.DictReader(line for line in file if line.endswith("\n") or not may_be_torn)
             try:
-                yield from (_observation(row) for row in rows if any(row.values()))
+                yield from _in_order(_observation(row) for row in rows if any(row.values()))
             except (KeyError, TypeError, ValueError, csv.Error):
                 raise SourceError(
-                    f"{path}: line {max(rows.line_num, 1)} is not as bgsub writes it: UTF-8, with commas, "
-                    f"decimal points and the columns {', '.join(_TRACK_COLUMNS)}"
+                    f"{path}: line {max(rows.line_num, 1)} is not as bgsub writes it: UTF-8, in order of "
+                    f"frame, with commas, decimal points and the columns {', '.join(_TRACK_COLUMNS)}"
                 ) from None
     except OSError as error:
         raise SourceError(f"{path}: {error.strerror}") from None
@@ -129,18 +134,22 @@ def _track_row(seen: TrackedObject) -> tuple[Cell, ...]:
 
 
 def _observation(row: dict[str, str]) -> Observation:
-    left, top, width, height = (int(row[column]) for column in _BOX_COLUMNS)
-    zones = plain_text(row["zones"] or "")
-    return Observation(
-        frame=int(row["frame"]),
-        time=float(row["time"]),
-        track=int(row["track"]),
-        centroid=(float(row["x"]), float(row["y"])),
-        box=(left, top, width, height),
-        area=float(row["area"]),
-        probability=float(row["probability"]),
-        zones=tuple(zones.split(_SEPARATOR)) if zones else (),
+    frame, time, track, x, y, left, top, width, height, area, probability = _NUMBERS.validate_python(
+        [row[column] for column in _TRACK_COLUMNS[:-1]]
     )
+    zones = plain_text(row["zones"] or "")
+    names = tuple(zones.split(_SEPARATOR)) if zones else ()
+    return Observation(frame, time, track, (x, y), (left, top, width, height), area, probability, names)
+
+
+def _in_order(observations: Iterable[Observation]) -> Iterator[Observation]:
+    """A table that was sorted in a spreadsheet would give a wrong timeline."""
+    latest = -math.inf
+    for seen in observations:
+        if seen.time < latest:
+            raise ValueError("out of order")
+        latest = seen.time
+        yield seen
 
 
 def _inert(cell: Cell) -> Cell:

@@ -202,6 +202,7 @@ def test_a_batchs_pages_come_back_with_its_failures(bgsub, blink, tmp_path, no_w
         (lambda report: [report], "damaged"),
         (lambda report: report | {"format": 2}, "has format 2"),
         (lambda report: report | {"fps": 0}, "damaged"),
+        (lambda report: report | {"fps": float("inf")}, "damaged"),
         (lambda report: report | {"events": [report["events"][0] | {"thumbnail": "../id_rsa"}]}, "damaged"),
     ],
 )
@@ -214,9 +215,15 @@ def test_a_bad_report_gets_one_line(bgsub, tmp_path, change, words):
     assert words in printed.err
 
 
-def test_a_folder_without_results_and_a_table_from_a_spreadsheet_are_named(bgsub, tmp_path):
-    assert "is not a folder of results" in bgsub("report", tmp_path / "absent")[1].err
+def test_a_folder_without_results_is_named(bgsub, tmp_path):
+    assert "absent: is not a folder of results" in bgsub("report", tmp_path / "absent")[1].err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"), [(b",", b";", 2), (b"11,1.1,", b"11,nan,", 3), (b"12,1.2,", b"2,0.2,", 4)]
+)
+def test_a_table_that_a_spreadsheet_has_changed_is_refused_by_line(tmp_path, old, new, line):
     table = unpack_released(tmp_path) / "tracks.csv"
-    table.write_bytes(table.read_bytes().replace(b",", b";"))
-    with pytest.raises(SourceError, match=r"tracks\.csv: line 2 .* commas"):
+    table.write_bytes(table.read_bytes().replace(old, new))
+    with pytest.raises(SourceError, match=rf"tracks\.csv: line {line} .* commas"):
         _ = Results(table.parent).tracks
