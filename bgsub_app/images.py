@@ -12,7 +12,7 @@ from bgsub_app.errors import ImageError
 
 Array = NDArray[Any]
 
-MAX_PIXELS = 8192 * 8192
+MAX_PIXELS = 8192 * 8192  # in a frame; it admits 8K, and keeps a frame under half a gigabyte
 WHITE = 65535  # in uint16
 WINDOW_SAMPLES = 9  # pictures from across a recording that set its window
 OUTLIER_PERCENT = 0.02  # at each end of the range: dead and hot pixels
@@ -22,6 +22,7 @@ MAX_OUTSIDE = 0.4  # share of the pixels; with more outside it, a window no long
 
 
 def check_size(width: int, height: int) -> None:
+    """Raise ImageError for a frame of more than MAX_PIXELS."""
     if width * height > MAX_PIXELS:
         raise ImageError(f"a {width}x{height} frame is too large: the limit is the area of 8192x8192")
 

@@ -33,6 +33,7 @@ class Sequence:
     problems: list[str] = field(default_factory=list)
 
     def open(self) -> Source:
+        """The footage alone."""
         return open_source(self.spec)
 
     def __iter__(self) -> Iterator[tuple[Array, Array]]:

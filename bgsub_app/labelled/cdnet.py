@@ -12,7 +12,7 @@ from bgsub_app.labelled.masks import read_mask
 from bgsub_app.sources.faults import naming_faults
 from bgsub_app.sources.pictures.files import list_pictures
 
-UNSCORED = 85
+UNSCORED = 85  # CDnet's label for what is outside the region of interest
 
 
 class CdnetLabels:

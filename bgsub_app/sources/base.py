@@ -13,7 +13,7 @@ import numpy as np
 
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
-from bgsub_app.sources.dates import UNDATED, Dating
+from bgsub_app.sources.dates import UNDATED, StartTime
 
 DEFAULT_FPS = 25.0  # for pictures, and for video that states no rate
 TIME_TOLERANCE = 1e-5  # seconds; times closer than this are the same
@@ -66,7 +66,7 @@ class Source(ABC):
     live = False
     interrupted = False
     files: tuple[Path, ...] = ()
-    dating = UNDATED
+    start_time = UNDATED
     _stated_start: datetime | None = None
 
     def __init__(self, name: str, fps: float, size: tuple[int, int], frame_count: int | None = None) -> None:
@@ -86,7 +86,8 @@ class Source(ABC):
 
     @property
     def when_note(self) -> str:
-        return self.dating.note
+        """For the user: where the clock time comes from, or why there is none."""
+        return self.start_time.note
 
     @abstractmethod
     def _frames(self, start: int) -> Iterator[Frame]:
@@ -139,7 +140,7 @@ class Source(ABC):
 
     def state_start(self, start: datetime) -> None:
         """Take this for the clock time of the first frame, whatever the name and the metadata say."""
-        self._stated_start, self.dating = start, Dating(start, "as stated")
+        self._stated_start, self.start_time = start, StartTime(start, "as stated")
 
     def interrupt(self) -> None:
         """End iteration for good. It takes no lock, so a signal handler may call it."""
@@ -157,7 +158,7 @@ class Source(ABC):
         self.close()
 
     def _when(self, time: float) -> datetime | None:
-        return self.dating.start and self.dating.start + timedelta(seconds=time)
+        return self.start_time.value and self.start_time.value + timedelta(seconds=time)
 
     def _report(self, problem: str) -> None:
         """Note a loss, once however often that part is played, in a list that stays short."""

@@ -10,8 +10,8 @@ from av.video.reformatter import ColorPrimaries, ColorTrc
 from bgsub_app.images import Array, Window, check_size
 from bgsub_app.sources.hdr import Filter, tone_mapping
 
-UNSPECIFIED_MATRIX = 2
-HD_LINES = 720
+UNSPECIFIED_MATRIX = 2  # FFmpeg's AVCOL_SPC_UNSPECIFIED
+HD_LINES = 720  # from which players take untagged video for BT.709
 
 
 class Converter:
@@ -21,8 +21,10 @@ class Converter:
         pixel_shape = float(stream.sample_aspect_ratio or 1)
         self._stretched = round(first.width * max(pixel_shape, 1)), round(first.height / min(pixel_shape, 1))
         check_size(*self._stretched)
-        self._turns = _turns(first)
-        self.size = self._stretched[::-1] if ("transpose", "cclock_flip") in self._turns else self._stretched
+        self._orientation = _orientation(first)
+        self.size = (
+            self._stretched[::-1] if ("transpose", "cclock_flip") in self._orientation else self._stretched
+        )
         self.layout = _layout(first.format)
         self.window = Window()
         self._graph = Graph()
@@ -48,7 +50,7 @@ class Converter:
         scale = f"{width}:{height}:flags=bilinear"
         if frame.colorspace == UNSPECIFIED_MATRIX and min(frame.width, frame.height) >= HD_LINES:
             scale += ":in_color_matrix=bt709"
-        filters = [("scale", scale), *tone_mapping(transfer), ("format", self.layout), *self._turns]
+        filters = [("scale", scale), *tone_mapping(transfer), ("format", self.layout), *self._orientation]
         graph = Graph()
         graph.threads = 1
         source = graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=Fraction(1))
@@ -62,7 +64,7 @@ def _layout(pixels: av.VideoFormat) -> str:
     return "gray16le" if pixels.components[0].bits > 8 else "gray"
 
 
-def _turns(frame: av.VideoFrame) -> list[Filter]:
+def _orientation(frame: av.VideoFrame) -> list[Filter]:
     """The display matrix takes (x, y) to (ax + cy, bx + dy): a swap of the axes or none, then flips."""
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:

@@ -36,37 +36,39 @@ _EDITORS = re.compile(
 )
 
 
-class Dating(NamedTuple):
+class StartTime(NamedTuple):
     """What is known of the clock time of a recording's first frame."""
 
-    start: datetime | None
+    value: datetime | None
     """None if it is unknown or ambiguous."""
     note: str
-    """For the user: where `start` came from, or why there is none."""
+    """For the user: where the value came from, or why there is none."""
     readings: Mapping[str, datetime] = {}
     """Every candidate, by how it was read. Even ambiguous ones can tell how far apart two files are."""
 
 
 FROM_NAME = "from the file's name"
-UNDATED = Dating(None, "unknown: there is no date and time in the name or the metadata")
+UNDATED = StartTime(None, "unknown: there is no date and time in the name or the metadata")
 
 
-def date_recording(name: str, tags: Mapping[str, str], seconds: float, modified: datetime | None) -> Dating:
+def date_recording(
+    name: str, tags: Mapping[str, str], seconds: float, modified: datetime | None
+) -> StartTime:
     """Date a video from its file's name, its metadata, its length and the time of its last change.
 
     The name comes first: recorders choose it when they start, and it survives cutting and converting.
     """
     named, tagged = date_name(name), _date_tags(tags, seconds, modified)
     readings = {**named.readings, **tagged.readings}
-    if named.start is None and tagged.start:
-        agreed = [each for each in named.readings.values() if _apart(each, tagged.start) <= ZONE_SPREAD]
+    if named.value is None and tagged.value:
+        agreed = [each for each in named.readings.values() if _apart(each, tagged.value) <= ZONE_SPREAD]
         if len(agreed) == 1:
-            return Dating(agreed[0], FROM_NAME, readings)
-    chosen = named if named.start or "day first" in readings or tagged is UNDATED else tagged
+            return StartTime(agreed[0], FROM_NAME, readings)
+    chosen = named if named.value or "day first" in readings or tagged is UNDATED else tagged
     return chosen._replace(readings=readings)
 
 
-def date_name(name: str) -> Dating:
+def date_name(name: str) -> StartTime:
     """Date a file by its name alone. The first of two times is taken, as in `start_end.mp4`."""
     found = {order: _first_time(pattern, name) for order, pattern in _NAMES.items()}
     readings = {order: time for order, time in found.items() if time}
@@ -74,12 +76,14 @@ def date_name(name: str) -> Dating:
         in_utc = name.startswith("PXL_")  # Pixel phones name their files in UTC, without saying so
         readings = {"year first": time.replace(tzinfo=UTC) if in_utc else time}
     if len(set(readings.values())) == 1:
-        return Dating(next(iter(readings.values())), FROM_NAME, readings)
+        return StartTime(next(iter(readings.values())), FROM_NAME, readings)
     if readings:
-        return Dating(None, "unknown: the date in the name may be day first or month first", readings)
+        return StartTime(None, "unknown: the date in the name may be day first or month first", readings)
     if number := _UNIX_TIME.search(name):
         readings = {"Unix time": datetime.fromtimestamp(int(number[1]), UTC)}
-        return Dating(None, "unknown: the number in the name may be a Unix time, or only a number", readings)
+        return StartTime(
+            None, "unknown: the number in the name may be a Unix time, or only a number", readings
+        )
     return UNDATED
 
 
@@ -97,24 +101,24 @@ def _first_time(pattern: re.Pattern[str], name: str) -> datetime | None:
     return None
 
 
-def _date_tags(tags: Mapping[str, str], seconds: float, modified: datetime | None) -> Dating:
+def _date_tags(tags: Mapping[str, str], seconds: float, modified: datetime | None) -> StartTime:
     tags = {key.lower(): value for key, value in tags.items()}
     filmed = _parse(tags.get("com.apple.quicktime.creationdate", ""))
     start = filmed or _parse(tags.get("creation_time", "")) or _parse(tags.get("date", ""))
     if start is None:
         return UNDATED
     if not FIRST_YEAR <= start.year <= datetime.now().year + 1:
-        return Dating(None, f"unknown: the metadata says {start.year}, so the camera's clock was not set")
+        return StartTime(None, f"unknown: the metadata says {start.year}, so the camera's clock was not set")
     if not filmed and _EDITORS.search(" ".join(value for key, value in tags.items() if key != "title")):
-        return Dating(None, "unknown: the time in the metadata is when the file was converted")
+        return StartTime(None, "unknown: the time in the metadata is when the file was converted")
     if "com.android.version" in tags:
         start -= timedelta(seconds=round(seconds))
-        return Dating(start, "from the file's metadata, which gives the end", {"metadata": start})
+        return StartTime(start, "from the file's metadata, which gives the end", {"metadata": start})
     written_then = modified and _apart(start.astimezone(UTC), modified) <= SAME_MOMENT
     if not filmed and written_then and seconds > 2 * SAME_MOMENT.seconds:
         note = "unknown: the time in the metadata is when the file was finished, and may not be its start"
-        return Dating(None, note, {"metadata": start})
-    return Dating(start, "from the file's metadata", {"metadata": start})
+        return StartTime(None, note, {"metadata": start})
+    return StartTime(start, "from the file's metadata", {"metadata": start})
 
 
 def _parse(text: str) -> datetime | None:

@@ -21,17 +21,24 @@ Opened = tuple[InputContainer, av.VideoStream]
 
 
 def open_video(
-    location: str, options: dict[str, str] | None = None, io_open: Callable[..., object] | None = None
+    location: str, options: dict[str, str] | None = None, open_hls_part: Callable[..., object] | None = None
 ) -> Opened:
     """Open `file:PATH` or an address, and choose its largest real video stream.
 
-    `io_open`, if given, supplies the file and all that it refers to, as for `av.open`.
+    For an HLS playlist, `open_hls_part` may supply it and all that it names, as `av.open`'s `io_open`.
     """
     timeout = None if location.startswith("file:") else SILENCE_SECONDS
     began = time.monotonic()
     try:
         container = av.open(
-            location, "r", None, _DECODER_LIMIT, options, timeout=timeout, io_open=io_open, **_LENIENT_TITLES
+            location,
+            "r",
+            "hls" if open_hls_part else None,
+            _DECODER_LIMIT,
+            options,
+            timeout=timeout,
+            io_open=open_hls_part,
+            **_LENIENT_TITLES,
         )
     except av.FFmpegError:
         if timeout and time.monotonic() - began >= timeout:  # RTSP calls silence invalid data

@@ -7,8 +7,8 @@ from av.video.reformatter import ColorTrc
 
 Filter = tuple[str, str]
 
-WHITE_NITS = 203
-PEAK_NITS = 1000
+WHITE_NITS = 203  # the reference white of ITU-R BT.2408
+PEAK_NITS = 1000  # the usual mastering peak; anything brighter is clipped
 KNEE = 0.75  # light above this share of white is compressed rather than clipped
 
 # From the signal V in [0, 1] to light in nits.

@@ -68,11 +68,13 @@ class FileHandler(BaseHTTPRequestHandler):
             self.send_header("Location", server.moved_to + self.path.removeprefix("/moved/to"))
             self.end_headers()
             return
-        data = (server.folder / self.path[1:]).read_bytes()
+        data = (server.folder / self.path[1:].replace("playlist", "v.m3u8")).read_bytes()
         asked = server.ranges and re.match(r"bytes=(\d+)-(\d*)", self.headers["Range"] or "")
         start, size = int(asked[1]) if asked else 0, len(data)
         data = data[: int(asked[2]) + 1] if asked and asked[2] else data
         self.send_response(206 if asked else 200)
+        if self.path == "/playlist":
+            self.send_header("Content-Type", "application/vnd.apple.mpegurl")
         if asked:
             self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{size}")
         self.send_header("Content-Length", str(len(data) - start))

@@ -47,9 +47,9 @@ NOON = "2024-05-21T12:30:07"
     ],
 )
 def test_a_date_in_the_name(name, expected):
-    dating = date_name(name)
-    assert (dating.start and dating.start.isoformat()) == expected
-    assert dating.note.startswith("from the file's name" if expected else "unknown: ")
+    found = date_name(name)
+    assert (found.value and found.value.isoformat()) == expected
+    assert found.note.startswith("from the file's name" if expected else "unknown: ")
 
 
 @pytest.mark.parametrize(
@@ -81,9 +81,9 @@ def test_a_date_in_the_name(name, expected):
     ],
 )
 def test_metadata_is_used_only_where_it_gives_the_start(name, tags, expected, note):
-    dating = date_recording(name, tags, 60, modified=datetime(2026, 2, 3, 4, 5, 7, tzinfo=UTC))
-    assert (dating.start and dating.start.isoformat()) == expected
-    assert note in dating.note
+    found = date_recording(name, tags, 60, modified=datetime(2026, 2, 3, 4, 5, 7, tzinfo=UTC))
+    assert (found.value and found.value.isoformat()) == expected
+    assert note in found.note
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv"])

@@ -32,7 +32,7 @@ def starts(folder):
 
 @pytest.mark.parametrize("suffix", ["mp4", "ts", "mkv", "h264"])
 def test_files_play_in_order_and_every_seek_is_exact(tmp_path, monkeypatch, suffix):
-    monkeypatch.setattr(segments, "SURVEY_BYTES", 0)  # so that lengths are estimates, as of large files
+    monkeypatch.setattr(segments, "PROBE_BYTES", 0)  # so that lengths are estimates, as of large files
     record(tmp_path, *(f"part{number}.{suffix}" for number in (1, 2, 10)))
     frames, problems = read_all(tmp_path)
     assert [(number_in(f.image), f.index, round(f.time * 10, 3)) for f in frames] == [

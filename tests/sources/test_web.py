@@ -65,6 +65,15 @@ def test_the_segments_of_a_playlist_are_verified_too(tmp_path, capfd):
     assert (impostor.hosts, capfd.readouterr().err) == (set(), "")
 
 
+def test_a_playlist_whose_parts_cannot_be_verified_is_refused(tmp_path):
+    write_video(tmp_path / "v.m3u8", muxer={"hls_playlist_type": "vod"}, **H264)
+    with FileServer(tmp_path, CAMERAS_OWN) as secure, FileServer(tmp_path) as plain:
+        assert numbers(f"{plain.address}/v.m3u8") == list(range(40))
+        Certificate.fetch(secure.address).trust()
+        with pytest.raises(SourceError, match="cannot be verified"):
+            open_source(f"{secure.address}/playlist")
+
+
 @pytest.mark.parametrize("trusted", [pytest.param(False, marks=needs_authority), True])
 @pytest.mark.parametrize("muxer", [{}, {"hls_segment_type": "fmp4", "hls_flags": "single_file"}])
 def test_a_playlist_of_several_parts_plays_over_tls(tmp_path, trusted, muxer):

@@ -8,7 +8,7 @@ import cv2
 from cv2_enumerate_cameras import enumerate_cameras
 
 from bgsub_app.sources.faults import Unusable
-from bgsub_app.sources.live.source import Capture, Feed
+from bgsub_app.sources.live.source import Capture, Connection
 
 # Numbers differ between back ends, so listing and opening must use the same one.
 BACKEND = {"win32": cv2.CAP_DSHOW, "darwin": cv2.CAP_AVFOUNDATION}.get(sys.platform, cv2.CAP_V4L2)
@@ -35,7 +35,7 @@ def cameras_named(name: str) -> list[Camera]:
     return [camera for camera in cameras if camera.name.casefold() == wanted] or cameras
 
 
-def connect(camera: int | str, resolution: tuple[int, int] | None) -> Feed:
+def connect(camera: int | str, resolution: tuple[int, int] | None) -> Connection:
     """A name is looked up each time, for a camera that is plugged in again may get another number."""
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # it would print at every retry
     capture = cv2.VideoCapture(_number(camera), BACKEND)

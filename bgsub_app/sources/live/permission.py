@@ -9,7 +9,7 @@ from bgsub_app.sources.faults import Unusable
 
 ASKS = sys.platform == "darwin"
 ANSWER_SECONDS = 120.0  # how long the question may stay on the screen
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.1  # how soon an answer is noticed
 _NOT_DETERMINED, _AUTHORIZED = 0, 3  # of AVAuthorizationStatus
 _VIDEO = "vide"  # AVMediaTypeVideo
 

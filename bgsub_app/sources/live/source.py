@@ -12,7 +12,7 @@ from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
 from bgsub_app.sources.base import DEFAULT_FPS, Frame, Source
 from bgsub_app.sources.conform import conformed
-from bgsub_app.sources.dates import Dating
+from bgsub_app.sources.dates import StartTime
 from bgsub_app.sources.faults import FAULTS, SILENCE_SECONDS, Unusable, cause_of, naming_faults
 
 FIRST_FRAME_SECONDS = 20.0  # a stream shows nothing until its next key frame
@@ -32,16 +32,16 @@ class Capture(NamedTuple):
 
 
 # One connection. It gives None for data that held no picture, and ends or raises when the connection does.
-Feed = Generator[Capture | None]
+Connection = Generator[Capture | None]
 
 
 class LiveSource(Source):
     """Reads on its own thread, so a read that hangs holds up nobody else."""
 
     live = True
-    dating = Dating(None, "from this computer's clock")
+    start_time = StartTime(None, "from this computer's clock")
 
-    def __init__(self, name: str, connect: Callable[[], Feed], cancelled: Callable[[], bool]) -> None:
+    def __init__(self, name: str, connect: Callable[[], Connection], cancelled: Callable[[], bool]) -> None:
         super().__init__(name, DEFAULT_FPS, (0, 0))
         self._connect = connect
         self._arrived = threading.Condition()

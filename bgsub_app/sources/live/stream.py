@@ -9,8 +9,8 @@ from av.container import InputContainer
 from bgsub_app.images import Array, Window
 from bgsub_app.sources.converter import Converter
 from bgsub_app.sources.faults import SILENCE_SECONDS
-from bgsub_app.sources.live.source import Capture, Feed
-from bgsub_app.sources.network.remote import Remote
+from bgsub_app.sources.live.source import Capture, Connection
+from bgsub_app.sources.network.remote import PLAYLIST_FORMATS, Remote
 
 BACKLOG_SECONDS = 2.0  # of reads that never wait, after which packets are skipped
 WAIT_SECONDS = 0.002  # a read that idles this long found nothing queued
@@ -33,11 +33,12 @@ class Stream:
             self._options["rtsp_flags"] = "prefer_tcp"  # it loses no packets and passes firewalls
         self._convert: Converter | None = None
 
-    def connect(self) -> Feed:
+    def connect(self) -> Connection:
+        """Connect anew, and give the pictures. Raises IsRecording if the address is that of a file."""
         with closing(Remote(self._url, self._options)) as remote:
             yield from self._read(*remote.open_video())
 
-    def _read(self, container: InputContainer, stream: av.VideoStream) -> Feed:
+    def _read(self, container: InputContainer, stream: av.VideoStream) -> Connection:
         with container, suppress(av.FFmpegError):  # whatever ends a stream, the connection is lost
             # Some formats state no duration, but a stream has no size.
             is_sized = (
@@ -48,7 +49,7 @@ class Stream:
                 and self._url.lower().startswith("http")
                 and (container.duration or is_sized)
             ):
-                raise IsRecording(container.format.name in ("hls", "dash"))
+                raise IsRecording(container.format.name in PLAYLIST_FORMATS)
             # Pictures sent one by one carry no times, and FFmpeg makes up 25 a second.
             timed = container.format.name not in ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
             fps = float(stream.guessed_rate or 0) if timed else 0
@@ -92,6 +93,7 @@ class Backlog:
         return now - self._began
 
     def admits(self, is_key: bool) -> bool:
+        """Whether to decode a packet: not while behind, nor after that until a key frame."""
         behind = time.perf_counter() - self._caught_up > BACKLOG_SECONDS
         self._skipping = behind or (self._skipping and not is_key)
         return not self._skipping

@@ -10,7 +10,7 @@ from bgsub_app.sources.faults import Unusable
 from bgsub_app.sources.network.remote import Remote
 
 ATTEMPTS = 3  # each starts again, as such a server cannot resume
-COMPARED_BYTES = 64
+COMPARED_BYTES = 64  # enough of a header to tell whether it was shifted
 
 
 def serves_ranges(remote: Remote) -> bool:

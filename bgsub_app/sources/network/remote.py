@@ -18,6 +18,7 @@ from bgsub_app.sources.network.trust import Certificate, Server, authorities_fil
 from bgsub_app.sources.network.tunnel import Tunnel
 from bgsub_app.urls import with_escaped_password
 
+PLAYLIST_FORMATS = ("hls", "dash")
 PACKET_BYTES = 1 << 18  # when a file is read as plain bytes
 _PART_OPTIONS = {"offset", "end_offset", "key", "iv"}  # for parts that are byte ranges, or encrypted
 # By OpenSSL's code for the fault.
@@ -56,10 +57,14 @@ class Remote:
     def open_video(self) -> Opened:
         """Raises one of FAULTS."""
         with self._explaining():
-            if self._server and self._server.scheme == "https" and ".m3u8" in self._url.lower():
+            if self._url.startswith("http") and ".m3u8" in self._url.lower():
                 # FFmpeg would fetch a playlist's parts without the options that verify their servers.
                 return open_video(self._redirected(), {"http_persistent": "0"}, self._open_part)
-            return open_video(self._location, self._options)
+            container, stream = open_video(self._location, self._options)
+        if self._server and container.format.name in PLAYLIST_FORMATS:
+            container.close()
+            raise Unusable("is a playlist whose parts cannot be verified; use its address that ends in .m3u8")
+        return container, stream
 
     def open_bytes(self, offset: int = 0) -> InputContainer:
         """The file as packets of plain bytes, from `offset` on if the server can do that."""
@@ -102,8 +107,8 @@ class Remote:
         try:
             yield
         except av.FFmpegError:
-            if cause := cause or self._failure or (self._tunnel and self._tunnel.failure):
-                raise cause from None
+            if failure := cause or self._failure or (self._tunnel.failure if self._tunnel else None):
+                raise failure from None
             raise
 
 

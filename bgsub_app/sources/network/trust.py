@@ -52,6 +52,7 @@ class Server(NamedTuple):
             return context.wrap_socket(plain, server_hostname=self.host)
 
     def trusted_fingerprint(self) -> str | None:
+        """That of the certificate which the user has trusted for this host and port, if any."""
         try:
             return self.trust_file.read_text("ascii", "replace").strip()
         except (FileNotFoundError, NotADirectoryError):
@@ -116,6 +117,7 @@ def tls_context(authorities: str | None) -> ssl.SSLContext:
 
 
 def fingerprint_of(connection: ssl.SSLSocket) -> str:
+    """The SHA-256 of the other side's certificate."""
     return hashlib.sha256(connection.getpeercert(binary_form=True) or b"").digest().hex(":").upper()
 
 

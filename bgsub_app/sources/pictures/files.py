@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from bgsub_app.errors import ImageError
 from bgsub_app.images import MAX_PIXELS, Array, check_size
-from bgsub_app.sources.dates import FIRST_YEAR, Dating, date_name
+from bgsub_app.sources.dates import FIRST_YEAR, StartTime, date_name
 from bgsub_app.sources.faults import FAULTS, Unusable
 
 TIFF_SUFFIXES = frozenset({".tif", ".tiff", ".btf"})
@@ -39,6 +39,7 @@ def list_pictures(folder: Path) -> list[Path]:
 
 
 def is_animated(path: Path) -> bool:
+    """Whether a PNG, WebP or AVIF file is a video."""
     with _opened(path) as picture:
         return picture.format in ("PNG", "WEBP", "AVIF") and getattr(picture, "is_animated", False)
 
@@ -53,7 +54,7 @@ def read_picture(path: Path) -> Array:
             raise Unusable("is damaged or cut off") from None
 
 
-def date_picture(path: Path) -> Dating:
+def date_picture(path: Path) -> StartTime:
     """When a picture was taken, by its EXIF data or else its name."""
     if path.suffix.lower() in TIFF_SUFFIXES:
         return date_name(path.name)
@@ -63,7 +64,7 @@ def date_picture(path: Path) -> Dating:
             str(exif.get(ExifTags.Base.DateTimeOriginal)).strip("\0 "), "%Y:%m:%d %H:%M:%S"
         )
         if taken.year >= FIRST_YEAR:
-            return Dating(taken, "from each picture's EXIF data")
+            return StartTime(taken, "from each picture's EXIF data")
     return date_name(path.name)
 
 

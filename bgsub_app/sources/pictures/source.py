@@ -69,11 +69,11 @@ class PictureFiles(Pictures):
     def __init__(self, name: str, paths: list[Path], fps: float | None) -> None:
         self._paths = [path.absolute() for path in paths]
         super().__init__(name, len(paths), fps)
-        self.dating = date_picture(self._paths[0])
+        self.start_time = date_picture(self._paths[0])
 
     def _when(self, time: float) -> datetime | None:
         number = min(max(math.floor((time + TIME_TOLERANCE) * self.fps), 0), self._count - 1)
-        return date_picture(self._paths[number]).start
+        return date_picture(self._paths[number]).value
 
     def _read(self, number: int) -> Array:
         path = self._paths[number]
@@ -90,7 +90,7 @@ class TiffPages(Pictures):
         self._stack = TiffStack(path)
         try:
             super().__init__(str(path), self._stack.count, fps or self._stack.fps)
-            self.dating = date_name(path.name)
+            self.start_time = date_name(path.name)
         except BaseException:
             self._stack.close()
             raise

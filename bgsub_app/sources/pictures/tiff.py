@@ -30,12 +30,12 @@ class TiffStack:
             self._file = TiffFile(path)
         try:
             with _decoding():
-                self._survey()
+                self._probe()
         except BaseException:
             self.close()
             raise
 
-    def _survey(self) -> None:
+    def _probe(self) -> None:
         file, pages = self._file, self._file.pages
         self._first = pages.first
         check_size(self._first.imagewidth, self._first.imagelength)
@@ -81,6 +81,7 @@ class TiffStack:
 
 
 def read_single_page(path: Path) -> Array:
+    """The picture of a TIFF file that is one frame of a folder."""
     with closing(TiffStack(path)) as stack:
         if stack.count > 1:
             raise Unusable(f"is a stack of {stack.count} pages; open it by itself")

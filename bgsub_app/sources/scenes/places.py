@@ -19,6 +19,8 @@ _HORIZON = 1000
 
 @dataclass(frozen=True)
 class Place:
+    """The fixed parts of a scene, and the lanes along which figures move."""
+
     camera: Camera
     terrain: Array
     props: list[Sprite]

@@ -13,12 +13,12 @@ from bgsub_app.sources.scenes.weather import Clouds, Wind
 
 FPS = 25.0
 SIZE = (640, 360)
-FOREGROUND, SHADOW = 255, 50
+FOREGROUND, SHADOW = 255, 50  # CDnet's labels
 
 _SIDES = range(16, 4097)
-_SENSOR_NOISE = 2.0
-_NOISE_SLACK = 128
-_HALF = 127
+_SENSOR_NOISE = 2.0  # standard deviation, in grey levels
+_NOISE_SLACK = 128  # pixels by which one field of noise is shifted from frame to frame
+_HALF = 127  # the opacity above which a pixel is labelled as covered
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from bgsub_app.images import Array
 from bgsub_app.sources.scenes.camera import Camera
 from bgsub_app.sources.scenes.drawing import color
 
-_TILE = 256
+_TILE = 256  # texels along a side of the repeating texture
 
 
 def fractal(rng: Generator, smoothness: float) -> Array:

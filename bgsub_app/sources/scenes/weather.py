@@ -9,7 +9,7 @@ from numpy.random import Generator
 from bgsub_app.images import Array
 from bgsub_app.sources.scenes.camera import Camera, Sprite
 
-_GRID = (18, 32)
+_GRID = (18, 32)  # rows and columns at which wind and clouds are computed
 
 
 class Wind:

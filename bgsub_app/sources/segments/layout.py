@@ -7,7 +7,7 @@ from pathlib import Path
 
 from natsort import natsorted, ns
 
-from bgsub_app.sources.dates import FROM_NAME, Dating, date_name
+from bgsub_app.sources.dates import FROM_NAME, StartTime, date_name
 from bgsub_app.storage import is_signed
 
 # For finding videos in a folder. A file that is named outright is opened whatever its suffix.
@@ -30,7 +30,7 @@ class Segment:
     layout: str  # of its pixels, as FFmpeg names it
     fps: float
     has_sound: bool
-    dating: Dating
+    start_time: StartTime
     duration: float
     frame_count: int
     is_measured: bool  # or else its duration and frame count are estimates
@@ -56,22 +56,22 @@ def list_videos(folder: Path) -> list[Path]:
         if not (path.stem in _RESULT_NAMES and path.is_file() and is_signed(path))
     ]
     videos = natsorted(videos, key=lambda path: (path.stem, path.name), alg=ns.IGNORECASE)
-    datings = [date_name(path.name) for path in videos]
-    return [videos[number] for number in _order(_clocks(datings, _best_reading(datings)))]
+    start_times = [date_name(path.name) for path in videos]
+    return [videos[number] for number in _order(_clocks(start_times, _best_reading(start_times)))]
 
 
 def arranged(segments: Sequence[Segment]) -> list[Segment]:
     """The segments in the order of their clock times if all have one, each in its place."""
-    datings = [segment.dating for segment in segments]
-    reading = _best_reading(datings)
-    clocks = _clocks(datings, reading)
+    start_times = [segment.start_time for segment in segments]
+    reading = _best_reading(start_times)
+    clocks = _clocks(start_times, reading)
     # One name such as 25-04-2024 settles how all are to be read.
-    if reading and any(each.readings.keys() & _DAY_ORDERS == {reading} for each in datings):
-        datings = [
-            Dating(each.readings[reading], FROM_NAME) if reading in each.readings else each
-            for each in datings
+    if reading and any(each.readings.keys() & _DAY_ORDERS == {reading} for each in start_times):
+        start_times = [
+            StartTime(each.readings[reading], FROM_NAME) if reading in each.readings else each
+            for each in start_times
         ]
-    return placed([replace(segments[n], clock=clocks[n], dating=datings[n]) for n in _order(clocks)])
+    return placed([replace(segments[n], clock=clocks[n], start_time=start_times[n]) for n in _order(clocks)])
 
 
 def placed(segments: Sequence[Segment]) -> list[Segment]:
@@ -81,25 +81,25 @@ def placed(segments: Sequence[Segment]) -> list[Segment]:
     for segment in segments:
         gap = 0.0 if segment.clock is None or offset is None else segment.clock + offset - end
         gap = gap if abs(gap) > JOIN_SECONDS else 0.0
-        segment = replace(segment, start=end + max(gap, 0), first_index=index, overlap=max(-gap, 0))
+        segment = replace(segment, start=round(end + max(gap, 0), 6), first_index=index, overlap=max(-gap, 0))
         end, index = segment.end, index + segment.frame_count
         offset = offset if segment.clock is None else segment.start - segment.clock
         result.append(segment)
     return result
 
 
-def _best_reading(datings: Sequence[Dating]) -> str | None:
+def _best_reading(start_times: Sequence[StartTime]) -> str | None:
     """The reading that fits the most files. At a tie names beat metadata, and close dates far ones."""
 
     def rank(reading: str) -> tuple[int, bool, float]:
-        clocks = [clock for clock in _clocks(datings, reading) if clock is not None]
+        clocks = [clock for clock in _clocks(start_times, reading) if clock is not None]
         return -len(clocks), reading == "metadata", max(clocks) - min(clocks)
 
-    return min(sorted({reading for each in datings for reading in each.readings}), key=rank, default=None)
+    return min(sorted({reading for each in start_times for reading in each.readings}), key=rank, default=None)
 
 
-def _clocks(datings: Sequence[Dating], reading: str | None) -> list[float | None]:
-    times = [each.readings.get(reading or "") for each in datings]
+def _clocks(start_times: Sequence[StartTime], reading: str | None) -> list[float | None]:
+    times = [each.readings.get(reading or "") for each in start_times]
     return [None if time is None else time.replace(tzinfo=time.tzinfo or UTC).timestamp() for time in times]
 
 

@@ -21,7 +21,7 @@ from bgsub_app.sources.segments.layout import Segment, arranged, placed
 from bgsub_app.sources.video.file import VideoFile
 from bgsub_app.sources.video.reader import THREADS
 
-SURVEY_BYTES = 1 << 20  # how much of a file without a table of frames is read to estimate its length
+PROBE_BYTES = 1 << 20  # how much of a file without a table of frames is read to estimate its length
 
 
 class VideoFolder(Source):
@@ -42,11 +42,11 @@ class VideoFolder(Source):
         self._window = Window()
         self._current: VideoFile | None = None
         with ThreadPoolExecutor(THREADS) as pool:
-            surveys = list(pool.map(lambda path: "" if cancelled() else self._survey(path.absolute()), paths))
+            probed = list(pool.map(lambda path: "" if cancelled() else self._probe(path.absolute()), paths))
         if cancelled():
             raise Unusable("opening was cancelled")
-        segments = arranged([each for each in surveys if isinstance(each, Segment)])
-        faults = [each for each in surveys if isinstance(each, str)]
+        segments = arranged([each for each in probed if isinstance(each, Segment)])
+        faults = [each for each in probed if isinstance(each, str)]
         if not segments:
             raise Unusable(f"holds no video that can be read; {faults[0]}")
 
@@ -54,11 +54,11 @@ class VideoFolder(Source):
         super().__init__(name, median_low(each.fps for each in segments), size)
         self._adopt(segments)
         self.files = tuple(each.path for each in segments)
-        self.dating = next((each for each in segments if each.dating.start), segments[0]).dating
+        self.start_time = next((each for each in segments if each.start_time.value), segments[0]).start_time
         layouts = {each.layout for each in segments}
         self._shape = (height, width, 3) if "bgr24" in layouts else (height, width)
         self._dtype = np.dtype(np.uint16 if layouts == {"gray16le"} else np.uint8)
-        for problem in (*faults, *self._oddities()):
+        for problem in (*faults, *self._mismatches()):
             self._report(problem)
         if "gray16le" in layouts:
             self._window = Window.covering(self._samples(WINDOW_SAMPLES, 0.0, None))
@@ -96,7 +96,7 @@ class VideoFolder(Source):
 
     def _when(self, time: float) -> datetime | None:
         segment = self._segments[self._number_at(time)]
-        return segment.dating.start and segment.dating.start + timedelta(seconds=time - segment.start)
+        return segment.start_time.value and segment.start_time.value + timedelta(seconds=time - segment.start)
 
     def _frames(self, start: int) -> Iterator[Frame]:
         return self._play(
@@ -141,18 +141,24 @@ class VideoFolder(Source):
             with self._reporting(segments[number]):
                 yield from self._video(segments[number]).sample(counts[number], first, lasts[number])
 
-    def _survey(self, path: Path) -> Segment | str:
+    def _probe(self, path: Path) -> Segment | str:
         """What is known of a file without reading it through, or else why it is skipped."""
         try:
             check_readable(path)
             with self._open(path) as video:
                 return Segment(
-                    path, video.size, video.layout, video.fps, video.has_sound, video.dating, *video.length()
+                    path,
+                    video.size,
+                    video.layout,
+                    video.fps,
+                    video.has_sound,
+                    video.start_time,
+                    *video.length(),
                 )
         except FAULTS as error:
             return f"{path.name} was skipped: {cause_of(error)}"
 
-    def _oddities(self) -> Iterator[str]:
+    def _mismatches(self) -> Iterator[str]:
         for number, segment in enumerate(self._segments):
             if segment.size != self.size:
                 yield "{} is {}x{}, and was resized to {}x{}".format(
@@ -184,7 +190,7 @@ class VideoFolder(Source):
         return max(bisect_right(self._segments, time + TIME_TOLERANCE, key=lambda each: each.start) - 1, 0)
 
     def _open(self, path: Path) -> VideoFile:
-        return VideoFile(path, self._stated_fps, self._threads, self._window, SURVEY_BYTES)
+        return VideoFile(path, self._stated_fps, self._threads, self._window, PROBE_BYTES)
 
     def _video(self, segment: Segment) -> VideoFile:
         if self._current is None or self._current.files != (segment.path,):

@@ -15,7 +15,7 @@ JITTER_FRAMES = 3  # a clock that steps back by more was reset
 PROGRESSIVE = 1  # a field order; FFmpeg calls that of single fields unknown
 
 
-class Landmark(NamedTuple):
+class Keyframe(NamedTuple):
     """A key frame, with what it takes to go on from there as if the file had been read from its start."""
 
     number: int  # of the frames stored before it
@@ -43,7 +43,8 @@ class Clock:
         self.has_split_frames = False
         self.restart(None)
 
-    def restart(self, start: Landmark | None) -> None:
+    def restart(self, start: Keyframe | None) -> None:
+        """Go on from a key frame, or from the start."""
         self.count, self.shift = (start.number, start.shift) if start else (0, 0)
         self._latest = start.stamp - round(self.step) if start else None
         self._first_field: int | None = None
@@ -58,7 +59,9 @@ class Clock:
             return None
         self.reorders |= time != packet.dts and not packet.is_keyframe  # it may begin in mid-file
         self._first_field = own
-        stamp = round(self.count * self.step) if self.counts_frames else self._mended(own, packet.is_keyframe)
+        stamp = (
+            round(self.count * self.step) if self.counts_frames else self._monotonic(own, packet.is_keyframe)
+        )
         self._latest = stamp if self._latest is None else max(self._latest, stamp)
         self.count += 1
         return stamp
@@ -68,7 +71,7 @@ class Clock:
             return False
         return own is None or 0 <= own - self._first_field < self._field_gap
 
-    def _mended(self, own: int | None, is_key: bool) -> int:
+    def _monotonic(self, own: int | None, is_key: bool) -> int:
         if self._latest is None:
             return own or 0
         if own is None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import av
 
-from bgsub_app.sources.video.clock import Landmark
+from bgsub_app.sources.video.clock import Keyframe
 from bgsub_app.sources.video.demuxer import Demuxer
 
 REORDER_FRAMES = 32  # more than any decoder holds back
@@ -18,6 +18,8 @@ PLACEHOLDER_BYTES = 16  # a packet this small may only say that there is no new 
 
 
 class Decoded(NamedTuple):
+    """A frame with its number in the file and its timestamp in microseconds."""
+
     frame: av.VideoFrame
     number: int
     stamp: int
@@ -27,18 +29,18 @@ class Decoded(NamedTuple):
 class Decoder:
     """A frame's number is the rank of its stamp among those of all packets.
 
-    So it needs no decoding of what came before a landmark, and a lost frame leaves a gap.
+    So it needs no decoding of what came before a keyframe, and a lost frame leaves a gap.
     """
 
-    def __init__(self, demuxer: Demuxer, start: Landmark | None, stamps_are_shown_order: bool) -> None:
+    def __init__(self, demuxer: Demuxer, start: Keyframe | None, stamps_are_shown_order: bool) -> None:
         self._demuxer = demuxer
         self._start = start
         self._stamps_are_shown_order = stamps_are_shown_order
         self._number = start.number if start else 0
         self._stamps: list[int] = []  # a heap of those not yet given to a frame
-        self._awaited: dict[int, int] = {}  # the sizes of packets whose frames have not come out, by stamp
-        self._given_up_before = -math.inf
-        self._stumbles: deque[bool] = deque(maxlen=REORDER_FRAMES)
+        self._pending: dict[int, int] = {}  # the sizes of packets whose frames have not come out, by stamp
+        self._dropped_before = -math.inf
+        self._corrupt_packets: deque[bool] = deque(maxlen=REORDER_FRAMES)
         self._previous: int | None = None
         self._began_at_key: int | None = None
         self.failed = False  # since the last frame
@@ -48,18 +50,19 @@ class Decoder:
         return self._previous or 0
 
     def frames(self, threads: int) -> Iterator[Decoded]:
+        """Decode to the end of the file, with so many threads."""
         self._demuxer.use_threads(threads)
         for count, packet in enumerate(self._demuxer.video_packets(self._start)):
             if packet.pts is not None:
                 heappush(self._stamps, packet.pts)
-                self._awaited[packet.pts] = packet.size
+                self._pending[packet.pts] = packet.size
             if count == 0 and packet.is_keyframe:
                 self._began_at_key = packet.pts
-            self._stumbles.append(packet.is_corrupt)
+            self._corrupt_packets.append(packet.is_corrupt)
             yield from self._decode(packet)
         yield from self._decode(None)
-        self.failed |= any(self._stumbles) and self._demuxer.format != "mpegts"
-        self.failed |= threads > 1 and bool(self._awaited)  # threads can swallow an error at the very end
+        self.failed |= any(self._corrupt_packets) and self._demuxer.format != "mpegts"
+        self.failed |= threads > 1 and bool(self._pending)  # threads can swallow an error at the very end
 
     def _decode(self, packet: av.Packet[Any] | None) -> Iterator[Decoded]:
         try:
@@ -68,13 +71,13 @@ class Decoder:
             self.failed = True
             return
         for frame in frames:
-            if frame.pts is not None and frame.pts < self._given_up_before:
+            if frame.pts is not None and frame.pts < self._dropped_before:
                 self.failed = True  # damage has upset the order, and this frame's place is taken
             else:
                 yield self._placed(frame)
 
     def _placed(self, frame: av.VideoFrame) -> Decoded:
-        lost = self._give_up_on_frames_before(frame)
+        lost = self._drop_frames_before(frame)
         step = self._demuxer.clock.step
         stamp = heappop(self._stamps) if self._stamps else round((self._previous or 0) + step)
         if self._previous is None:
@@ -83,21 +86,21 @@ class Decoder:
             damaged = spoilt and self._start is None
         else:
             stamp = max(stamp, self._previous + 1)
-            # Gaps are normal at a variable rate, and stumbles where recordings were joined, but not both.
-            missing = stamp - self._previous > 1.5 * step and (bool(lost) or any(self._stumbles))
+            # Gaps are normal at a variable rate, and corrupt packets at a join, but not both.
+            missing = stamp - self._previous > 1.5 * step and (bool(lost) or any(self._corrupt_packets))
             damaged = self.failed or missing
         self._previous, self.failed = stamp, False
         self._number += 1
         return Decoded(frame, self._number - 1, stamp, damaged or frame.is_corrupt)
 
-    def _give_up_on_frames_before(self, frame: av.VideoFrame) -> list[int]:
+    def _drop_frames_before(self, frame: av.VideoFrame) -> list[int]:
         if frame.pts is None:
             return []
-        self._awaited.pop(frame.pts, None)
+        self._pending.pop(frame.pts, None)
         if not (self._stamps_are_shown_order or frame.key_frame):
             return []
-        self._given_up_before = frame.pts
-        overdue = {stamp: self._awaited.pop(stamp) for stamp in list(self._awaited) if stamp < frame.pts}
+        self._dropped_before = frame.pts
+        overdue = {stamp: self._pending.pop(stamp) for stamp in list(self._pending) if stamp < frame.pts}
         for _ in range(min(len(overdue), len(self._stamps))):
             heappop(self._stamps)
             self._number += 1

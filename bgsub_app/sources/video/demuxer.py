@@ -1,4 +1,4 @@
-"""A file's packets, from its start or from a landmark."""
+"""A file's packets, from its start or from a keyframe."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from av.format import Flags
 
 from bgsub_app.sources.faults import cause_of
 from bgsub_app.sources.ffmpeg import Opened
-from bgsub_app.sources.video.clock import Clock, Landmark
+from bgsub_app.sources.video.clock import Clock, Keyframe
 
 MATROSKA_OVERHEAD = 256  # more bytes than this between packets were skipped as unreadable
-RUN_UP = 1 << 16  # bytes for a parser to find its footing in after a seek
+PREROLL_BYTES = 1 << 16  # bytes for a parser to find its footing in after a seek
 AVI_CHUNK_HEADER = 8  # AVI's table points at a chunk's header, and its packets at what follows
 
 
@@ -37,12 +37,12 @@ class Demuxer:
         self.read_to = math.inf  # the same in bytes
         self.failure = ""
 
-    def packets(self, start: Landmark | None = None) -> Iterator[av.Packet[Any]]:
+    def packets(self, start: Keyframe | None = None) -> Iterator[av.Packet[Any]]:
         """The packets of all streams. It ends any earlier reading, and sets `failure` if it ends early."""
         self.failure = ""
         self.clock.restart(start)
         try:
-            for packet in self._watched(self._from(start)):
+            for packet in self._tracked(self._from(start)):
                 if packet.stream is self.stream:
                     packet.dts = packet.pts if packet.dts is None else packet.dts
                     packet.pts = self.clock.stamp(packet)
@@ -50,7 +50,7 @@ class Demuxer:
         except av.FFmpegError as error:
             self.failure = cause_of(error)
 
-    def video_packets(self, start: Landmark | None = None) -> Iterator[av.Packet[Any]]:
+    def video_packets(self, start: Keyframe | None = None) -> Iterator[av.Packet[Any]]:
         return (packet for packet in self.packets(start) if packet.stream is self.stream)
 
     def reopen(self) -> None:
@@ -72,11 +72,11 @@ class Demuxer:
         self.stream.codec_context.thread_count = self._threads
         self._untouched = True
 
-    def _from(self, start: Landmark | None) -> Iterator[av.Packet[Any]]:
+    def _from(self, start: Keyframe | None) -> Iterator[av.Packet[Any]]:
         if start:
             self._untouched = False
             with suppress(av.FFmpegError):
-                target = max(start.position - RUN_UP, 0) if self.seeks_by_byte else start.seek_to
+                target = max(start.position - PREROLL_BYTES, 0) if self.seeks_by_byte else start.seek_to
                 self.container.seek(target, stream=self.stream, unsupported_byte_offset=self.seeks_by_byte)
                 if packets := self._skip_to(start):
                     return packets
@@ -86,7 +86,7 @@ class Demuxer:
         self._untouched = False
         return (self._skip_to(start) or iter(())) if start else self.container.demux()
 
-    def _skip_to(self, start: Landmark) -> Iterator[av.Packet[Any]] | None:
+    def _skip_to(self, start: Keyframe) -> Iterator[av.Packet[Any]] | None:
         packets = self.container.demux()
         for packet in packets:
             if packet.stream is self.stream and packet.pos is not None:
@@ -96,7 +96,7 @@ class Demuxer:
                     return chain([packet], packets)
         return None
 
-    def _watched(self, packets: Iterator[av.Packet[Any]]) -> Iterator[av.Packet[Any]]:
+    def _tracked(self, packets: Iterator[av.Packet[Any]]) -> Iterator[av.Packet[Any]]:
         """Note how far the file reaches, and mark the first frame after bytes that were skipped."""
         ticks = [float(stream.time_base or 0) for stream in self.container.streams]
         self.read_to, skipped = math.inf, False

@@ -58,7 +58,7 @@ class VideoFile(Source):
             if isinstance(self._where, Path):
                 self.files = (self._where,)
                 modified = datetime.fromtimestamp(max(self._where.stat().st_mtime, 0), UTC)
-                self.dating = date_recording(self._where.name, self._tags, self.duration, modified)
+                self.start_time = date_recording(self._where.name, self._tags, self.duration, modified)
             if first.damaged:
                 self._report_damage(0)
             if self.layout == "gray16le":
@@ -72,7 +72,7 @@ class VideoFile(Source):
         """
         index = self._reader.index
         if measure:
-            index.extend(lambda landmark: False)
+            index.extend(lambda keyframe: False)
         seconds = index.seconds()
         count = index.count if index.complete else round(seconds * index.fps)
         # A table has the times of decoding, which at a variable rate may fall short of those of showing.

@@ -7,12 +7,12 @@ from statistics import median
 
 import av
 
-from bgsub_app.sources.video.clock import SECOND, Landmark
+from bgsub_app.sources.video.clock import SECOND, Keyframe
 from bgsub_app.sources.video.demuxer import Demuxer
 
 OPENING_PACKETS = 64  # read to find the frame rate
 OPENING_BYTES = 32 << 20  # of a file without a table of frames, read to estimate its length
-LANDMARK_SPACING = 8  # frames, so that all-key-frame files do not list every frame
+KEYFRAME_SPACING = 8  # frames, so that all-key-frame files do not list every frame
 
 
 class Index:
@@ -21,7 +21,7 @@ class Index:
     def __init__(self, demuxer: Demuxer, interrupted: Callable[[], bool], opening_bytes: int) -> None:
         self._demuxer, self._clock = demuxer, demuxer.clock
         self._interrupted = interrupted
-        self.landmarks: list[Landmark] = []
+        self.keyframes: list[Keyframe] = []
         self.complete = False
         self.count = 0  # frames so far
         self.listed = 0  # frames in the file's table, if that was used
@@ -38,11 +38,11 @@ class Index:
         self._first_stamp = min(stamps, default=0)
         if not self._clock.has_split_frames and self._has_table():
             self._read_table()
-        self.extend(lambda landmark: landmark.position > opening_bytes)
+        self.extend(lambda keyframe: keyframe.position > opening_bytes)
 
-    def extend(self, far_enough: Callable[[Landmark], bool]) -> None:
-        """Read packets, without decoding them, until the last landmark is far enough."""
-        last = self.landmarks[-1] if self.landmarks else None
+    def extend(self, far_enough: Callable[[Keyframe], bool]) -> None:
+        """Read packets, without decoding them, until the last keyframe is far enough."""
+        last = self.keyframes[-1] if self.keyframes else None
         if self.complete or (last and far_enough(last)):
             return
         for packet in self._demuxer.video_packets(last):
@@ -53,10 +53,10 @@ class Index:
             self.count, self.last_stamp = self._clock.count, max(self.last_stamp, packet.pts)
             if packet.is_keyframe and packet.pos is not None:
                 self._last_position = packet.pos
-                landmark = Landmark(
+                keyframe = Keyframe(
                     self.count - 1, packet.pts, packet.pos, packet.dts or 0, self._clock.shift
                 )
-                if self._add(landmark) and far_enough(landmark):
+                if self._add(keyframe) and far_enough(keyframe):
                     return
         self.complete = True
 
@@ -99,12 +99,12 @@ class Index:
             stamp = round(self.count * clock.step if clock.counts_frames else entry.timestamp * clock.tick)
             lead = self._first_stamp - stamp if lead is None else lead
             if entry.is_keyframe:
-                self._add(Landmark(self.count, stamp, entry.pos, entry.timestamp))
+                self._add(Keyframe(self.count, stamp, entry.pos, entry.timestamp))
             self.count, self.last_stamp = self.count + 1, stamp + lead
         self.listed, self.complete = self.count, True
 
-    def _add(self, landmark: Landmark) -> bool:
-        is_new = landmark.number >= (self.landmarks[-1].number if self.landmarks else 0) + LANDMARK_SPACING
+    def _add(self, keyframe: Keyframe) -> bool:
+        is_new = keyframe.number >= (self.keyframes[-1].number if self.keyframes else 0) + KEYFRAME_SPACING
         if is_new:
-            self.landmarks.append(landmark)
+            self.keyframes.append(keyframe)
         return is_new

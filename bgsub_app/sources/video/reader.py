@@ -7,7 +7,7 @@ from itertools import chain, dropwhile, islice, takewhile
 
 import av
 
-from bgsub_app.sources.video.clock import Landmark
+from bgsub_app.sources.video.clock import Keyframe
 from bgsub_app.sources.video.decoder import Decoded, Decoder
 from bgsub_app.sources.video.demuxer import Demuxer
 from bgsub_app.sources.video.index import Index
@@ -16,7 +16,7 @@ from bgsub_app.sources.video.index import Index
 THREADS = min(max((os.cpu_count() or 1) - 1, 1), 4)
 
 # How far a frame lies past the one that is wanted, in any unit; negative if it comes before.
-PastTarget = Callable[[Landmark | Decoded], float]
+PastTarget = Callable[[Keyframe | Decoded], float]
 
 
 class Reader:
@@ -34,7 +34,7 @@ class Reader:
     def frames(self, past_target: PastTarget) -> Iterator[Decoded]:
         """The frames from the target on."""
         last = None
-        for decoded in self._land(past_target):
+        for decoded in self._seek(past_target):
             if decoded.damaged and self._threads > 1:
                 break
             if past_target(decoded) >= 0:
@@ -51,8 +51,9 @@ class Reader:
             again = self.frames(lambda place: place.number - last)
             yield from dropwhile(lambda decoded: decoded.number <= last, again)
 
-    def frames_after(self, landmark: Landmark | None, threads: int = 1) -> Iterator[Decoded]:
-        self.decoder = Decoder(self.demuxer, landmark, self.index.stamps_are_shown_order)
+    def frames_after(self, keyframe: Keyframe | None, threads: int = 1) -> Iterator[Decoded]:
+        """All frames from a key frame, or from the start, on."""
+        self.decoder = Decoder(self.demuxer, keyframe, self.index.stamps_are_shown_order)
         return takewhile(lambda _: not self._interrupted(), self.decoder.frames(threads))
 
     def ends_early(self) -> bool:
@@ -68,12 +69,12 @@ class Reader:
         """Once all is read: whether frames went missing that left no gap to be noticed."""
         return self.decoder.failed or self.demuxer.clock.count < self.index.listed
 
-    def _land(self, past_target: PastTarget) -> Iterator[Decoded]:
-        """Decode from the last landmark whose first frame is not past the target."""
-        self.index.extend(lambda landmark: past_target(landmark) > 0)
-        usable = bisect_right(self.index.landmarks, 0.0, key=past_target)
+    def _seek(self, past_target: PastTarget) -> Iterator[Decoded]:
+        """Decode from the last keyframe whose first frame is not past the target."""
+        self.index.extend(lambda keyframe: past_target(keyframe) > 0)
+        usable = bisect_right(self.index.keyframes, 0.0, key=past_target)
         for number in reversed(range(usable if self.index.stamps_are_shown_order else usable - 1)):
-            frames = self.frames_after(self.index.landmarks[number], self._threads)
+            frames = self.frames_after(self.index.keyframes[number], self._threads)
             if not self.index.stamps_are_shown_order:
                 frames = _from_second_key(frames)
             first = next(frames, None)
@@ -85,7 +86,7 @@ class Reader:
 
 
 def _from_second_key(frames: Iterator[Decoded]) -> Iterator[Decoded]:
-    """Frames that lean on the group before a landmark are dropped; the next key frame shows how many."""
+    """Frames that lean on the group before a keyframe are dropped; the next key frame shows how many."""
     for key in islice(dropwhile(lambda decoded: not decoded.frame.key_frame, islice(frames, 1, None)), 1):
         yield key._replace(damaged=key.frame.is_corrupt)
     yield from frames

@@ -16,14 +16,14 @@ SEARCH_BYTES = 512 << 20  # how much of a file without a table of frames is sear
 def spread_frames(reader: Reader, count: int, start: float, end: float) -> Iterator[Decoded]:
     """Up to `count` frames between two stamps: key frames, and some after each where those are few."""
     index = reader.index
-    index.extend(lambda landmark: landmark.stamp >= start)
-    limit = SEARCH_BYTES + (index.landmarks[-1].position if index.landmarks else 0)
-    index.extend(lambda landmark: landmark.stamp >= end or landmark.position > limit)
+    index.extend(lambda keyframe: keyframe.stamp >= start)
+    limit = SEARCH_BYTES + (index.keyframes[-1].position if index.keyframes else 0)
+    index.extend(lambda keyframe: keyframe.stamp >= end or keyframe.position > limit)
     group, frames, reach = None, iter(list[Decoded]()), 1
     for target in np.linspace(start, max(start, min(end, index.last_stamp)), count):
-        here = bisect_right(index.landmarks, target, key=lambda landmark: landmark.stamp)
+        here = bisect_right(index.keyframes, target, key=lambda keyframe: keyframe.stamp)
         if here != group:
-            group, frames, reach = here, reader.frames_after(index.landmarks[here - 1] if here else None), 1
+            group, frames, reach = here, reader.frames_after(index.keyframes[here - 1] if here else None), 1
         chosen = None
         for chosen in islice((decoded for decoded in frames if decoded.stamp >= start), reach):
             if chosen.stamp >= target:

@@ -17,7 +17,7 @@ def stamped_sound(reader: Reader, start: float) -> Iterator[tuple[float, av.Audi
     video = reader.demuxer
     if not video.container.streams.audio or video.clock.counts_frames:
         return
-    earlier = [landmark for landmark in reader.index.landmarks if landmark.stamp <= start - LEAD]
+    earlier = [keyframe for keyframe in reader.index.keyframes if keyframe.stamp <= start - LEAD]
     with closing(Demuxer(video.opener)) as demuxer:
         demuxer.clock.step = video.clock.step
         for packet in demuxer.packets(earlier[-1] if earlier else None):

@@ -35,7 +35,7 @@ class WebVideo(VideoFile):
                 download(remote, where, cancelled)
             super().__init__(where, fps, threads)
             self.name, self.files = redact(url), ()
-            self.dating = date_recording(file_name, self._tags, self.duration or 0, None)
+            self.start_time = date_recording(file_name, self._tags, self.duration or 0, None)
             self._resources = resources.pop_all()
 
     def close(self) -> None:
