@@ -4,44 +4,58 @@ import math
 from collections.abc import Iterable
 from typing import Self
 
+import numpy as np
+
 from bgsub_app.analysis.analyser import Analyser, Records, Step
-from bgsub_app.analysis.dismissals import DismissalLog, Dismissed
+from bgsub_app.analysis.dismissals import DismissalLog, Dismissed, UntrackedChanges
 from bgsub_app.analysis.events import Event, EventFinder
+from bgsub_app.analysis.gaps import FrameClock
 from bgsub_app.analysis.regions import Region, find_regions
-from bgsub_app.analysis.tracker import Tracker
-from bgsub_app.images import Array
+from bgsub_app.analysis.tracker import Tracker, TrackerOutput
+from bgsub_app.analysis.working import WorkingFrame
+from bgsub_app.images import Array, Window, checked
 from bgsub_app.model.result import Result
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings, Zone
 from bgsub_app.sources import Frame, Source
 from bgsub_app.zones import zone_mask
 
+__all__ = ["Pipeline", "Step", "warm_start"]
+
 WARM_START_SAMPLES = 25
 
 
-__all__ = ["Pipeline", "Step", "warm_start"]
-
-
 class Pipeline:
-    """The caller owns the loop: `process` each frame in turn, then `finish`."""
+    """Model, regions, tracker, then analysers. The caller owns the loop: `process` each frame, then `flush`.
+
+    Args:
+        settings: They replace those of `subtractor`, if both are given.
+        subtractor: A model that has already learned; else a new one is made.
+        tracker: One with other parameters.
+        analysers: Called in order for each frame, after events have been found. `analysers` stays a list
+            that may be changed.
+    """
 
     def __init__(
         self,
         settings: Settings | None = None,
         subtractor: Subtractor | None = None,
         *,
+        tracker: Tracker | None = None,
         analysers: Iterable[Analyser] = (),
     ) -> None:
-        self.analysers = list(analysers)
-        self._log = DismissalLog()
         self.subtractor = subtractor or Subtractor(settings)
         if settings and settings != self.settings:
             self.settings = settings
+        self.tracker, self.analysers = tracker or Tracker(), list(analysers)
+        self._log = DismissalLog()
+        self._events = EventFinder(self._log)
+        self._built_in = self._events, UntrackedChanges(self._log)
+        self._clock = FrameClock()
+        self._last: Step | None = None
+        self._levels: Window | None = None
         self._zones_key: tuple[tuple[Zone, ...], tuple[int, ...]] | None = None
         self._zones: dict[str, Array] = {}
-        self._events = EventFinder()
-        self._tracker = Tracker((0, 0))
-        self._time = -math.inf
 
     @property
     def settings(self) -> Settings:
@@ -53,51 +67,47 @@ class Pipeline:
         self.subtractor.settings = settings
 
     def process(self, frame: Frame) -> Step:
-        """Time that runs backwards, as after a seek, ends all tracks and the present event."""
+        """Analyse the next frame. A gap in time, or time that runs backwards, first ends all that is open."""
         settings, result = self.settings, self.subtractor.apply(frame.image)
-        before = Records()
-        if self._time > -math.inf and (self._tracker.size != result.size or frame.time < self._time):
-            before = self.flush()
-        events, self._tracker.size = before.events, result.size
-        interval, self._time = frame.time - self._time if self._time > -math.inf else 0, frame.time
-        sightings = self._tracker.update(self._regions(result), frame.index, frame.time, settings.track_gap)
-        self._tracker.offer_crops(frame.image, frame.time)
-        undecided = self._tracker.undecided_since
-        if ended := self._events.update(sightings, frame.image, frame.time, undecided, settings):
-            events.append(ended)
-        objects = [seen for seen in sightings if seen.frame == frame.index]
-        step = Step(
-            settings=settings,
-            interval=interval,
-            tracks=before.tracks + self._tracker.ended,
+        interval, follows = self._clock.advance(frame.time, settings.event_gap)
+        is_break = self._last and not (follows and self._last.result.size == result.size)
+        before = self.flush() if is_break else Records()
+
+        working = self._working_frame(frame, interval, result)
+        tracked = self._logged(self.tracker.update(self._regions(result), working, settings))
+        objects = [seen for seen in tracked.observations if seen.time == frame.time]
+        self._last = step = Step(
             frame=frame,
             result=result,
+            settings=settings,
+            interval=interval,
             objects=objects,
-            sightings=sightings,
+            sightings=tracked.observations,
             activity=sum(seen.area for seen in objects) / math.prod(result.size),
-            events=events,
-            ongoing=self._events.ongoing,
-            settled=min(frame.time, undecided, self._events.undecided_since),
+            settled=min(frame.time, self.tracker.undecided_since),
+            tracks=tracked.ended,
         )
-        for analyser in self.analysers:
+        for analyser in (*self._built_in, *self.analysers):
             analyser.update(step)
+        step.events[:0], step.tracks[:0] = before.events, before.tracks
         return step
 
-    def finish(self) -> list[Event]:
-        """End all tracks, and return the event that was still going on, if any. The model is kept."""
-        return self.flush().events
-
     def flush(self) -> Records:
-        """End all tracks and the present event, and return them. The model is kept."""
-        ended, self._time = self._events.finish(), -math.inf
-        records = Records(events=[ended] if ended else [], tracks=self._tracker.flush())
-        for analyser in self.analysers:
+        """End all tracks and the present event, and return them. What has been learned is kept."""
+        records, self._last = Records(tracks=self._logged(self.tracker.flush()).ended), None
+        for analyser in (*self._built_in, *self.analysers):
             analyser.finish(records)
         return records
 
+    def finish(self) -> list[Event]:
+        """`flush`, for those who want only the event that was still going on, if any."""
+        return self.flush().events
+
     def dismissed(self) -> Dismissed:
         """What has been set aside so far, and why."""
-        return self._log.summary((), self._events.count)
+        return self._log.summary(
+            self.tracker.places, self._events.count + bool(self._last and self._last.ongoing)
+        )
 
     def close(self) -> None:
         """End the model's threads."""
@@ -108,6 +118,19 @@ class Pipeline:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _working_frame(self, frame: Frame, interval: float, result: Result) -> WorkingFrame:
+        image = checked(frame.image)
+        if image.dtype == np.uint8:
+            self._levels = None
+        elif not (self._levels and self._levels.holds(image)):
+            self._levels = Window.around(image)
+        return WorkingFrame(frame.index, frame.time, interval, image, result.working_mask, self._levels)
+
+    def _logged(self, tracked: TrackerOutput) -> TrackerOutput:
+        for rejection in tracked.rejected:
+            self._log.add(*rejection)
+        return tracked
 
     def _regions(self, result: Result) -> list[Region]:
         mask = result.working_mask

@@ -1,10 +1,14 @@
 """What changed in the picture but made no event: how often, why, and a few pictures."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import cv2
+
+from bgsub_app.analysis.analyser import Analyser, Step
 from bgsub_app.analysis.pictures import thumbnail
-from bgsub_app.analysis.regions import Box
+from bgsub_app.analysis.regions import Box, Region, find_regions, overlap
 from bgsub_app.images import Array
 
 Reason = Literal["light", "in_place", "too_brief", "too_small"]
@@ -19,8 +23,10 @@ REASONS: dict[Reason, str] = {
 EXAMPLES = 4  # for each reason
 EPISODE_GAP = 2.0  # seconds: dismissals closer than this count once, or a shower would count each drop
 PICTURE_GAIN = 1.2  # an episode's picture gives way only to a thing so much larger, which keeps copying rare
-SIZEABLE = 0.002  # share of the frame: larger than a drop, so it may have been a visitor
-BRIEF_PER_EVENT = 10  # with more sizeable but brief things for each event, the frame rate is suspect
+SIZEABLE = 0.003  # share of the frame: larger than a drop, so it may have been a visitor
+SAMPLE_INTERVAL = 0.25  # seconds between looks for light and for small things
+LEAST_LIGHT = 0.005  # share of the frame: a smaller change of light is not worth a mention
+BRIEF_PER_EVENT = 100  # with more sizeable but brief things for each event, the frame rate is suspect
 
 
 @dataclass(frozen=True)
@@ -108,3 +114,30 @@ class DismissalLog:
         )
         is_suspect = self._sizeable_but_brief > BRIEF_PER_EVENT * events
         return Dismissed(dict(self._counts), tuple(examples), places, is_suspect)
+
+
+class UntrackedChanges(Analyser):
+    """Logs what never reaches the tracker: changes of light, and regions under `min_area`."""
+
+    def __init__(self, log: DismissalLog) -> None:
+        self._log, self._time = log, -math.inf
+
+    def update(self, step: Step) -> None:
+        if abs(step.frame.time - self._time) < SAMPLE_INTERVAL - step.interval / 2:
+            return
+        self._time, result = step.frame.time, step.result
+        if any(seen.moving for seen in step.objects):  # shadows and loose pieces belong to an event
+            return
+        light, mask = result.working_light, result.working_mask
+        if cv2.countNonZero(light) >= LEAST_LIGHT * light.size:
+            self._add("light", find_regions(light, light, result.size, LEAST_LIGHT), step)
+        largest = step.settings.min_area * math.prod(result.size)
+        self._add(
+            "too_small", [each for each in find_regions(mask, mask, result.size) if each.area < largest], step
+        )
+
+    def _add(self, reason: Reason, regions: list[Region], step: Step) -> None:
+        apart = (each for each in regions if not any(overlap(each.box, seen.box) for seen in step.objects))
+        if region := next(apart, None):
+            time, share = step.frame.time, region.area / math.prod(step.result.size)
+            self._log.add(reason, time, time, Glimpse(time, region.box, share, step.frame.image))

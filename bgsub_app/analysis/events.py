@@ -1,21 +1,35 @@
-"""Events: the stretches of time in which there are objects."""
+"""Events: the stretches of time in which objects move."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from bgsub_app.analysis.analyser import Analyser, Records, Step
+from bgsub_app.analysis.dismissals import DismissalLog, Glimpse, Reason
 from bgsub_app.analysis.pictures import thumbnail
 from bgsub_app.analysis.regions import Box, enclosing
-from bgsub_app.analysis.tracks import TrackedObject
+from bgsub_app.analysis.tracks import Track, TrackedObject
 from bgsub_app.images import Array
-from bgsub_app.settings import Settings
+
+PROBATION = (
+    15.0  # seconds: if nothing travels, an event is announced only once a screen would have been learned
+)
+SETTLING = 0.5  # seconds after its last seen motion at which an object that stays is taken to have stopped
 
 
 @dataclass(frozen=True)
 class Event:
-    """From the first frame with an object to the first frame without one, in seconds.
+    """From the first frame with a moving object until the last has gone or stopped. Times are in seconds.
 
-    At `peak` the objects cover most of the frame: the share `activity`, within `box`.
-    `thumbnail` is that frame, small, in BGR.
+    Attributes:
+        number: From 1.
+        peak: The time at which its objects cover most of the frame.
+        activity: The share that they cover then.
+        box: Where they are then, in the input's pixels.
+        tracks: How many tracks took part.
+        zones: The zones that they touched.
+        thumbnail: The frame at the peak: BGR uint8, at most 400 pixels a side.
+        track_numbers: Those tracks. One that rests and moves again is in several events.
     """
 
     number: int
@@ -30,67 +44,100 @@ class Event:
     track_numbers: tuple[int, ...] = ()
 
 
-class EventFinder:
-    """Joins neighbouring bursts of activity and drops those that are too short."""
+class EventFinder(Analyser):
+    """Joins the stretches in which tracks move. An event is kept if one track alone was seen long enough."""
 
-    def __init__(self) -> None:
-        self._event: Event | None = None
+    def __init__(self, log: DismissalLog) -> None:
         self.count = 0
-        self._tracks: set[int] = set()
-        self._busy = False
-        self._idle = 0.0  # seconds within the event without objects
-        self._long_enough = False
+        self._log = log
+        self._event: Event | None = None
+        self._is_kept = False
+        self._backers: set[int] = (
+            set()
+        )  # tracks that were seen long enough, unless they proved to be in place
+        self._objection: Reason = "too_brief"
+        self._ended = -math.inf  # the end of the last event
+        self._seconds: dict[int, float] = {}  # for which each of the event's tracks has been moving
+        self._until: dict[int, float] = {}  # when each track that has not ended was last active
+        self._floor = -math.inf  # the same, for all that have ended
+        self._present: list[int] = []  # the tracks that were moving in the frame before
 
-    @property
-    def ongoing(self) -> Event | None:
-        """The event so far, once it is sure to be kept."""
-        return self._event if self._long_enough else None
+    def update(self, step: Step) -> None:
+        now, settings = step.frame.time, step.settings
+        self._until |= dict.fromkeys(self._present, now)  # a frame lasts until the next
+        for seen in step.objects:
+            if not seen.moving and seen.moved is not None and seen.track in self._until:
+                self._until[seen.track] = min(self._until[seen.track], seen.moved + SETTLING)
+        self._forget(step.tracks)
+        self._update_end()
 
-    @property
-    def undecided_since(self) -> float:
-        """The start of a burst that may yet become an event."""
-        return self._event.start if self._event and not self._long_enough else math.inf
+        moving = [seen for seen in step.sightings if seen.moving]
+        onset = min((self._onset(seen, settings.still_seconds) for seen in moving), default=now)
+        is_quiet = self._event and min(onset, step.settled) - self._event.end > settings.event_gap
+        if is_quiet and not any(seen.track in self._until for seen in moving):
+            self._close(step)
+        if moving:
+            self._extend(moving, onset, step)
+        self._present = [seen.track for seen in moving if seen.time == now]
+        self._forget(step.tracks)  # again, for one that was confirmed only as it ended
 
-    def update(
-        self, sightings: list[TrackedObject], image: Array, time: float, undecided: float, settings: Settings
-    ) -> Event | None:
-        """Take the tracker's sightings and its `undecided_since`. Returns the event that ended, if any."""
-        sightings = [seen for seen in sightings if seen.moving]
-        if self._event and self._busy:
-            self._event = replace(self._event, end=time)
-        if self._event and self._event.end - self._event.start - self._idle >= settings.min_event - 1e-6:
-            self._long_enough = True
-        onset = min((seen.time for seen in sightings), default=time)
-        ended = None
-        if self._event and min(onset, undecided) - self._event.end > settings.event_gap:
-            ended = self.finish()
-        self._busy = bool(sightings)
-        if sightings:
-            self._extend(sightings, image, time, onset)
-        return ended
+        if self._is_kept:
+            step.ongoing = self._event
+        elif self._event:
+            step.settled = min(step.settled, self._event.start)
 
-    def finish(self) -> Event | None:
-        """End the present event, if there is one."""
-        ended = self.ongoing
-        self.count += ended is not None
-        self._event, self._busy, self._idle, self._long_enough = None, False, 0.0, False
-        self._tracks.clear()
-        return ended
+    def finish(self, records: Records) -> None:
+        self._forget(records.tracks)
+        self._close(records)
+        self._ended = -math.inf
 
-    def _extend(self, sightings: list[TrackedObject], image: Array, time: float, onset: float) -> None:
-        present = [seen for seen in sightings if seen.time == time]
-        activity = sum(seen.area for seen in present) / math.prod(image.shape[:2])
-        event = self._event or Event(self.count + 1, onset, onset, time, 0.0, (0, 0, 0, 0), 0, (), image)
+    def _onset(self, seen: TrackedObject, still_seconds: float) -> float:
+        """An object that moves soon after it has appeared counts from when it appeared."""
+        is_new = seen.track not in self._seconds and seen.time - seen.since <= still_seconds
+        return seen.since if is_new and seen.since >= self._ended else seen.time
+
+    def _forget(self, ended: Sequence[Track]) -> None:
+        for track in ended:
+            self._floor = max(self._floor, self._until.pop(track.number, -math.inf))
+            if track.in_place and track.number in self._seconds:
+                self._backers.discard(track.number)
+                self._objection = "in_place"
+
+    def _update_end(self) -> None:
+        if self._event and (end := max([self._floor, *self._until.values()])) != self._event.end:
+            self._event = replace(self._event, end=end)
+
+    def _extend(self, moving: Sequence[TrackedObject], onset: float, step: Step) -> None:
+        now, image = step.frame.time, step.frame.image
+        event = self._event or Event(self.count + 1, onset, now, now, 0.0, (0, 0, 0, 0), 0, (), image)
+        for seen in moving:
+            before = self._seconds.get(seen.track, seen.time - self._onset(seen, step.settings.still_seconds))
+            self._seconds[seen.track] = before + step.interval
+            self._until[seen.track] = seen.time
+            if self._seconds[seen.track] >= step.settings.min_event - 1e-6:
+                self._backers.add(seen.track)
+                self._is_kept |= seen.travelled or seen.time - seen.since >= PROBATION
+        if len(self._seconds) > event.tracks:
+            event = replace(event, tracks=len(self._seconds), track_numbers=tuple(sorted(self._seconds)))
+        latest = max(seen.time for seen in moving)
+        present = [seen for seen in moving if seen.time == latest]
+        activity = sum(seen.area for seen in present) / math.prod(step.result.size)
         if activity > event.activity:
             box = enclosing([seen.box for seen in present])
-            event = replace(event, peak=time, activity=activity, box=box, thumbnail=thumbnail(image))
-        self._tracks.update(seen.track for seen in sightings)
-        self._idle += max(onset - event.end, 0)
-        self._event = replace(
-            event,
-            start=min(event.start, onset),
-            end=time,
-            tracks=len(self._tracks),
-            track_numbers=tuple(sorted(self._tracks)),
-            zones=tuple(sorted({*event.zones, *(name for seen in sightings for name in seen.zones)})),
-        )
+            event = replace(event, peak=latest, activity=activity, box=box, thumbnail=thumbnail(image))
+        zones = tuple(sorted({*event.zones, *(name for seen in moving for name in seen.zones)}))
+        self._event = replace(event, start=min(event.start, onset), zones=zones)
+        self._update_end()
+
+    def _close(self, records: Records) -> None:
+        if event := self._event:
+            self._ended = event.end
+            if self._is_kept or self._backers:
+                self.count += 1
+                records.events.append(event)
+            else:
+                glimpse = Glimpse(event.peak, event.box, event.activity, event.thumbnail)
+                self._log.add(self._objection, event.start, event.end, glimpse)
+        self._event, self._is_kept, self._floor = None, False, -math.inf
+        self._seconds, self._until, self._present = {}, {}, []
+        self._backers, self._objection = set(), "too_brief"

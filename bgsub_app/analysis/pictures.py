@@ -25,7 +25,7 @@ def crop(image: Array, box: Box) -> Array:
 def shrink(image: Array, size: tuple[int, int]) -> Array:
     """A copy of this width and height."""
     # Averaging is quick only for whole ratios, so sample at twice the size first.
-    double = cv2.resize(image, (2 * size[0], 2 * size[1])) if image.shape[1::-1] != size else image
+    double = cv2.resize(image, (2 * size[0], 2 * size[1])) if image.shape[1] > 2 * size[0] else image
     return cv2.resize(double, size, interpolation=cv2.INTER_AREA)
 
 

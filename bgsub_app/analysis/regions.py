@@ -1,5 +1,6 @@
 """Connected regions of a mask, measured in the pixels of the input."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from bgsub_app.images import Array
 
-MAX_REGIONS = 1000
+MAX_REGIONS = 1000  # a frame: the largest are kept, which bounds the cost of a blizzard
 
 Point = tuple[float, float]
 Box = tuple[int, int, int, int]
@@ -23,6 +24,16 @@ class Region:
     area: float
     probability: float
     zones: tuple[str, ...]
+
+    @property
+    def length(self) -> float:
+        """The diagonal of its box."""
+        return math.hypot(self.box[2], self.box[3])
+
+    def touches_edge(self, size: tuple[int, int]) -> bool:
+        """Whether the edge of a frame of this width and height may cut it off."""
+        left, top, width, height = self.box
+        return min(left, top, size[0] - left - width, size[1] - top - height) <= 0
 
 
 def find_regions(
@@ -82,6 +93,11 @@ def enclosing(boxes: Sequence[Box]) -> Box:
     left, top = min(box[0] for box in boxes), min(box[1] for box in boxes)
     right, bottom = max(x + w for x, _, w, _ in boxes), max(y + h for _, y, _, h in boxes)
     return left, top, right - left, bottom - top
+
+
+def overlap(one: Box, other: Box) -> bool:
+    """Whether two boxes overlap or touch."""
+    return all(-other[axis + 2] <= other[axis] - one[axis] <= one[axis + 2] for axis in (0, 1))
 
 
 def _outer_borders(mask: Array, least: float) -> list[tuple[Sequence[int], list[int]]]:

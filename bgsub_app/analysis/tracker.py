@@ -1,200 +1,168 @@
-"""Regions followed from frame to frame, and the test that tells an object from a flicker."""
+"""Regions followed from frame to frame."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from bgsub_app.analysis.regions import Point, Region, enclosing, union
-from bgsub_app.analysis.tracks import Track, TrackedObject, TrackHistory
+from bgsub_app.analysis.association import Association
+from bgsub_app.analysis.dismissals import Glimpse, Reason
+from bgsub_app.analysis.parameters import TrackerParameters
+from bgsub_app.analysis.places import PlaceMap
+from bgsub_app.analysis.precipitation import Precipitation
+from bgsub_app.analysis.regions import Box, Region, overlap, union
+from bgsub_app.analysis.target import Target
+from bgsub_app.analysis.tracks import Track, TrackedObject
+from bgsub_app.analysis.working import WorkingFrame
 from bgsub_app.images import Array
+from bgsub_app.settings import Settings
 
-_PROBATION = (
-    2.0  # seconds that a certain region must last if it goes nowhere; a doubtful one, up to 5 times that
-)
-_TRAVEL_SIGHTINGS = 6  # specks line up by chance over three frames, hardly ever over six
-_PRESENCE = 0.005  # share of the frame times seconds: a hundredth of it for half a second
-_LARGE = 0.025  # more of the frame is no better evidence, or a flash would count
-_TOP_SPEED = 1.5  # frame diagonals a second
-_PIECE_GAP = 0.3  # of an object's length
-_LOOK_AHEAD = 0.5  # seconds
-_FADED_AREA, _FADED_PROBABILITY = 0.25, 0.7  # the area is a share of the object's largest
+__all__ = ["Tracker", "TrackerOutput", "TrackerParameters"]
 
 
-class _Track:
-    """A candidate until it has a number."""
+@dataclass
+class TrackerOutput:
+    """Observations of objects, the tracks that ended, and each rejection's reason, start, end and view."""
 
-    def __init__(self, region: Region, frame: int, time: float) -> None:
-        self.number: int | None = None
-        self.region, self.time, self.since = region, time, time
-        self.velocity = (0.0, 0.0)
-        self.misses = 0
-        self.persistence = self.presence = self.largest = 0.0
-        self.unreported = [(region, frame, time)]
-        self.history: TrackHistory | None = None
-
-    @property
-    def is_new(self) -> bool:
-        return self.number is None and len(self.unreported) == 1
-
-    def see(self, region: Region, frame: int, time: float) -> None:
-        if time > self.time:
-            (x, y), (old_x, old_y), (u, v) = region.centroid, self.region.centroid, self.velocity
-            # A sudden change of size moves the centroid though the object has not moved.
-            alike = min(region.area, self.region.area) / max(region.area, self.region.area)
-            trust = 1.0 if self.is_new else 0.5 * alike**2
-            elapsed = time - self.time
-            self.velocity = u + trust * ((x - old_x) / elapsed - u), v + trust * ((y - old_y) / elapsed - v)
-        if self.number is not None:
-            self.misses = 0
-        self.region, self.time = region, time
-        self.unreported.append((region, frame, time))
-
-    def shift(self, time: float) -> Point:
-        return self.velocity[0] * (time - self.time), self.velocity[1] * (time - self.time)
-
-    def weigh(self, frame_area: int, interval: float) -> bool:
-        """Add the latest sighting to a candidate's evidence, and tell whether that is enough.
-
-        Leaves flicker on the spot and specks come and go. An object lasts, is large or travels.
-        """
-        self.persistence += max(2 * self.region.probability - 1, 0.2) * interval
-        self.presence += min(self.region.area / frame_area, _LARGE) * interval
-        lasts = len(self.unreported) >= 3 and self.persistence >= _PROBATION
-        return lasts or self.presence >= _PRESENCE or self._has_travelled()
-
-    def _has_travelled(self) -> bool:
-        """By more than its length, and in both halves of its life: one jump may be a mix-up of two things."""
-        if len(self.unreported) < _TRAVEL_SIGHTINGS:
-            return False
-        first, middle, last = (self.unreported[place][0] for place in (0, len(self.unreported) // 2, -1))
-        length = max(math.hypot(*region.box[2:]) for region in (first, middle, last))
-        a, b, c = first.centroid, middle.centroid, last.centroid
-        return min(math.dist(a, c), 3 * math.dist(a, b), 3 * math.dist(b, c)) >= 1.5 * length
-
-    def is_lost(self, time: float, gap: float) -> bool:
-        if self.number is None:
-            return 3 * self.misses > len(self.unreported)
-        return self.misses > 0 and time - self.time > gap
-
-    def report(self, number: int) -> list[TrackedObject]:
-        self.number = number
-        self.history = self.history or TrackHistory(number)
-        self.largest = max(self.largest, self.region.area)
-        faded = self.region.area < _FADED_AREA * self.largest and self.region.probability < _FADED_PROBABILITY
-        objects = []
-        for region, frame, time in self.unreported:
-            self.history.add(region, time)
-            objects.append(
-                TrackedObject(
-                    **vars(region),
-                    track=number,
-                    frame=frame,
-                    time=time,
-                    since=self.since,
-                    trail=tuple(self.history.trail),
-                    moving=not faded,
-                )
-            )
-        self.unreported.clear()
-        return objects
+    observations: list[TrackedObject] = field(default_factory=list)
+    ended: list[Track] = field(default_factory=list)
+    rejected: list[tuple[Reason, float, float, Glimpse]] = field(default_factory=list)
 
 
 class Tracker:
-    """Gives each object a number that it keeps through rests and short gaps."""
+    """Gives each object a number that it keeps through rests and short gaps, and that is never used again.
 
-    def __init__(self, size: tuple[int, int]) -> None:
-        self.size = size
-        self._tracks: list[_Track] = []
+    Each region that no track claims starts a candidate, which is confirmed or rejected by its behaviour.
+
+    Args:
+        parameters: Its constants.
+        association: What assigns regions to tracks.
+
+    Attributes:
+        undecided_since: No observation, and no start of a motion, from before this time is still to come.
+    """
+
+    def __init__(
+        self, parameters: TrackerParameters | None = None, association: Association | None = None
+    ) -> None:
+        self.parameters = parameters or TrackerParameters()
+        self.undecided_since = math.inf
+        self._association = association or Association(self.parameters)
+        self._weather = Precipitation()
+        self._places: PlaceMap | None = None
+        self._targets: list[Target] = []
         self._numbers = count(1)
-        self._time = math.inf
-        self.ended: list[Track] = []
-
-    def flush(self) -> list[Track]:
-        ended = [track.history.record() for track in self._tracks if track.history]
-        self._tracks, self._time = [], math.inf
-        return ended
-
-    def offer_crops(self, image: Array, time: float) -> None:
-        for track in self._tracks:
-            if track.history and track.time == time:
-                track.history.offer_crop(track.region, time, image)
 
     @property
-    def undecided_since(self) -> float:
-        """No sighting earlier than this time will be reported any more."""
-        return min((track.since for track in self._tracks if track.number is None), default=math.inf)
+    def places(self) -> tuple[Box, ...]:
+        """Where things were ignored for changing in place, in the input's pixels."""
+        return self._places.boxes() if self._places else ()
 
-    def update(self, regions: list[Region], frame: int, time: float, gap: float) -> list[TrackedObject]:
-        """The objects in this frame, with the earlier sightings of any that has only now proved to be one."""
-        self.ended = [t.history.record() for t in self._tracks if t.history and t.is_lost(time, gap)]
-        self._tracks = [track for track in self._tracks if not track.is_lost(time, gap)]
-        parts, newcomers = self._assign(regions, time)
-        for track in self._tracks:
-            if found := parts.get(track):
-                track.see(union(found), frame, time)
+    def update(self, regions: Sequence[Region], frame: WorkingFrame, settings: Settings) -> TrackerOutput:
+        """Take a frame's regions. An object that is confirmed only now brings its earlier observations."""
+        out, places = TrackerOutput(), self._learn_places(frame)
+        self._weather.update(frame.time)
+        self._retire(frame, places, settings, out)
+        seen = self._follow(regions, frame, places)
+        for target in seen:
+            target.watch(frame, places, self._weather)
+            if not target.is_confirmed and target.is_object(frame, self._weather, settings):
+                target.confirm(next(self._numbers))
+            if target.history:
+                target.history.offer_crop(target.region, frame.time, frame.image)
+                out.observations += target.report(settings.still_seconds)
+        _take_glimpses(seen, frame)
+
+        self.undecided_since = math.inf
+        for target in self._targets:
+            may_start = target.activity.moved is None and frame.time - target.since < settings.still_seconds
+            if may_start or not target.is_confirmed:
+                self.undecided_since = min(self.undecided_since, target.since)
+                continue
+            _reject(target, out)
+            if target.is_hidden:
+                self.undecided_since = min(self.undecided_since, target.time)
+        return out
+
+    def flush(self) -> TrackerOutput:
+        """End all tracks. The places that were learned are kept."""
+        out = TrackerOutput()
+        for target in self._targets:
+            _end(target, out)
+        self._targets, self.undecided_since = [], math.inf
+        return out
+
+    def _learn_places(self, frame: WorkingFrame) -> PlaceMap:
+        if not self._places or not self._places.fits(frame):
+            self._places = PlaceMap(frame)
+        elif self._places.is_due(frame):
+            threads = [target.region.box for target in self._targets if target.is_thread]
+            travellers = [target.region.box for target in self._targets if target.has_arrived]
+            self._places.sample(frame, threads, travellers)
+        return self._places
+
+    def _retire(self, frame: WorkingFrame, places: PlaceMap, settings: Settings, out: TrackerOutput) -> None:
+        targets, self._targets = self._targets, []
+        for target in targets:
+            if not target.is_over(frame.time, places, settings):
+                self._targets.append(target)
+                continue
+            if target.is_waiting and target.usual_area > self._weather.flake_area:  # it fell alone
+                target.confirm(next(self._numbers))
+                out.observations += target.report(settings.still_seconds)
+            if target.is_coherent and target.misses and target.activity.moved is None and target.has_stayed:
+                places.add_flash(target.region.box, frame)
+            _end(target, out)
+
+    def _follow(self, regions: Sequence[Region], frame: WorkingFrame, places: PlaceMap) -> list[Target]:
+        """Continue targets and begin new ones. Returns those that are in this frame."""
+        areas = np.array([region.area for region in regions])
+        in_place = np.array([not places.is_young and places.unrest(each, frame) for each in regions], bool)
+        parts = self._association.assign(
+            self._targets, regions, in_place | (areas <= self._weather.flake_area), frame
+        )
+        unclaimed, unexplained = np.ones(len(regions), bool), ~in_place
+        for row, columns in parts.items():
+            unclaimed[columns] = False
+            unexplained[columns] &= not self._targets[row].is_confirmed
+        rivals = self._association.lookalikes(areas, areas[unexplained]) - unexplained
+
+        for row, target in enumerate(self._targets):
+            if columns := parts.get(row, []):
+                whole = union([regions[column] for column in columns])
+                target.observe(whole, frame, int(rivals[columns[0]]))
             else:
-                track.misses += 1
-        born = [_Track(region, frame, time) for region in newcomers]
-        self._tracks += born
-
-        objects = []
-        interval, self._time = max(time - self._time, 0), time
-        for track in (*parts, *born):
-            if track.number or track.weigh(math.prod(self.size), interval):
-                objects += track.report(track.number or next(self._numbers))
-        return objects
-
-    def _assign(self, regions: list[Region], time: float) -> tuple[dict[_Track, list[Region]], list[Region]]:
-        """Each track's regions, and the regions that belong to none."""
-        if not (regions and self._tracks):
-            return {}, regions
-        affinity = self._affinity(regions, time)
-        pairs = zip(*linear_sum_assignment(affinity, maximize=True), strict=True)
-        owners = {column: self._tracks[row] for row, column in pairs if affinity[row, column] > 0}
-        parts = {track: [regions[column]] for column, track in owners.items()}
-        objects = [track for track in parts if track.number]
-        newcomers: list[Region] = []
-        for region in (region for column, region in enumerate(regions) if column not in owners):
-            wholes = [track for track in objects if self._is_piece(region, parts[track][0], track, time)]
-            (parts[wholes[0]] if wholes else newcomers).append(region)
-        return parts, newcomers
-
-    def _is_piece(self, region: Region, body: Region, track: _Track, time: float) -> bool:
-        """Whether a new region is near an object's body, and where the object was expected.
-
-        One just ahead is its front, coming out from behind a post, unless it is entering the frame.
-        """
-        both = enclosing([region.box, body.box])
-        if max(both[side] - region.box[side] - body.box[side] for side in (2, 3)) > _PIECE_GAP * max(
-            body.box[2:]
-        ):
-            return False
-        left, top, width, height = region.box
-        is_entering = min(left, top, self.size[0] - left - width, self.size[1] - top - height) <= 0
-        (x, y), (left, top, width, height) = region.centroid, track.region.box
-        shifts = track.shift(time), track.shift(time if is_entering else time + _LOOK_AHEAD)
-        (least_x, most_x), (least_y, most_y) = map(sorted, zip(*shifts, strict=True))
-        return least_x <= x - left < most_x + width and least_y <= y - top < most_y + height
-
-    def _affinity(self, regions: list[Region], time: float) -> Array:
-        """Tracks x regions: 1 for the expected size in the expected place, 0 for out of reach."""
-        diagonal = math.hypot(*self.size)
-        x, y, radius, area = np.array([_measures(region) for region in regions]).T
-        known = np.array([(*_measures(track.region), *track.shift(time)) for track in self._tracks])
-        old_x, old_y, old_radius, old_area, dx, dy = known.T[..., None]
-        states = np.array([(time - track.time, track.is_new, bool(track.number)) for track in self._tracks])
-        elapsed, is_new, is_object = states.T[..., None]
-        alike = np.minimum(area, old_area) / np.maximum(area, old_area)
-        # A track seen once may have gone anywhere, an object may have stopped, a candidate may only swerve.
-        anywhere = np.minimum(_TOP_SPEED * elapsed, 0.25) * diagonal
-        leeway = np.where(is_new, anywhere, np.hypot(dx, dy) * np.where(is_object, 1, 0.3))
-        reach = radius + old_radius + leeway * alike
-        distance = np.hypot(x - old_x - dx, y - old_y - dy)
-        affinity: Array = np.maximum(1 - distance / reach, 0) * np.sqrt(alike) * (1 + is_object) / 2
-        return affinity
+                target.misses += 1
+        seen = [self._targets[row] for row in parts]
+        born = [
+            Target(regions[column], frame.time, self.parameters)
+            for column in np.flatnonzero(unclaimed).tolist()
+        ]
+        self._targets += born
+        return seen + born
 
 
-def _measures(region: Region) -> tuple[float, float, float, float]:
-    return *region.centroid, math.hypot(*region.box[2:]) / 2, region.area
+def _take_glimpses(seen: list[Target], frame: WorkingFrame) -> None:
+    """Note the best view of each candidate. Only the largest holds on to the frame, to bound memory."""
+    objects = [each.region.box for each in seen if each.is_confirmed and each.activity.moved is not None]
+    image: Array | None = frame.image
+    for target in sorted(seen, key=lambda each: -each.region.area):
+        box, share = target.region.box, target.region.area / frame.area
+        if not (target.is_confirmed or any(overlap(box, other) for other in objects)):  # else a part of one
+            if not target.glimpse or share > target.glimpse.share:
+                target.glimpse = Glimpse(frame.time, box, share, image)
+            image = None
+
+
+def _end(target: Target, out: TrackerOutput) -> None:
+    _reject(target, out)
+    if target.history:
+        out.ended.append(target.history.record(in_place=target.is_in_place and not target.has_arrived))
+
+
+def _reject(target: Target, out: TrackerOutput) -> None:
+    if target.glimpse:
+        out.rejected.append((target.objection, target.since, target.time, target.glimpse))
+    target.glimpse = None

@@ -29,6 +29,7 @@ class TrackedObject(Region):
         trail: Its latest centroids, oldest first.
         moving: Whether it has moved within `still_seconds`, and so keeps an event going.
         moved: When it last moved; None if it never has.
+        travelled: Whether it has gone some way, and not only within a place that changes by itself.
     """
 
     track: int
@@ -38,6 +39,7 @@ class TrackedObject(Region):
     trail: tuple[Point, ...]
     moving: bool = True
     moved: float | None = None
+    travelled: bool = True
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,7 @@ class Track:
         crops: Up to three pictures of it, the best first: large, certain and not cut off.
         zones: The zones that it touched.
         frames: In how many frames it was seen.
+        in_place: It was ended because it turned out to be a change in place, such as a screen.
     """
 
     number: int
@@ -70,6 +73,7 @@ class Track:
     crops: tuple[Crop, ...] = field(repr=False)
     zones: tuple[str, ...]
     frames: int
+    in_place: bool = False
 
 
 class TrackHistory:
@@ -96,17 +100,16 @@ class TrackHistory:
 
     def offer_crop(self, region: Region, time: float, image: Array) -> None:
         """Keep this view of the object if it is among the best."""
-        left, top, width, height = region.box
-        is_cut_off = min(left, top, image.shape[1] - left - width, image.shape[0] - top - height) <= 0
+        is_cut_off = region.touches_edge((image.shape[1], image.shape[0]))
         quality = region.area * region.probability * (CUT_OFF_QUALITY if is_cut_off else 1)
-        rivals = [kept for kept in self._crops if time - kept[1].time < CROP_SPACING]
+        rivals = [kept for kept in self._crops if abs(time - kept[1].time) < CROP_SPACING]
         rivals = rivals or self._crops[CROPS - 1 :]
         if all(quality > CROP_GAIN * other for other, _ in rivals):
             others = [kept for kept in self._crops if kept not in rivals]
             new = quality, Crop(time, region.box, crop(image, region.box))
             self._crops = sorted([*others, new], key=lambda kept: -kept[0])
 
-    def record(self) -> Track:
+    def record(self, *, in_place: bool = False) -> Track:
         crops = tuple(kept for _, kept in self._crops)
         start, end, zones = self._path[0][0], self._path[-1][0], tuple(sorted(self._zones))
-        return Track(self.number, start, end, np.array(self._path), crops, zones, self._frames)
+        return Track(self.number, start, end, np.array(self._path), crops, zones, self._frames, in_place)

@@ -3,10 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from bgsub_app import Settings
 from bgsub_app.analysis.regions import Region
-from bgsub_app.analysis.tracker import Tracker
+from bgsub_app.analysis.tracker import Tracker, TrackerParameters
+from bgsub_app.analysis.tracks import PATH_POINTS, TrackHistory
+from bgsub_app.analysis.working import WorkingFrame
 
 FPS = 25
+BLANK = np.zeros((360, 640), np.uint8)
 
 
 def block(x, y, width=20, height=None):
@@ -16,11 +20,13 @@ def block(x, y, width=20, height=None):
     )
 
 
-def follow(regions_at, frames, gap=1.0, fps=FPS):
+def follow(regions_at, frames, gap=1.0, fps=FPS, parameters=None):
     """Each track's sightings."""
-    tracker, tracks = Tracker((640, 360)), {}
+    tracker, tracks = Tracker(parameters), {}
+    settings = Settings(track_gap=gap)
     for frame in range(frames):
-        for seen in tracker.update(regions_at(frame), frame, frame / fps, gap):
+        working = WorkingFrame(frame, frame / fps, 1 / fps, BLANK, BLANK)
+        for seen in tracker.update(regions_at(frame), working, settings).observations:
             tracks.setdefault(seen.track, []).append(seen)
     return list(tracks.values())
 
@@ -127,3 +133,34 @@ def test_leaves_that_flicker_on_the_spot_are_not_objects():
         return [block(*place + random.normal(0, 1.5, 2), int(random.integers(5, 12))) for place in lit]
 
     assert not follow(regions, 1500)
+
+
+def test_parameters_can_be_passed_in():
+    def regions(n):
+        return [block(100, 100, 8)]
+
+    assert not follow(regions, 30)
+    assert follow(regions, 30, parameters=TrackerParameters(confirmation_time=1))
+
+
+@pytest.mark.parametrize("frames", [1, 2, PATH_POINTS - 1, PATH_POINTS, PATH_POINTS + 1, 20_001])
+def test_a_path_of_any_length_is_bounded_even_and_keeps_both_ends(frames):
+    history = TrackHistory(1)
+    for frame in range(frames):
+        history.add(block(frame, 100), frame)
+    track = history.record()
+    assert (track.start, track.end, track.frames) == (0, frames - 1, frames)
+    assert min(frames, PATH_POINTS // 2) <= len(track.path) <= PATH_POINTS
+    assert len(set(np.diff(track.path[:-1, 0]))) <= 1
+    assert (track.path[:, 1] == track.path[:, 0]).all()
+
+
+def test_the_best_crops_are_large_whole_and_apart_in_time():
+    history = TrackHistory(1)
+    views = {0: block(30, 100, 60), 2: block(99, 99, 40), 2.5: block(99, 99, 50), 4: block(99, 99, 35)}
+    for time, region in (views | {6: block(99, 99, 44), 8: block(99, 99, 10)}).items():
+        history.add(region, time)
+        history.offer_crop(region, time, np.full_like(BLANK, 10 * time))
+    crops = history.record().crops
+    assert [(crop.time, crop.image.max()) for crop in crops] == [(2.5, 25), (6, 60), (4, 40)]
+    assert crops[0].image.shape == (60, 60, 3)

@@ -1,0 +1,31 @@
+"""The evidence that a thing which goes nowhere is an object: it lasts, or it is large."""
+
+from bgsub_app.analysis.parameters import TrackerParameters
+from bgsub_app.analysis.regions import Region
+from bgsub_app.analysis.working import WorkingFrame
+
+
+class Evidence:
+    """`seconds` is the time for which the thing has been seen."""
+
+    def __init__(self, parameters: TrackerParameters) -> None:
+        self._parameters = parameters
+        self.seconds = self._persistence = self._presence = 0.0
+
+    def add(self, region: Region, frame: WorkingFrame) -> None:
+        p, interval = self._parameters, min(frame.interval, self._parameters.longest_interval)
+        self.seconds += interval
+        self._persistence += max(2 * region.probability - 1, p.least_certainty) * interval
+        self._presence += region.area / frame.area * interval
+
+    def start_over(self) -> None:
+        """What stood here has given way to something else, so it has not lasted."""
+        self._persistence = self._presence = 0.0
+
+    @property
+    def lasts(self) -> bool:
+        return self._persistence >= self._parameters.confirmation_time
+
+    @property
+    def is_large(self) -> bool:
+        return self._presence >= self._parameters.presence

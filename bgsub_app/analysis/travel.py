@@ -1,0 +1,68 @@
+"""Whether a thing has gone somewhere, which digits, leaves and screens never do."""
+
+import math
+
+from bgsub_app.analysis.parameters import TrackerParameters
+from bgsub_app.analysis.regions import Box, Point, Region
+from bgsub_app.analysis.working import WorkingFrame
+
+
+class Journey:
+    """Adds up a track's steps, in pixels.
+
+    Attributes:
+        displacement: From its first centroid to its latest.
+        path: The length of the way between them.
+    """
+
+    def __init__(self, region: Region, parameters: TrackerParameters) -> None:
+        self._parameters = parameters
+        self._first = self._last = region
+        self._steps = 0
+        self._longest_step = 0.0
+        self._longest_thing = region.length
+        self.displacement: Point = (0.0, 0.0)
+        self.path = 0.0
+
+    def add(self, region: Region) -> None:
+        step = math.dist(region.centroid, self._last.centroid)
+        self._steps, self._last, self.path = self._steps + 1, region, self.path + step
+        self._longest_step = max(self._longest_step, step)
+        self._longest_thing = max(self._longest_thing, region.length)
+        (x, y), (first_x, first_y) = region.centroid, self._first.centroid
+        self.displacement = x - first_x, y - first_y
+
+    def has_travelled(self, frame: WorkingFrame, *, is_body: bool) -> bool:
+        """By more than its length, or for a body by a good part of it; and not in one jump."""
+        p, distance = self._parameters, math.hypot(*self.displacement)
+        is_low_rate = frame.interval >= p.low_rate_interval
+        if self._steps + 1 < (p.low_rate_frames if is_low_rate else p.travel_frames):
+            return False
+        if is_low_rate:  # a hop may well lead back to near the start
+            return (
+                self.path - self._longest_step >= p.travel * self._longest_thing
+                and distance >= self._longest_thing
+            )
+        if self._longest_step > p.longest_step * distance:
+            return False
+        if distance >= p.travel * self._longest_thing:
+            return True
+        return is_body and any(
+            _translation(self._first.box, self._last.box, axis, frame.size[axis])
+            >= max(p.shift * self._last.box[axis + 2], p.least_shift * frame.diagonal)
+            for axis in (0, 1)
+        )
+
+    def flits(self, seconds: float, frame: WorkingFrame) -> bool:
+        """Whether it is fast but keeps no course, like an insect before the lens."""
+        p, distance = self._parameters, math.hypot(*self.displacement)
+        is_fast = self.path > p.insect_speed * frame.diagonal * seconds
+        keeps_course = distance >= max(p.straightness * self.path, p.crossing * frame.diagonal)
+        return frame.interval < p.low_rate_interval and is_fast and not keeps_course
+
+
+def _translation(first: Box, last: Box, axis: int, extent: int) -> float:
+    """How far both ends of a box have gone the same way. An end that the frame cuts off follows the other."""
+    ends = [(box[axis], box[axis] + box[axis + 2]) for box in (first, last)]
+    shifts = [new - old for old, new in zip(*ends, strict=True) if not (old == new and new in (0, extent))]
+    return max(min(shifts), -max(shifts), 0) if shifts else 0

@@ -1,0 +1,56 @@
+"""A frame and its mask, as the tracker sees them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+
+from bgsub_app.analysis.pictures import shrink, window
+from bgsub_app.analysis.regions import Box
+from bgsub_app.images import Array, Window
+
+
+@dataclass(frozen=True, eq=False)
+class WorkingFrame:
+    """`image` is the input, and `mask` is 0 or 255 at the working size. `interval` is the frame's seconds.
+
+    `levels` is the range of a 16-bit image that holds its content.
+    """
+
+    index: int
+    time: float
+    interval: float
+    image: Array
+    mask: Array
+    levels: Window | None = None
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        return self.image.shape[1], self.image.shape[0]
+
+    @cached_property
+    def area(self) -> int:
+        return math.prod(self.size)
+
+    @cached_property
+    def diagonal(self) -> float:
+        return math.hypot(*self.size)
+
+    def picture(self, box: Box | None = None, margin: int = 0) -> Array:
+        """The `window` of a box, or the whole frame: uint8 at the working size, smoothed against noise."""
+        rows, columns = self.window(box or (0, 0, *self.size), margin)
+        across, down = self.size[0] / self.mask.shape[1], self.size[1] / self.mask.shape[0]
+        part = self.image[
+            int(rows.start * down) : math.ceil(rows.stop * down),
+            int(columns.start * across) : math.ceil(columns.stop * across),
+        ]
+        height, width = self.mask[rows, columns].shape
+        small = shrink(part, (width, height))
+        return cv2.GaussianBlur(self.levels.narrow(small) if self.levels else small, (3, 3), 0)
+
+    def window(self, box: Box, margin: int = 0) -> tuple[slice, slice]:
+        """The working rows and columns of a box in the input, and of a margin in working pixels."""
+        across, down = self.mask.shape[1] / self.size[0], self.mask.shape[0] / self.size[1]
+        width, height = max(round(box[2] * across), 1), max(round(box[3] * down), 1)
+        return window((int(box[0] * across), int(box[1] * down), width, height), margin)
