@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 
 from bgsub_app.gui.widgets.theme import ORANGE
 from tests.gui.user import LEFT, pixels
+from tests.jobs.footage import crossing, steady, write_video
 
 
 def test_a_search_fills_the_timeline_and_the_list_and_keys_go_from_event_to_event(user, video):
@@ -133,3 +134,34 @@ def test_the_smallest_object_is_a_size_in_pixels_and_a_square_on_the_picture(use
     assert box.value() == pytest.approx(
         30 * (math.prod(user.state.source.size) / (160 * 120)) ** 0.5, abs=0.1
     )
+
+
+def test_a_folder_of_videos_is_one_recording_whose_events_have_a_file_and_a_clock_time(user, tmp_path):
+    for name, paths in [("2024-05-01_14-30-00", []), ("2024-05-01_14-40-00", [crossing(1, 3, radius=0.08)])]:
+        write_video(tmp_path / f"gate/{name}.mp4", paths, steady(4))
+    user.press("Ctrl+Shift+O")
+    user.give_path(tmp_path / "gate")
+    user.settle()
+    user.session.player.pause()
+    panel, when = user.panel("events"), user.window.transport.when
+    assert when.text().startswith("2024-05-01 14:")
+    assert "name" in when.toolTip()
+    user.press("F")
+    user.status("1 event in")
+    clock_time, span, place, _ = panel.list.item(0).text().splitlines()
+    assert clock_time == "2024-05-01 14:40:01"
+    assert span.startswith("10:01.")
+    assert place.startswith("2024-05-01_14-40-00.mp4 at 0:01.")
+    user.press("N")
+    user.wait(lambda: when.text().startswith("2024-05-01 14:40:0"))
+    user.wait(lambda: "14-40-00.mp4" in user.window.status.figures.text())
+
+
+def test_a_search_that_finds_nothing_says_what_it_set_aside(user, video):
+    user.open_paused(video)
+    panel = user.panel("events")
+    user.type(panel.form.editors["min_event"].box, 60)
+    user.press("F")
+    user.status("0 events in")
+    assert panel.notice.isVisible()
+    assert "brief" in panel.notice.text()

@@ -2,12 +2,16 @@
 
 import socket
 import time
+from datetime import datetime, timedelta
 
 import pytest
-from PySide6.QtWidgets import QApplication, QLabel, QLineEdit
+import trustme
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMessageBox
 
 from bgsub_app.player import Request
-from tests.jobs.footage import decode
+from bgsub_app.sources.network import trust
+from tests.jobs.footage import crossing, decode, frames, steady
+from tests.sources import servers
 from tests.sources.servers import MjpegCamera
 
 
@@ -108,3 +112,29 @@ def test_a_source_that_hangs_holds_up_neither_the_next_nor_quitting(user, camera
         assert not user.window.isVisible()
         assert time.monotonic() - began < 2
     camera.state = "drop"
+
+
+def test_a_cameras_own_certificate_is_trusted_only_when_the_user_says_so(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(trust, "user_config_path", lambda *_, **__: tmp_path / "config")
+    with MjpegCamera(trustme.CA().issue_cert("127.0.0.1")) as camera:
+        for answer in ("Cancel", "Trust"):
+            open_stream(user, camera.url)
+            question = user.dialog(QMessageBox)
+            assert user.state.read_error.certificate.fingerprint in question.informativeText()
+            assert not camera.connections
+            user.button(answer, question)
+        user.settle()
+        assert user.state.live
+        user.window.close()
+
+
+def test_live_events_and_the_picture_have_the_time_of_day(user, camera, monkeypatch):
+    pictures = [frame.image for frame in frames([crossing(1, 2, radius=0.08)], steady(6, fps=25))]
+    monkeypatch.setattr(servers, "picture", lambda number, *_: pictures[number % len(pictures)])
+    user.session.tune(min_event=0.1, event_gap=0.1, track_gap=0.1)
+    began = datetime.now() - timedelta(seconds=1)
+    user.open(camera.url)
+    panel = user.panel("events")
+    user.wait(panel.list.count)
+    for text in (panel.list.item(0).text().splitlines()[0], user.window.transport.when.text()):
+        assert began <= datetime.fromisoformat(text) <= datetime.now() + timedelta(seconds=1)

@@ -5,6 +5,7 @@ import time
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QStatusBar
 
+from bgsub_app.gui.session.places import file_and_time
 from bgsub_app.gui.session.session import Session
 from bgsub_app.gui.widgets.basic import action, label, row, tool_button
 from bgsub_app.outputs.text import printable
@@ -63,6 +64,7 @@ class Status(QStatusBar):
             self.figures.clear()
             return
         figures = [
+            file_and_time(state.source, state.frame.time),
             "{}×{}".format(*state.source.size),  # noqa: RUF001
             f"frame {state.frame.index}",
             *(
@@ -72,4 +74,4 @@ class Status(QStatusBar):
             ),
             f"{state.dropped} dropped",
         ]
-        self.figures.setText("   ·   ".join(figures))
+        self.figures.setText("   ·   ".join(filter(None, figures)))

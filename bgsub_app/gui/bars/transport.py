@@ -2,10 +2,11 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from bgsub_app.gui.bars.timeline import Timeline
 from bgsub_app.gui.session.event_search import EventSearch
+from bgsub_app.gui.session.places import clock_time
 from bgsub_app.gui.session.session import Session
 from bgsub_app.gui.widgets.basic import action, choice, column, label, row, tool_button
 from bgsub_app.gui.widgets.form import SettingsForm
@@ -45,7 +46,7 @@ class Transport(QWidget):
         for shared in (self.play, self.step, self.back, *self.jumps):
             shared.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
 
-        self.timeline, self.clock = Timeline(), label()
+        self.timeline, self.clock, self.when = Timeline(), label(), label()
         self.speed = choice("Speed", {speed: f"{speed:g}×" for speed in SPEEDS}, "Playback speed")  # noqa: RUF001
         self.form = SettingsForm(["model", "prior", "threshold"], along=True)
         stepping = map(tool_button, (self.back, self.play, self.step))
@@ -56,7 +57,15 @@ class Transport(QWidget):
         )
         self.setLayout(
             layout := column(
-                row(*stepping, self.timeline, self.clock, self.speed, tool_button(self.loop), *finding),
+                row(
+                    *stepping,
+                    self.when,
+                    self.timeline,
+                    self.clock,
+                    self.speed,
+                    tool_button(self.loop),
+                    *finding,
+                ),
                 row(self.form, tool_button(self.reset, text=True)),
             )
         )
@@ -105,9 +114,14 @@ class Transport(QWidget):
         stated = source.duration or 0 if source else 0
         duration = max(stated, self._furthest, self._search.findings.reached) if seekable else 0.0
         self.timeline.show_time(time, duration)
-        self._show_clock(f"{clock(time)} / {'live' if state.live else clock(duration)}")
+        _show_steadily(self.clock, f"{clock(time)} / {'live' if state.live else clock(duration)}")
+        _show_steadily(self.when, clock_time(source, time) if state.frame else "")
+        for each in (self.clock, self.when):
+            each.setToolTip(f"Clock time: {source.when_note}" if source else "")
 
-    def _show_clock(self, text: str) -> None:
-        if len(text) != len(self.clock.text()):  # a steady width, so that the timeline does not tremble
-            self.clock.setFixedWidth(self.fontMetrics().horizontalAdvance(text) + 8)
-        self.clock.setText(text)
+
+def _show_steadily(field: QLabel, text: str) -> None:
+    """At a width that changes only with the text's length, so that the timeline does not tremble."""
+    if len(text) != len(field.text()) or not text:
+        field.setFixedWidth(field.fontMetrics().horizontalAdvance(text) + 8)
+    field.setText(text)

@@ -136,7 +136,9 @@ class ExportDialog(QDialog):
         self._session.post(lambda: self._show(progress))
 
     def _show(self, progress: "Progress") -> None:
-        if self._stop:
+        if self._stop and not progress.frames:
+            self.status.setText("Learning the background…")
+        elif self._stop:
             self.bar.setMaximum(0 if progress.share is None else _STEPS)
             self.bar.setValue(round((progress.share or 0) * _STEPS))
             self.status.setText(f"{counted(progress.frames, 'frame')}, {counted(progress.events, 'event')}")

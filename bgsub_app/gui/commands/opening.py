@@ -1,8 +1,10 @@
 """The ways to open a source: a file, a folder, a camera, a stream, a demo or a recent one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
@@ -18,12 +20,11 @@ from bgsub_app.gui.widgets.basic import action, choice
 from bgsub_app.gui.widgets.dialogs import ask, ask_fields, ask_path
 from bgsub_app.outputs.text import printable
 from bgsub_app.player import PlayerState, Request
-from bgsub_app.sources import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Camera, list_cameras
+from bgsub_app.sources import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Camera, list_cameras, list_videos
 from bgsub_app.sources.base import DEFAULT_FPS
 from bgsub_app.sources.scenes import SCENES
-from bgsub_app.urls import is_url
+from bgsub_app.urls import HIDDEN, is_url
 
-_HIDDEN = "***"  # what `redact` leaves of a password
 _RESOLUTIONS = ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
 _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted({*VIDEO_SUFFIXES, *IMAGE_SUFFIXES}))
 
@@ -45,7 +46,7 @@ class OpenMenu(QMenu):
         self.addActions(
             [
                 action(parent, "Open &video or picture…", self._ask_file, "Ctrl+O"),
-                action(parent, "Open &folder of pictures…", self._ask_folder, "Ctrl+Shift+O"),
+                action(parent, "Open &folder of videos or pictures…", self._ask_folder, "Ctrl+Shift+O"),
                 action(parent, "Open &camera…", self._ask_camera, "Ctrl+K"),
                 action(parent, "Open &stream…", self._ask_stream, "Ctrl+L"),
             ]
@@ -70,7 +71,14 @@ class OpenMenu(QMenu):
         ask_path(self._owner, "Open a video", lambda path: self.open(Request(path)), kinds)
 
     def _ask_folder(self) -> None:
-        ask_path(self._owner, "Open a folder of pictures", self._ask_rate)
+        ask_path(self._owner, "Open a folder of videos or pictures", self._open_folder)
+
+    def _open_folder(self, path: str) -> None:
+        with suppress(OSError):  # opening it tells why
+            if not list_videos(Path(path)):
+                self._ask_rate(path)  # pictures have no times of their own
+                return
+        self.open(Request(path))
 
     def _restate_rate(self) -> None:
         if (state := self._session.state).request and state.source:
@@ -106,7 +114,7 @@ class OpenMenu(QMenu):
         hint = "RTSP or HTTP. A password is never shown again or stored."
         dialog = ask_fields(self._owner, "Open a stream", {"Address": field}, hint)
         field.setFocus()
-        field.setSelection(max(address.find(_HIDDEN), 0), len(_HIDDEN))
+        field.setSelection(max(address.find(HIDDEN), 0), len(HIDDEN))
 
         def accept() -> None:
             if typed := field.text().strip():
@@ -115,7 +123,7 @@ class OpenMenu(QMenu):
         dialog.accepted.connect(accept)
 
     def _reopen(self, request: Request) -> None:
-        if is_url(request.spec) and _HIDDEN in request.spec:
+        if is_url(request.spec) and HIDDEN in request.spec:
             self._ask_stream(request.spec)
         else:
             self.open(request)

@@ -1,6 +1,7 @@
 """The list of events, with thumbnails, and the settings that say what counts as one."""
 
 from collections.abc import Callable
+from html import escape
 from itertools import takewhile
 from operator import eq
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from bgsub_app.gui.panels.sidebar import Panel
 from bgsub_app.gui.session.event_search import EventSearch
+from bgsub_app.gui.session.places import clock_time, file_and_time
 from bgsub_app.gui.session.session import Session
 from bgsub_app.gui.tools.picker import SizeGauge
 from bgsub_app.gui.widgets.basic import column, label, row, to_qimage, tool_button
@@ -40,7 +42,6 @@ class EventsPanel(Panel):
         self.notice.hide()
         self.list = QListWidget()
         self.list.setIconSize(_THUMBNAIL)
-        self.list.setUniformItemSizes(True)
         self.list.setAccessibleName("Events")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.form = SettingsForm(keys_in("Events"))
@@ -69,7 +70,7 @@ class EventsPanel(Panel):
     def _show(self) -> None:
         events = self._search.findings.events
         self.summary.setText(self._search.summary)
-        self.notice.setText(_OUTDATED if self._search.outdated else "")
+        self.notice.setText(_OUTDATED if self._search.outdated else self._search.hint)
         self.notice.setVisible(bool(self.notice.text()))
         same = sum(takewhile(bool, map(eq, events, self._listed)))
         with QSignalBlocker(self.list):
@@ -92,4 +93,9 @@ class EventsPanel(Panel):
         details = ", ".join(
             [f"{event.end - event.start:.1f} s", counted(event.tracks, "object"), *event.zones]
         )
-        return QListWidgetItem(thumbnail, f"{clock(event.start)} to {clock(event.end)}\n{details}")
+        source = self._session.state.source
+        span = "" if self._session.state.live else f"{clock(event.start)} to {clock(event.end)}"
+        lines = [clock_time(source, event.start), span, file_and_time(source, event.start), details]
+        item = QListWidgetItem(thumbnail, "\n".join(filter(None, lines)))
+        item.setToolTip(f"<p style='white-space:pre'>{escape(item.text())}</p>")  # long names are cut short
+        return item

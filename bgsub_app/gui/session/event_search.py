@@ -19,6 +19,11 @@ _JUST_PASSED = 1.0  # seconds after an event's peak within which, playing, "prev
 _SAME_MOMENT = 1e-3  # seconds: less than any frame interval
 _NO_EFFECT = {"threads", "lead_in", "lead_out"}  # settings that change no event
 
+_TIME_LAPSE = (
+    "Sizeable things came and went too briefly to count. If this is a time-lapse, state the rate at which "
+    "it was taken, under File > Set frame rate."
+)
+
 
 class EventSearch(QObject):
     """`selected` is the index of the event that was last gone to, or -1."""
@@ -48,6 +53,13 @@ class EventSearch(QObject):
     @property
     def running(self) -> bool:
         return self._stop is not None
+
+    @property
+    def hint(self) -> str:
+        """Once a search has ended, a sentence on what it set aside, if its count may mislead."""
+        if self.running:
+            return ""
+        return _TIME_LAPSE if self.findings.dismissed.suggests_time_lapse else self.findings.hint
 
     def go_to(self, index: int) -> None:
         """Show an event at its peak: at its start there is little to see."""
@@ -95,7 +107,7 @@ class EventSearch(QObject):
         if generation == self._generation:
             if not stop.is_set():
                 self._show(self.findings, f"{_count(self.findings)} in {clock(self.findings.reached)}")
-            self._session.statusMessage.emit(self.summary)
+            self._session.statusMessage.emit(". ".join(filter(None, [self.summary, self.hint])))
 
     def _forget(self) -> None:
         if self._stop:

@@ -15,7 +15,6 @@ from bgsub_app.gui.widgets.basic import ignore
 from bgsub_app.player import Player, PlayerConfig, PlayerState, Request
 from bgsub_app.player.threads import describe
 from bgsub_app.settings import Settings
-from bgsub_app.sources import ask_permission
 from bgsub_app.urls import is_url
 
 if TYPE_CHECKING:
@@ -55,11 +54,9 @@ class Session(QObject):
         return self.config.settings
 
     def open(self, request: Request | None) -> None:
-        if request and not request.is_demo and not is_url(request.spec):
-            if os.path.exists(request.spec):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-                request = replace(request, spec=str(Path(request.spec).absolute()))
-            else:
-                ask_permission(0)
+        # Path.exists would raise on a name that is too long.
+        if request and not (request.is_demo or is_url(request.spec)) and os.path.exists(request.spec):  # noqa: PTH110
+            request = replace(request, spec=str(Path(request.spec).absolute()))
         self.request, self.model_file = request, None
         self.sourceChanged.emit()  # first, so that the source starts with its own zones
         self.player.open(request)
