@@ -2,7 +2,7 @@
 
     python benchmarks/seeking.py FOLDER
 
-The model learns each of five places in a labelled sequence from its surroundings, as the window's does when
+The model learns each of five places in a labelled sequence from a bootstrap, as the window's does when
 it cannot keep the one that it has. The frames that follow are scored.
 """
 
@@ -11,8 +11,8 @@ from statistics import fmean
 
 from bgsub_app import Subtractor
 from bgsub_app.analysis.scoring import Counts, classes
-from bgsub_app.initialisation import bootstrap_frames
 from bgsub_app.labelled import find_sequences
+from bgsub_app.seeking import apply_bootstrap, read_bootstrap
 
 PLACES, FRAMES = (0.1, 0.3, 0.5, 0.7, 0.9), 25
 
@@ -21,7 +21,9 @@ def after_seek(sequence, index):
     subtractor = Subtractor()
     with sequence.open() as source:
         source.seek(index)
-        subtractor.warm_start(bootstrap_frames(source, next(source)))
+        hindsight = subtractor.settings.warm_start
+        bootstrap = read_bootstrap(source, next(source), hindsight=hindsight, cancelled=lambda: False)
+    apply_bootstrap(subtractor, bootstrap)
     return subtractor
 
 

@@ -3,7 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stderr
+from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from traceback import format_exc
 
@@ -17,7 +17,7 @@ def reporting_in_dialog(command: Callable[[], int]) -> int:
     """Run a command and return its status. If it fails with no stderr, a dialog shows what it said."""
     if sys.stderr is not None:
         return command()
-    with redirect_stderr(StringIO()) as messages:
+    with redirect_stderr(StringIO()) as messages, redirect_stdout(messages):
         try:
             status = command()
         except Exception:
