@@ -42,6 +42,7 @@ class EventsPanel(Panel):
         self.notice.hide()
         self.list = QListWidget()
         self.list.setIconSize(_THUMBNAIL)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)  # the names of segments differ at their ends
         self.list.setAccessibleName("Events")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.form = SettingsForm(keys_in("Events"))

@@ -14,7 +14,7 @@ ORANGE, SKY, GREEN, PINK = "#e69f00", "#56b4e9", "#009e73", "#cc79a7"
 class Theme:
     window: str
     field: str
-    stage: str
+    canvas: str
     line: str
     text: str
     faint: str
@@ -30,7 +30,7 @@ THEMES = {
 _SHEET = """
 QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 4px 6px; }}
 QToolButton:hover {{ background: {field}; border-color: {line}; }}
-QToolButton:checked {{ background: {stage}; border-color: {line}; }}
+QToolButton:checked {{ background: {canvas}; border-color: {line}; }}
 QToolButton:focus {{ border-color: {accent}; }}
 QToolButton::menu-indicator {{ image: none; }}
 QToolButton#reset {{ padding: 1px; }}
@@ -64,7 +64,7 @@ def apply_theme(name: str) -> None:
     palette = QPalette(QColor(theme.field), QColor(theme.window))
     for color, roles in [
         (theme.field, [role.Base, role.ToolTipBase]),
-        (theme.stage, [role.Dark]),
+        (theme.canvas, [role.Dark]),
         (theme.line, [role.Mid]),
         (theme.text, [role.Text, role.WindowText, role.ButtonText, role.ToolTipText]),
         (theme.faint, [role.PlaceholderText]),
