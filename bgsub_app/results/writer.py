@@ -23,6 +23,7 @@ CHECKPOINT_EVENTS = (
     20  # the latest, for programs that poll report.json; all would make each checkpoint slower
 )
 _BOX_MARGIN = 3  # pixels of a thumbnail, so that a box does not hide a small object
+_LEAST_BOX = 24  # pixels of a thumbnail, so that the box around a speck can be found
 
 
 class ResultsWriter:
@@ -108,8 +109,9 @@ class ResultsWriter:
         self._journal.append(json_line(entry))
 
     def _boxed(self, thumbnail: Array, box: Box) -> Array:
-        picture = thumbnail.copy()
-        drawing.draw_box(picture, box, scale=picture.shape[1] / self._report.size[0], margin=_BOX_MARGIN)
+        picture, scale = thumbnail.copy(), thumbnail.shape[1] / self._report.size[0]
+        margin = max(_BOX_MARGIN, round((_LEAST_BOX - scale * max(box[2:])) / 2))
+        drawing.draw_box(picture, box, scale=scale, margin=margin)
         return picture
 
     def _write_pictures(self, names: list[str]) -> None:

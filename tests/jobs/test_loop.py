@@ -13,17 +13,20 @@ def spans(events):
     return [(round(event.start, 6), round(event.end, 6)) for event in events]
 
 
-def test_finding_events_agrees_with_a_run_also_from_a_loaded_model(tmp_path):
+def test_finding_events_agrees_with_a_run(video, tmp_path):
+    found = spans(job.find_events(video).events)
+    assert found == spans(job.run(video, tmp_path).events) != []
+
+
+def test_both_start_from_a_loaded_model(tmp_path):
     """The disc is there throughout, so only a model of the empty floor can see it."""
-    job.run(
-        write_video(tmp_path / "empty.mp4", [], steady(2)), tmp_path, options=job.Options(save=("model",))
-    )
+    empty = write_video(tmp_path / "empty.mp4", [], steady(2))
+    job.run(empty, tmp_path, options=job.Options(save=("model",)))
     resting = write_video(tmp_path / "resting.mp4", [lambda now: (0.5, 0.5, 0.15)], steady(3))
-    for number, model in enumerate([None, tmp_path / "model.npz"]):
+    for sees, model in enumerate([None, tmp_path / "model.npz"]):
         options = job.Options(load_model=model)
-        found = job.find_events(resting, options=options).events
-        assert spans(found) == spans(job.run(resting, tmp_path / f"{number}", options=options).events)
-        assert len(found) == number
+        assert any(job.find_events(resting, options=options).activity) == sees
+        assert job.run(resting, tmp_path / f"{sees}", options=options).tracks == sees
 
 
 def test_a_search_that_is_cancelled_at_once_reports_nothing(video):

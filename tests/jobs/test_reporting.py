@@ -8,7 +8,7 @@ from base64 import b64decode, b64encode
 import numpy as np
 import pytest
 
-from bgsub_app import Pipeline
+from bgsub_app import Pipeline, job
 from bgsub_app.analysis.dismissals import REASONS, Dismissal, Dismissed
 from bgsub_app.outputs import drawing
 from bgsub_app.outputs.video import H264Writer
@@ -17,7 +17,7 @@ from tests.jobs.footage import crossing, decode, frames, read_report, read_table
 
 
 def text_of(page):
-    return html.unescape(page.read_text(encoding="utf-8"))
+    return html.unescape(page.read_text(encoding="utf-8").replace("&nbsp;", " "))
 
 
 def film(path, pictures):
@@ -76,3 +76,16 @@ def test_the_page_counts_and_shows_what_was_set_aside(bgsub, blink, tmp_path, mo
     marked = decoded(b64decode(re.search('base64,([^"]*)" alt="Ignored places', text)[1]))
     assert marked[4 * 15, 10 * 15].tolist() == pytest.approx(drawing.IGNORED, abs=70)
     assert np.ptp(marked[30 * 15, 10 * 15]) < 10
+
+
+def test_a_time_lapse_never_ends_in_a_bare_0_events(bgsub, tmp_path, no_workers):
+    """Each visitor is in two pictures."""
+    visits = [lambda now: (0.3 + now % 1, 0.5, 0.08) if now > 1 and now % 3 < 0.19 else None]
+    video = film(tmp_path / "in/lapse.mp4", frames(visits, steady(13)))
+    assert "--fps" in job.find_events(video).hint
+    for command, source, page in (("run", video, "report.html"), ("batch", video.parent, "index.html")):
+        assert "--fps" in bgsub(command, source, "--out", tmp_path / command)[1].err
+        assert "--fps" in text_of(tmp_path / command / page)
+    assert read_report(tmp_path / "run")["events"] == []
+    assert "--fps" not in bgsub("run", video, "--out", tmp_path / "true", "--fps", 0.5)[1].err
+    assert len(read_report(tmp_path / "true")["events"]) == 4

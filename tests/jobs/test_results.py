@@ -12,12 +12,14 @@ import numpy as np
 import pytest
 
 from bgsub_app import OutputError, Pipeline, SourceError, job, open_source
+from bgsub_app.analysis.timeline import Timeline
 from bgsub_app.initialisation import initialise
 from bgsub_app.job import Results
 from bgsub_app.results.appending import GrowingFile
 from tests.jobs.footage import (
     contents,
     crossing,
+    frames,
     read_report,
     read_table,
     steady,
@@ -227,3 +229,12 @@ def test_a_table_that_a_spreadsheet_has_changed_is_refused_by_line(tmp_path, old
     table.write_bytes(table.read_bytes().replace(old, new))
     with pytest.raises(SourceError, match=rf"tracks\.csv: line {line} .* commas"):
         _ = Results(table.parent).tracks
+
+
+def test_the_activity_chart_is_empty_in_a_gap():
+    timeline = Timeline(0, 0.1)
+    with Pipeline(analysers=[timeline]) as pipeline:
+        for frame in frames([crossing(1, 4)], [*steady(3), *(60 + steady(1))]):
+            pipeline.process(frame)
+    assert timeline.peaks[29] > 0
+    assert not any(timeline.peaks[31:600])
