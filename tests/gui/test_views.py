@@ -59,9 +59,9 @@ def test_overlay_and_cutout_can_be_styled(user):
     user.press("End", panel.opacity)
     assert tuple(user.color_at(*DISC)) == (255, 230, 0)
     user.press("Home", panel.opacity)
-    for _ in range(3):
+    for _ in range(7):  # until the track is confirmed
         user.press("Right")
-    user.wait_at(2.8)
+    user.wait_at(3.2)
     for mark in panel.marks.values():
         before = user.screen()
         user.click(mark)
