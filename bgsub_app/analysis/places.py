@@ -140,10 +140,12 @@ class PlaceMap:
         return tuple(region.box for region in find_regions(marked, marked, self._size))
 
     def _classify(self) -> None:
-        busy, stark = self._local_rate >= BUSY_RATE, self._stark_rate >= CONTINUAL_RATE
+        # A known display is given up only at the lower rate, or it would lapse in each gap between words.
+        least = np.where((self._unrest == Unrest.CONTINUAL) & (not self.is_young), BUSY_RATE, CONTINUAL_RATE)
+        busy, stark = self._local_rate >= BUSY_RATE, self._stark_rate >= least
         recurring = (self._recurrences >= RECURRING_CHANGES) | (stark & (self._local_rate >= LEAST_RATE))
         self._unrest = (recurring | busy).view(np.uint8)
-        continual = _displays(stark) + _displays(self._rate >= CONTINUAL_RATE, SCREEN_SIDE)
+        continual = _displays(stark) + _displays(self._rate >= least, SCREEN_SIDE)
         for level, outlines in (Unrest.BUSY, _displays(busy)), (Unrest.CONTINUAL, continual):
             for outline in outlines:
                 cv2.fillConvexPoly(self._unrest, outline, (int(level),))
