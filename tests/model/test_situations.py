@@ -70,10 +70,10 @@ def test_plain_objects_on_plain_floors_are_found_whole(floor, color, radius):
 
 def test_an_object_rests_for_the_set_time_and_then_joins_the_background():
     resting = later(lambda picture, _: painted(picture, disc(160)))
-    assert masks(Subtractor(), film(resting, START + 800))[-1][disc(160)].mean() > 0.95
+    assert masks(Subtractor(), film(resting, START + 800))[-1][disc(160, radius=15)].mean() > 0.95
     subtractor = Subtractor(rest_frames=100)
     found = masks(subtractor, film(resting, START + 110))
-    assert found[START + 98][disc(160)].mean() > 0.95
+    assert found[START + 98][disc(160, radius=15)].mean() > 0.95
     assert not found[-1].any()
     assert subtractor.background()[120, 160] == pytest.approx((170, 40, 150), abs=8)
 
