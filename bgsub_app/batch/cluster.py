@@ -41,8 +41,10 @@ def _connected(scheduler: str) -> Iterator[Any]:
     except ImportError:
         raise BgsubError("--scheduler needs Dask: pip install distributed") from None
     # Dask logs a lost connection as tracebacks.
-    log = logging.getLogger("distributed.client")
-    was_disabled, log.disabled = log.disabled, True
+    log = logging.getLogger("distributed")
+    silence = logging.Filter("nothing")
+    for handler in log.handlers:
+        handler.addFilter(silence)
     try:
         try:
             client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
@@ -51,7 +53,8 @@ def _connected(scheduler: str) -> Iterator[Any]:
         with client:
             yield client
     finally:
-        log.disabled = was_disabled
+        for handler in log.handlers:
+            handler.removeFilter(silence)
 
 
 def _row(task: Task, future: Any) -> Row:

@@ -138,7 +138,7 @@ def test_masks_as_people_save_them(name, saved):
         ("picture.png small.png --out new.json", 1, "is 16x9, but picture.png is 160x90"),
         ("picture.png black.png --out new.json", 1, "has 0 and 14400"),
         ("mask.png picture.png --out new.json", 1, "is not a mask"),
-        ("picture.png mask.png --out earlier.json", 1, "--overwrite"),
+        ("picture.png mask.png --out earlier.json --overwrite", 1, "only what it wrote"),
         ("picture.png mask.png --out mask.png --overwrite", 1, "one of the inputs"),
         ("picture.png mask.png --out absent/new.json", 1, "cannot be written"),
     ],

@@ -1,6 +1,7 @@
 """Opening, playing and seeking."""
 
 import time
+import warnings
 
 import cv2
 import psutil
@@ -20,7 +21,10 @@ def drop(window, path):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(path)])
     details = Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(window, QDragEnterEvent(QPointF(200, 200), *details))
+    with warnings.catch_warnings(
+        action="ignore", category=DeprecationWarning
+    ):  # older Qt takes only a QPoint
+        QApplication.sendEvent(window, QDragEnterEvent(QPoint(200, 200), *details))
     QApplication.sendEvent(window, QDropEvent(QPointF(200, 200), *details))
 
 
