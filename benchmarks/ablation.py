@@ -1,66 +1,56 @@
-"""What each stage and each cue of the refined model is worth, as mean F-measure on labelled sequences.
+"""What each stage of the model, and each group of the network's inputs, is worth: mean F-measure, live.
 
-    python benchmarks/ablation.py FOLDER stages|cues
+    python benchmarks/ablation.py FOLDER [NAME...]
 
-A stage is switched off while the whole model runs with its shipped weights. A cue is left out of a
-new fit, which is scored on the sampled pixels of the sequences as they are, and of their visitors.
+A stage is replaced by one that does nothing. Inputs are replaced by their mean over the frame, which takes
+away where they are. The network is not trained again.
 """
 
 import sys
-from contextlib import nullcontext
-from statistics import fmean
-from unittest.mock import patch
-
-import numpy as np
 
 from bgsub_app import Settings, evaluation
-from bgsub_app.fitting.regression import regress
-from bgsub_app.fitting.sampling import LESSONS, sample
-from bgsub_app.fitting.visitors import SMALL
 from bgsub_app.labelled import find_sequences
-from bgsub_app.model import refined
-from bgsub_app.model.feedback import Feedback
-from bgsub_app.model.sampler import CUES, Samples
-from bgsub_app.model.weights import Weights
+from bgsub_app.model.context import describe
+from bgsub_app.model.network import FOREGROUND, GHOST
+from bgsub_app.model.update import learn_background
+from bgsub_kernels.features import NAMES
+
+
+def nothing(model, frame):
+    pass
+
+
+def learning_without(output):
+    def update(model, frame):
+        frame.outputs[:, output] = -10
+        learn_background(model, frame)
+
+    return {"update": update}
+
+
+def features_without(*names):
+    def features(model, frame):
+        describe(model, frame)
+        for name in names:
+            frame.features[:, NAMES.index(name)] = frame.features[:, NAMES.index(name)].mean()
+
+    return {"features": features}
+
 
 WITHOUT = {
-    "nothing": nullcontext(),
-    "shake": patch.object(refined, "find_shift", lambda *_: (0.0, 0.0)),
-    "light": patch.object(refined, "find_light", lambda *_: None),
-    "ghosts": patch.object(Feedback, "ghosts", lambda self, *_: np.zeros(self.held.shape, bool)),
-    "holding": patch.object(Feedback, "hold", lambda self, _: (1, np.zeros(self.held.shape, np.int32))),
+    "nothing": {},
+    "stabilise": {"stabilise": nothing},
+    "illumination": {"illumination": nothing},
+    "update mask": learning_without(FOREGROUND),
+    "ghosts": learning_without(GHOST) | {"ghosts": nothing},
+    "likelihood": features_without("likelihood", "surprise"),
+    "baselines": features_without(*(name for name in NAMES if name.startswith("baseline"))),
+    "motion": features_without("motion", "recent motion", "flicker", "drift"),
+    "novelty": features_without("novelty"),
 }
 
-
-def stages(sequences):
-    for name, removal in WITHOUT.items():
-        with removal:
-            scores = [evaluation.score(each, Settings(threads=1), peers=()) for each in sequences]
-        print(f"without {name:14} {evaluation.overall(scores)[evaluation.OURS]['f_measure']:.3f}", flush=True)
-
-
-def f_measure(terms, samples):
-    weights = [*np.ravel([terms.cues[cue] for cue in CUES]), terms.pixel]
-    found, front = samples.features @ weights + terms.bias > 0, samples.is_foreground
-    return 2 * (samples.pixels @ (found & front)) / (samples.pixels @ found + samples.pixels @ front)
-
-
-def cues(sequences):
-    lessons = [
-        each for seed, one in enumerate(sequences) for each in sample(one, Settings(), Weights.load(), seed)
-    ]
-    print(f"{'':22} colour, small visitors; grey, small visitors")
-    for left_out in ("nothing", *CUES):
-        row = []
-        for grey in (False, True):
-            mine = [each for each in lessons if each.grey == grey]
-            terms = regress(Samples.joined([each.samples for each in mine]), set(CUES) - {left_out})
-            row.append(fmean(f_measure(terms, each.samples) for each in mine if each.lesson == LESSONS[0]))
-            row.append(
-                fmean(f_measure(terms, each.samples) for each in mine if each.lesson.visitors == SMALL)
-            )
-        print(f"without {left_out:14}", *(f"{each:.3f}" for each in row), flush=True)
-
-
 if __name__ == "__main__":
-    {"stages": stages, "cues": cues}[sys.argv[2]](find_sequences(sys.argv[1]))
+    sequences, settings = find_sequences(sys.argv[1]), Settings(threads=1, warm_start=False)
+    for name in sys.argv[2:] or WITHOUT:
+        scores = [evaluation.score(each, settings, peers=(), **WITHOUT[name]) for each in sequences]
+        print(f"without {name:14} {evaluation.overall(scores)[evaluation.OURS]['f_measure']:.3f}", flush=True)

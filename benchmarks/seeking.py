@@ -32,13 +32,15 @@ def compare(sequence):
     if len(scored) < len(PLACES) * FRAMES:
         return None
     starts = [scored[int(share * (len(scored) - FRAMES))] for share in PLACES]
+    with sequence.open() as source:
+        fps = source.fps
     played, counts = Subtractor(), (Counts(), Counts())
     for index, (image, labels) in enumerate(sequence):
-        mask = played.apply(image).mask
+        mask = played.apply(image, index / fps).mask
         if index in starts:
             sought = after_seek(sequence, index)
         if any(0 <= index - start < FRAMES for start in starts):
-            counts[0].add(sought.apply(image).mask, labels)
+            counts[0].add(sought.apply(image, index / fps).mask, labels)
             counts[1].add(mask, labels)
     return [each.measures()[name] for name in ("f_measure", "fpr") for each in counts]
 

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 from bgsub_app.errors import BgsubError, ImageError, OutputError, SettingsError, SourceError
 
 if TYPE_CHECKING:
+    from bgsub_app.analysis.analyser import Analyser
     from bgsub_app.analysis.events import Event
-    from bgsub_app.analysis.tracks import TrackedObject
+    from bgsub_app.analysis.tracks import Track, TrackedObject
     from bgsub_app.model.color import ColorModel
     from bgsub_app.model.result import Result
     from bgsub_app.model.subtractor import Subtractor
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from bgsub_app.sources import Frame, open_source
 
 __all__ = [
+    "Analyser",
     "BgsubError",
     "ColorModel",
     "Event",
@@ -29,6 +31,7 @@ __all__ = [
     "SourceError",
     "Step",
     "Subtractor",
+    "Track",
     "TrackedObject",
     "Zone",
     "open_source",
@@ -36,6 +39,7 @@ __all__ = [
 
 # Imported on first use: Numba, OpenCV and PyAV would cost `bgsub --help` seconds.
 _HOMES = {
+    "Analyser": "analysis.analyser",
     "ColorModel": "model.color",
     "Event": "analysis.events",
     "Frame": "sources",
@@ -44,6 +48,7 @@ _HOMES = {
     "Settings": "settings",
     "Step": "pipeline",
     "Subtractor": "model.subtractor",
+    "Track": "analysis.tracks",
     "TrackedObject": "analysis.tracks",
     "Zone": "settings",
     "open_source": "sources",

@@ -11,10 +11,11 @@ import cv2
 
 from bgsub_app.analysis.scoring import Counts, Probabilities
 from bgsub_app.errors import SourceError
+from bgsub_app.initialisation import initialise
 from bgsub_app.labelled import Sequence
 from bgsub_app.model.peers import PEERS, Peer
+from bgsub_app.model.stages import Stage
 from bgsub_app.model.subtractor import Subtractor
-from bgsub_app.pipeline import warm_start
 from bgsub_app.settings import Settings
 
 FORMAT = 1
@@ -44,16 +45,17 @@ def score(
     settings: Settings,
     peers: Iterable[str] = PEERS,
     progress: Callable[[], None] = lambda: None,
+    **stages: Stage,
 ) -> Score:
-    """Every method starts afresh and sees every frame, scored or not."""
+    """Every method starts afresh and sees every frame, scored or not. `stages` replace the model's own."""
     cv2.setRNGSeed(0)  # KNN draws random numbers
     total, others = Score(sequence.name), {name: Peer(name) for name in peers}
     with Subtractor(settings) as subtractor:
-        if settings.warm_start:
-            with sequence.open() as source:
-                warm_start(subtractor, source)
+        subtractor.stages |= stages
+        with sequence.open() as source:
+            initialise(subtractor, source)
         for image, labels in sequence:
-            result = subtractor.apply(image)
+            result = subtractor.apply(image, total.frames / source.fps)
             total.counts[OURS].add(result.mask, labels)
             total.probabilities.add(result.posterior, labels)
             for name, peer in others.items():

@@ -1,28 +1,46 @@
-"""How a model starts on a recording, or at a place in it that it has not played up to."""
+"""How a model starts at some place in a recording: from the frames around it, and with hindsight from all."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
+from bgsub_app.errors import SourceError
 from bgsub_app.images import Array, to_bgr8
-from bgsub_app.sources import Frame, Source
+from bgsub_app.sources import Frame, Source, open_source
 
 if TYPE_CHECKING:  # Numba would delay the window's first picture
     from bgsub_app.model.subtractor import Subtractor
 
-SAMPLES = 25
+_NEARBY_SECONDS = 20.0  # long enough to see past most things, and short enough to be in one light
+_LEAD_SECONDS = 2.0  # played backwards, so that the first frame meets a grown model
+_SAMPLES = 16  # frames each: nearby, of the lead, of the whole recording, and of its neighbours together
+_MOST_BYTES = 100_000_000  # for each of these, which takes fewer of large frames
+_DIFFERENT = 25  # grey levels: more between two small pictures is a change
+_MOST_CHANGED = 0.3  # share of the frame: with more changed, it is another scene
+_MOST_GAIN = 2.0  # a greater change of exposure is day and night
 
-_REACH = 20.0  # seconds either way: enough to see past most things that stand a while
-_ENOUGH = 7
-_STRIDE = 4
-_MOST_BYTES = 250_000_000
-_DIFFERENT = 25  # grey levels
-_MOST_CHANGED = 0.3
-_MOST_GAIN = 2.0
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap:
+    """The frames from which a model learns to start at `frame`."""
+
+    frame: Frame
+    samples: list[Array]
+    """Of the same scene, around the same time."""
+    others: list[Array] = field(default_factory=list)
+    """From any time, and perhaps of other scenes."""
+    lead: list[Array] = field(default_factory=list)
+    """Just after `frame`."""
+
+    def teach(self, subtractor: "Subtractor") -> None:
+        """Start the model afresh, ready for `frame`."""
+        subtractor.warm_start(self.samples, self.others, reversed(self.lead))
 
 
 def initialise(
@@ -32,38 +50,92 @@ def initialise(
     end: float | None = None,
     neighbours: Sequence[Path] = (),
 ) -> None:
-    """Prepare a new model for a span of a source as its settings say, and wind a recording to `start`."""
-    if source.live:
-        return
-    if subtractor.settings.warm_start:
-        subtractor.warm_start(source.sample(SAMPLES, start, end))
-    if start or subtractor.settings.warm_start:
+    """Prepare a new model as its settings say, and wind a recording to `start`."""
+    if subtractor.settings.warm_start and subtractor.settings.model != "none":
+        warm_start(subtractor, source, start, end, neighbours)
+    elif start and not source.live:
         source.seek_time(start)
 
 
-def bootstrap_frames(source: Source, frame: Frame) -> Iterator[Array]:
-    """Frames from around this one that show the same scene. The source's place is lost."""
-    count, found = max(min(SAMPLES, _MOST_BYTES // frame.image.nbytes), 3), 0
-    for image in source.sample(count, max(frame.time - _REACH, 0), frame.time + _REACH):
-        if same_scene(image, frame.image):
-            found += 1
-            yield image
-    if (missing := min(_ENOUGH, count) - found) > 0:  # key frames are few, or the light has changed
-        source.seek(frame.index)
-        for later in islice(source, _STRIDE, _STRIDE * missing + 1, _STRIDE):
-            if same_scene(later.image, frame.image):
-                yield later.image
+def warm_start(
+    subtractor: "Subtractor",
+    source: Source,
+    start: float = 0.0,
+    end: float | None = None,
+    neighbours: Sequence[Path] = (),
+) -> None:
+    """Work out a recording's empty scene, and wind it back to `start`. Does nothing if the source is live.
+
+    Parameters
+    ----------
+    start, end
+        The span that will be analysed, in seconds. The rest of the recording only shows what is hidden in it.
+    neighbours
+        Other recordings that may show the same scene.
+    """
+    if source.live:
+        return
+    known = len(source.problems)
+    source.seek_time(start)
+    if frame := next(source, None):
+        read_bootstrap(source, frame, hindsight=True, end=end, neighbours=neighbours).teach(subtractor)
+    del source.problems[known:]  # damage outside the span is no loss, and that inside will be met again
+    source.seek_time(start)
+
+
+def read_bootstrap(
+    source: Source,
+    frame: Frame,
+    *,
+    hindsight: bool,
+    cancelled: Callable[[], bool] = lambda: False,
+    end: float | None = None,
+    neighbours: Sequence[Path] = (),
+) -> Bootstrap:
+    """Read what a model needs to start at `frame`. The source's place is lost.
+
+    Without `hindsight` only the frame's own minute is read. Once `cancelled` is true it returns soon, with
+    what it has.
+    """
+    count = max(min(_SAMPLES, _MOST_BYTES // frame.image.nbytes), 3)
+
+    def read(images: Iterable[Array]) -> list[Array]:
+        return list(takewhile(lambda _: not cancelled(), images))
+
+    source.seek(frame.index + 1)
+    last = frame.time + _LEAD_SECONDS
+    following = (each.image for each in takewhile(lambda each: each.time <= last, source))
+    lead = read(islice(following, 0, None, max(round(_LEAD_SECONDS * source.fps / count), 1)))[:count]
+
+    until = min(frame.time + _NEARBY_SECONDS, end or np.inf, source.duration or np.inf)
+    nearby = read(source.sample(count, max(until - _NEARBY_SECONDS, 0), until))
+    if len(nearby) < count // 2:  # key frames are few
+        nearby += lead[::2]
+    samples: list[Array] = []
+    others: list[Array] = []
+    for image in reversed(nearby):
+        (samples if same_scene(image, frame.image) else others).append(image)
+    if hindsight:
+        is_longer = (source.duration or np.inf) > _NEARBY_SECONDS
+        others += read(chain(source.sample(count) if is_longer else (), _sampled(neighbours, count)))
+    return Bootstrap(frame, samples or [frame.image], others, lead)
 
 
 def same_scene(one: Array, other: Array) -> bool:
     """False across a cut, a turn of the camera, or day and night; true across a change of exposure."""
-    first, second = _outline(one), _outline(other)
+    first, second = _thumbnail(one), _thumbnail(other)
     gain = np.median(second / first, axis=(0, 1)).clip(1 / _MOST_GAIN, _MOST_GAIN)
     return bool((np.abs(first * gain - second).max(axis=2) > _DIFFERENT).mean() < _MOST_CHANGED)
 
 
-def _outline(image: Array) -> Array:
+def _sampled(paths: Sequence[Path], count: int) -> Iterator[Array]:
+    for path in paths:
+        # A neighbour's faults are reported when it is analysed itself.
+        with suppress(SourceError), open_source(path) as source:
+            yield from source.sample(max(count // len(paths), 3))
+
+
+def _thumbnail(image: Array) -> Array:
     """So coarse that ripples and leaves average out."""
-    return to_bgr8(
-        cv2.resize(cv2.resize(image, (256, 192)), (32, 24), interpolation=cv2.INTER_AREA)
-    ) + np.float32(1)
+    small = cv2.resize(cv2.resize(image, (256, 192)), (32, 24), interpolation=cv2.INTER_AREA)
+    return to_bgr8(small) + np.float32(1)

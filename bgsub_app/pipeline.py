@@ -14,15 +14,14 @@ from bgsub_app.analysis.regions import Region, find_regions
 from bgsub_app.analysis.tracker import Tracker, TrackerOutput
 from bgsub_app.analysis.working import WorkingFrame
 from bgsub_app.images import Array, Window, checked
+from bgsub_app.initialisation import warm_start
 from bgsub_app.model.result import Result
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings, Zone
-from bgsub_app.sources import Frame, Source
+from bgsub_app.sources import Frame
 from bgsub_app.zones import zone_mask
 
 __all__ = ["Pipeline", "Step", "warm_start"]
-
-WARM_START_SAMPLES = 25
 
 
 class Pipeline:
@@ -68,7 +67,7 @@ class Pipeline:
 
     def process(self, frame: Frame) -> Step:
         """Analyse the next frame. A gap in time, or time that runs backwards, first ends all that is open."""
-        settings, result = self.settings, self.subtractor.apply(frame.image)
+        settings, result = self.settings, self.subtractor.apply(frame.image, frame.time)
         interval, follows = self._clock.advance(frame.time, settings.event_gap)
         is_break = self._last and not (follows and self._last.result.size == result.size)
         before = self.flush() if is_break else Records()
@@ -145,10 +144,3 @@ class Pipeline:
             self._zones_key = zones, shape
             self._zones = {zone.name: zone_mask(zone, shape) for zone in zones if zone.kind != "ignore"}
         return self._zones
-
-
-def warm_start(subtractor: Subtractor, source: Source, start: float = 0.0, end: float | None = None) -> None:
-    """Learn the empty scene from a span of a recording, and wind back to `start`. Does nothing if live."""
-    if not source.live:
-        subtractor.warm_start(source.sample(WARM_START_SAMPLES, start, end))
-        source.seek_time(start)

@@ -4,31 +4,25 @@
 calls them on a side thread, with a source and models that no other thread uses.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import cycle, islice, takewhile
+from dataclasses import replace
+from itertools import cycle, islice
 from typing import TYPE_CHECKING
 
 from bgsub_app.images import Array
-from bgsub_app.initialisation import SAMPLES, bootstrap_frames, same_scene
-from bgsub_app.sources import Frame, Source
+from bgsub_app.initialisation import Bootstrap, read_bootstrap, same_scene
+from bgsub_app.sources import Frame
 
 if TYPE_CHECKING:  # Numba would delay the window's first picture
     from bgsub_app.model.subtractor import Subtractor
+
+__all__ = ["apply_bootstrap", "frozen", "needs_bootstrap", "read_bootstrap"]
 
 _NEAR = 1.0  # seconds: within them the background is the same, unless there is a cut
 _MATURE = 50  # frames: a younger model learns so fast that it takes in whatever a seek lands on
 _EMPTY = 0.002  # share of the frame that is foreground: below it a sample shows the empty scene
 _FLOOD = 0.25  # share of the frame that is foreground: above it the model does not know the scene
-
-
-@dataclass(frozen=True, eq=False)
-class Bootstrap:
-    """What a model needs to start at one frame of a recording. Only this module looks inside."""
-
-    image: Array
-    samples: list[Array]
 
 
 def needs_bootstrap(before: Frame, after: Frame, *, rewound: bool = False) -> bool:
@@ -37,30 +31,18 @@ def needs_bootstrap(before: Frame, after: Frame, *, rewound: bool = False) -> bo
     return not (near and same_scene(after.image, before.image))
 
 
-def read_bootstrap(
-    source: Source, frame: Frame, *, hindsight: bool, cancelled: Callable[[], bool]
-) -> Bootstrap:
-    """Read what a model needs to start at `frame`. The source's place is lost.
-
-    With `hindsight` the whole recording is used, as by `initialise`; without, the frame's neighbourhood.
-    Once `cancelled` is true it returns soon, and what it returns is not used.
-    """
-    images = source.sample(SAMPLES) if hindsight else bootstrap_frames(source, frame)
-    return Bootstrap(frame.image, list(takewhile(lambda _: not cancelled(), images)) or [frame.image])
-
-
 def apply_bootstrap(
     subtractor: "Subtractor", bootstrap: Bootstrap, age: int = 0, reference: "Subtractor | None" = None
 ) -> int:
     """Prepare a model that has learned `age` frames (0 if it is new), and return its age afterwards.
 
     `reference` is a model that has played some of this recording, and may be `subtractor` itself. If it still
-    knows the scene, it picks the samples that are empty: unlike their median, it sees what stands for long.
+    knows the scene, it picks the samples that are empty.
     """
     empty = _empty_scenes(reference, bootstrap) if reference else []
     if not (age and empty):
-        subtractor.warm_start(samples := empty or bootstrap.samples)
-        return len(samples)
+        replace(bootstrap, samples=empty or bootstrap.samples).teach(subtractor)
+        return _MATURE
     for image in islice(cycle(empty), max(_MATURE - age, 0)):
         subtractor.apply(image)
     return max(age, _MATURE)
@@ -81,7 +63,7 @@ def _empty_scenes(subtractor: "Subtractor", bootstrap: Bootstrap) -> list[Array]
     """The samples in which the model finds nothing, if they show that it knows the scene."""
     if subtractor.settings.model == "none":
         return []
-    *shares, own = _foreground_shares(subtractor, [*bootstrap.samples, bootstrap.image])
+    *shares, own = _foreground_shares(subtractor, [*bootstrap.samples, bootstrap.frame.image])
     empty = [sample for sample, share in zip(bootstrap.samples, shares, strict=True) if share < _EMPTY]
     return empty if len(empty) > 1 and own < _FLOOD else []  # one may be the very frame that it learned
 

@@ -76,17 +76,17 @@ class Settings(BaseModel):
         "Background",
         "One Gaussian for each pixel, a mixture (for foliage and water), or none (colour alone).",
     )
-    components: int = _setting(3, "Background", "How many looks the mixture keeps for a pixel.", ge=2, le=8)
+    components: int = _setting(3, "Background", "How many Gaussians each pixel's mixture has.", ge=2, le=8)
     learning_rate: float = _setting(
-        0.01, "Background", "How far the model moves towards each frame; 0 freezes it.", ge=0, le=1, log=True
+        0.01, "Background", "How far the model moves in 1/25 s; 0 freezes it.", ge=0, le=1, log=True
     )
     noise: float = _setting(
-        2.0, "Background", "The least spread of a look, in grey levels.", ge=0.5, le=30, log=True
+        2.0, "Background", "The least spread of a component, in grey levels.", ge=0.5, le=30, log=True
     )
     min_weight: float = _setting(
         0.1,
         "Background",
-        "The share of the time for which a look must be seen to be background.",
+        "The share of the time for which a component must be seen to be background.",
         ge=0.001,
         le=0.5,
         log=True,
@@ -94,16 +94,17 @@ class Settings(BaseModel):
     refine: bool = _setting(
         True, "Background", "Weigh each pixel in context. Off gives the bare per-pixel Bayes rule."
     )
-    rest_frames: int = _setting(
-        1500,
+    rest_seconds: float = _setting(
+        60.0,
         "Background",
-        "Frames for which an object that stops stays foreground.",
-        ge=10,
-        le=1_000_000,
+        "Seconds for which an object that stops stays foreground.",
+        unit="s",
+        ge=0.4,
+        le=86_400,
         log=True,
     )
     warm_start: bool = _setting(
-        False, "Background", "First learn the empty scene from frames sampled across a recording."
+        True, "Background", "Work out a recording's empty scene from all of it before starting."
     )
     weights: str | None = _setting(None, "Background", "A file of context weights from `bgsub fit`.")
 
@@ -163,6 +164,15 @@ class Settings(BaseModel):
     def __init__(self, /, **values: Any) -> None:
         with _explained():
             super().__init__(**values)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _rest_in_seconds(cls, values: Any) -> Any:
+        """Stored settings, models and reports may count the rest in frames, taken at 25 a second."""
+        if isinstance(values, dict) and isinstance(values.get("rest_frames"), int | float):
+            values = dict(values)
+            values["rest_seconds"] = values.pop("rest_frames") / 25
+        return values
 
     @field_validator("zones")
     @classmethod

@@ -34,7 +34,7 @@ def bench(
 
     from bgsub_app.bench import cases, memory_bandwidth, race
     from bgsub_app.images import to_bgr8
-    from bgsub_app.model.intake import working_size
+    from bgsub_app.model.preprocessing import working_size
     from bgsub_app.model.stopwatch import time_stages
     from bgsub_app.sources import open_source
 

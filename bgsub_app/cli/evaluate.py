@@ -10,9 +10,9 @@ from cyclopts import Parameter
 
 from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags, Switch
 from bgsub_app.cli.terminal import Status, printable, progress_bar, say
-from bgsub_app.errors import OutputError, SettingsError, SourceError
+from bgsub_app.errors import SettingsError, SourceError
 from bgsub_app.results.folder import writing
-from bgsub_app.storage import atomic_write
+from bgsub_app.storage import atomic_write, check_replaceable, is_signed
 
 if TYPE_CHECKING:
     from bgsub_app.evaluation import Figures, Score
@@ -111,9 +111,14 @@ def _is_named(sequence: "Sequence", wanted: str) -> bool:
 def _prepare(out: Path, overwrite: bool) -> None:
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
-        earlier = [name for name in _FILES if (out / name).exists()]
-    if earlier and not overwrite:
-        raise OutputError(f"{out}: already holds {earlier[0]}; choose another --out, or add --overwrite")
+    check_replaceable(out / _REPORT, overwrite, _is_report)
+    for plot in (_CURVES, _RELIABILITY):
+        check_replaceable(out / plot, overwrite, is_signed)
+
+
+def _is_report(path: Path) -> bool:
+    report = json.loads(path.read_bytes())
+    return isinstance(report, dict) and report.keys() >= {"format", "overall", "sequences", "settings"}
 
 
 def _save(out: Path, report: str, scores: list["Score"]) -> None:

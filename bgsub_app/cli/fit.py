@@ -22,7 +22,7 @@ def fit(
     overwrite: Switch = False,
     flags: SettingsFlags = NO_FLAGS,
 ) -> Status:
-    """Fit the context weights to labelled sequences. Use the result with --weights.
+    """Adapt the model to labelled sequences. Use the result with --weights.
 
     Parameters
     ----------
@@ -33,22 +33,23 @@ def fit(
     leave_one_out
         Also print each sequence's F-measure under weights fitted on all the others.
     overwrite
-        Replace an earlier file.
+        Replace an earlier file of weights.
     """
-    from bgsub_app.fitting import ROUNDS, Training
+    from bgsub_app.fitting import Training
     from bgsub_app.labelled import find_sequences
+    from bgsub_app.model.weights import Weights
+    from bgsub_app.storage import check_replaceable
 
     settings = flags.resolve()
     sequences = find_sequences(*folders)
     if len(sequences) < 1 + leave_one_out:
         raise SettingsError("name folders with labelled sequences: at least one, or two for --leave-one-out")
-    if out.exists() and not overwrite:
-        raise OutputError(f"{out}: already exists; choose another --out, or add --overwrite")
+    check_replaceable(out, overwrite, Weights.load)
     if not out.parent.is_dir():
         raise OutputError(f"{out}: its folder does not exist")
     training = Training(sequences, settings)
     with progress_bar() as bar:
-        training.collect(partial(bar.advance, bar.add_task("sampling", total=ROUNDS * len(sequences))))
+        training.collect(partial(bar.advance, bar.add_task("sampling", total=len(sequences))))
     training.weights().save(out)
     say(f"Wrote {out}")
     if leave_one_out:

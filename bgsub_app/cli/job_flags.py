@@ -70,7 +70,7 @@ class JobFlags:
     def stored_settings(self) -> Settings | None:
         from bgsub_app.model import stored
 
-        return stored.read(self.load_model)[0].settings if self.load_model else None
+        return stored.read_header(self.load_model).settings if self.load_model else None
 
     def options(
         self, resolution: tuple[int, int] | None = None, recorded_at: datetime | None = None

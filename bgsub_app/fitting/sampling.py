@@ -1,90 +1,93 @@
-"""One labelled sequence, shown to the model in several ways at once."""
+"""Samples of what the final regression sees while the model runs on a labelled sequence."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
+from bgsub_app import labelled
 from bgsub_app.analysis.scoring import classes
-from bgsub_app.fitting.visitors import LARGE, SMALL, Kind, Visitors
-from bgsub_app.images import Array, to_bgr8
-from bgsub_app.labelled import Sequence
-from bgsub_app.model.intake import working_size
-from bgsub_app.model.sampler import Sampler, Samples
-from bgsub_app.model.weights import Weights
+from bgsub_app.images import Array
+from bgsub_app.model import cues
+from bgsub_app.model.context import Context, clipped_ratio
+from bgsub_app.model.network import FOREGROUND
+from bgsub_app.model.stabilise import unwarp
+from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
 
-# Visitors come for this many labelled frames.
-_VISIT = 200
+_EVERY = 7  # labelled frames: neighbours are much alike
+_PLAIN, _PLAIN_CHANCE = -4, 0.03  # background below these log-odds teaches little, so it is drawn rarely
+_FIRST_PIXELS, _LEAST_PIXELS = 1000, 80  # from one frame: many where labelled frames are few
 
 
-class Lesson(NamedTuple):
-    """A way to show a sequence, and how much that counts beside the sequence as it is."""
+class Samples(NamedTuple):
+    features: Array
+    """For each cue its LEVELS values, then the pixel's log-likelihood ratio and the network's log-odds."""
+    is_foreground: Array
+    pixels: Array
+    """How many pixels each sample stands for."""
 
-    share: float
-    visitors: Kind | None = None
-    arena: bool = False
-    """Visitors cross a featureless floor, as lab animals do, in place of the scene."""
-
-
-LESSONS = (
-    Lesson(1),
-    Lesson(0.025, SMALL),
-    Lesson(0.12, LARGE),
-    Lesson(0.04, SMALL, True),
-    Lesson(0.1, LARGE, True),
-)
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls._make(np.concatenate(column) for column in zip(*parts, strict=True))
 
 
-class Sampled(NamedTuple):
-    lesson: Lesson
-    grey: bool
-    samples: Samples
+def sample(sequence: labelled.Sequence, settings: Settings) -> tuple[Samples, Samples] | None:
+    """In colour and in grey, weighted so that its foreground counts 1. None unless it has both classes."""
+    samplers = _Sampler(settings), _Sampler(settings)
+    with sequence.open() as source:
+        fps = source.fps
+    for index, (image, labels) in enumerate(sequence):
+        samplers[0].add(image, index / fps, labels)
+        samplers[1].add(
+            cv2.cvtColor(image, cv2.COLOR_BGR2GRAY) if image.ndim == 3 else image, index / fps, labels
+        )
+    color, grey = (sampler.samples() for sampler in samplers)
+    return (color, grey) if color and grey else None
 
 
-def sample(sequence: Sequence, settings: Settings, weights: Weights, seed: int) -> list[Sampled]:
-    """Each lesson, in colour and in grey. Nothing, if the sequence's own labels have only one class."""
-    random = np.random.default_rng(seed)
-    visitors = {lesson: Visitors(lesson.visitors, random) for lesson in LESSONS if lesson.visitors}
-    samplers = {(LESSONS[0], grey): Sampler(settings, weights, grey) for grey in (False, True)}
-    labelled = 0
-    for frame, truth in sequence:
-        frame, truth = _shrunk(frame, truth, settings.scale)
-        labelled += labelled > 0 or any(each.any() for each in classes(truth))
-        if labelled == 1:
-            floor = cv2.blur(frame, (99, 99)) * random.uniform(0.5, 1.8)
-            for lesson in visitors:
-                for grey in (False, True):
-                    start = Sampler(settings, weights, grey) if lesson.arena else samplers[LESSONS[0], grey]
-                    samplers[lesson, grey] = start.fork()
-        for lesson in LESSONS if 0 < labelled <= _VISIT else LESSONS[:1]:
-            image, labels = (_noisy(floor, random), np.zeros_like(truth)) if lesson.arena else (frame, truth)
-            if lesson.visitors:
-                image, labels = visitors[lesson].paste(image, labels)
-            for grey in (False, True):
-                samplers[lesson, grey].add(image, *classes(labels))
-    found = {key: sampler.samples() for key, sampler in samplers.items()}
-    if not found[LESSONS[0], False]:
-        return []
-    return [
-        Sampled(lesson, grey, _counting(samples, lesson.share))
-        for (lesson, grey), samples in found.items()
-        if samples
-    ]
+class _Sampler:
+    """A subtractor whose context stage also keeps some pixels."""
 
+    def __init__(self, settings: Settings) -> None:
+        self._subtractor = Subtractor(settings, refine=True, weights=None, threads=1)
+        self._subtractor.stages["context"] = self._stage
+        self._context, self._random, self._labelled = Context(), np.random.default_rng(0), 0
+        self._labels: Array | None = None
+        self._parts: list[Samples] = []
 
-def _counting(samples: Samples, share: float) -> Samples:
-    """Scaled so that a video counts as in an F-measure: by its foreground and what resembles that."""
-    pixels, front = samples.pixels, samples.is_foreground
-    flagged = samples.features[:, 1] > 0  # the likelihood ratio, pooled once
-    return samples._replace(pixels=pixels * share / (pixels @ front + 0.5 * (pixels @ (flagged & ~front))))
+    def add(self, image: Array, time: float, labels: Array) -> None:
+        is_labelled = any(each.any() for each in classes(labels))
+        self._labels = labels if is_labelled and self._labelled % _EVERY == 0 else None
+        self._labelled += is_labelled
+        self._subtractor.apply(image, time)
 
+    def samples(self) -> Samples | None:
+        joined = Samples.joined(self._parts) if self._parts else None
+        if not (joined and 0 < joined.is_foreground.mean() < 1):
+            return None
+        return joined._replace(pixels=joined.pixels / (joined.pixels @ joined.is_foreground))
 
-def _shrunk(image: Array, labels: Array, scale: float | None) -> tuple[Array, Array]:
-    size = working_size((labels.shape[1], labels.shape[0]), scale)
-    image = cv2.resize(to_bgr8(image), size, interpolation=cv2.INTER_AREA)
-    return image, cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    def _stage(self, model: Model, frame: Observation) -> None:
+        self._context(model, frame)
+        if self._labels is None:
+            return
+        height, width = frame.ratio.shape
 
+        def pixels(cells: Array) -> Array:
+            return cv2.resize(cells, None, fx=2, fy=2)[:height, :width]
 
-def _noisy(floor: Array, random: np.random.Generator) -> Array:
-    return cv2.convertScaleAbs(floor + random.integers(0, 5, (*floor.shape[:2], 1)))
+        labels = cv2.resize(self._labels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+        front, back = classes(unwarp(labels, (-frame.shift[0], -frame.shift[1])))
+        ratio = clipped_ratio(frame)
+        network = pixels(frame.output(FOREGROUND)) + self._context.network.pixel * ratio
+        chance = np.where(front | (network > _PLAIN), 1, _PLAIN_CHANCE) * (front | back)
+        wanted = max(_FIRST_PIXELS / (len(self._parts) + 1), _LEAST_PIXELS)
+        chance = np.minimum(chance * wanted / max(chance.sum(), 1), 1)
+        drawn = self._random.random(chance.shape) < chance
+        values = cues.cues(frame.measures, model.scene.baselines, frame.ratio, model.settings.noise)
+        columns = [pixels(level)[drawn] for cue in values for level in cues.levels(cue)]
+        features = np.stack([*columns, ratio[drawn], network[drawn]], axis=1, dtype=np.float32)
+        self._parts.append(Samples(features, front[drawn], 1 / chance[drawn]))

@@ -1,23 +1,66 @@
-"""The discriminative stage: a logistic regression over pooled cues of the generative one."""
+"""The discriminative stages: features of the first stage's evidence, the network, and a final regression."""
 
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 from numpy import float32 as f32
 
 from bgsub_app.images import Array
-from bgsub_app.model.bands import Bands
-from bgsub_kernels import cues, pooling
+from bgsub_app.model import cues
+from bgsub_app.model.network import FOREGROUND, Network, shipped
+from bgsub_app.model.preprocessing import cell_shape
+from bgsub_app.model.result import logit
+from bgsub_app.model.stabilise import as_blurred, unwarp
+from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.weights import FITTED_PRIOR, NETWORK_ALONE
+from bgsub_kernels import features, network
+from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 
-# Each level pools the one before over this many cells squared: about 6, 14 and 38 pixels across in all.
-WINDOWS = (3, 5, 13)
-LEVELS = len(WINDOWS) + 1
+# The pixels from which a leaf or a shaken edge may have come.
+_NEARBY = np.ones((9, 9), np.uint8)
 
 
-def cells(planes: Array) -> tuple[int, int]:
-    return (planes.shape[0] + 1) // 2, (planes.shape[2] + 1) // 2
+def describe(model: Model, frame: Observation) -> None:
+    """Measure how each cell differs from the background, and encode that for the network."""
+    scene, (height, width) = model.scene, cell_shape(frame.planes)
+    frame.measures = model.buffers.get("measures", (height, features.MEASURES, width))
+    frame.features = model.buffers.get("features", (height, features.FEATURES, width))
+    background = as_blurred(scene.background, frame.shift)
+    least, most = (model.buffers.get(name, frame.planes.shape, np.uint8) for name in ("least", "most"))
+    for channel in range(3):
+        cv2.erode(scene.background[:, channel], _NEARBY, least[:, channel])
+        cv2.dilate(scene.background[:, channel], _NEARBY, most[:, channel])
+    model.bands.run(
+        features.measure, height, frame.planes, background, least, most, frame.ratio, frame.measures
+    )
+    model.bands.run(features.encode, height, frame.measures, scene.baselines, scene.history, frame.features)
+
+
+@dataclass(frozen=True)
+class Context:
+    """The stage that runs a network, and weighs its verdict with the prior and any fitted weights."""
+
+    network: Network = field(default_factory=shipped)
+
+    def __call__(self, model: Model, frame: Observation) -> None:
+        cells = frame.outputs = self.network(frame.features, model.bands, model.buffers)
+        own, shift = self.network.pixel, logit(model.settings.prior) - logit(FITTED_PRIOR)
+        if not model.weights.color == model.weights.grey == NETWORK_ALONE:
+            fitted = model.weights.for_picture(colorfulness(frame.original))
+            values = cues.cues(frame.measures, model.scene.baselines, frame.ratio, model.settings.noise)
+            total = fitted.network * frame.output(FOREGROUND) + cues.weighted_sum(values, fitted.matrix)
+            cells = np.pad(total.astype(f32), [(0, 0), (1, 1)], "edge")[:, None]
+            own, shift = fitted.network * own + fitted.pixel, shift + fitted.bias
+        log_odds = np.empty_like(frame.ratio)
+        model.bands.run(network.to_pixels, len(log_odds), frame.ratio, cells, f32(own), f32(shift), log_odds)
+        frame.log_odds = unwarp(log_odds, frame.shift)
+
+
+def clipped_ratio(frame: Observation) -> Array:
+    """Each pixel's log-likelihood ratio in nats, as far as it counts."""
+    ratio: Array = np.clip(frame.ratio / f32(LOG_ODDS_UNIT), features.LEAST_RATIO, features.MOST_RATIO)
+    return ratio
 
 
 def colorfulness(planes: Array) -> float:
@@ -25,56 +68,3 @@ def colorfulness(planes: Array) -> float:
     rows = planes[:: max(len(planes) // 16, 1)]
     spread = max(float(cv2.meanStdDev(rows[:, channel])[1][0, 0]) for channel in (1, 2))
     return min(max((spread - 1) / 2, 0.0), 1.0)
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """What the cues say of one frame."""
-
-    sums: Array
-    """Float32 `[i, y, x]` over cells: one weighted sum of the cues for each row of weights."""
-    measures: Array
-    shade: Array
-
-    @classmethod
-    def of(
-        cls,
-        planes: Array,
-        look: Array,
-        ratio: Array,
-        usual: Array,
-        noise: float,
-        weights: Array,
-        bands: Bands,
-    ) -> Self:
-        height, width = cells(planes)
-        found = cls(
-            np.empty((len(weights), height, width), f32),
-            np.empty((height, cues.MEASURES, width), f32),
-            np.empty((height, width), np.uint8),
-        )
-        outputs = found.sums, found.measures, found.shade
-        crowd = np.empty_like(found.shade)
-        bands.run(pooling.count_crowd, height, ratio, crowd)
-        bands.run(cues.describe, height, planes, look, ratio, crowd, usual, f32(noise), weights, *outputs)
-        return found
-
-
-def pooled(sums: Array, bias: float, bands: Bands) -> Array:
-    """Each cell's log-odds: the bias plus all levels, each pooled over its window. Works in place.
-
-    Pooling is linear, so the cues were weighed first and only one map for each window is pooled here.
-    """
-    for level, window in reversed(list(enumerate(WINDOWS))):
-        bands.run(
-            pooling.pool, sums.shape[1], sums[level + 1], window, f32(0 if level else bias), sums[level]
-        )
-    total: Array = sums[0]
-    return total
-
-
-def pixel_log_odds(total: Array, ratio: Array, own: float, shift: float, bands: Bands) -> Array:
-    """Int16: the cells' `total`, each pixel's `own` term, and the prior's `shift`."""
-    log_odds = np.empty_like(ratio)
-    bands.run(pooling.to_pixels, len(ratio), ratio, total, f32(own), f32(shift), log_odds)
-    return log_odds

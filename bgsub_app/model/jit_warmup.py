@@ -53,7 +53,9 @@ def filling_cache() -> AbstractContextManager[object]:
     """
     if _FILLED.exists() or not os.access(CACHE, os.W_OK):
         return nullcontext()
-    return subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL)
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
 
 
 if __name__ == "__main__":

@@ -1,24 +1,40 @@
-"""The generative stage: what each pixel of the background looks like."""
+"""The generative stage: a Gaussian, or a mixture of them, for each pixel of the background."""
 
 import math
 from dataclasses import dataclass, field
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy import float32 as f32
 
 from bgsub_app.images import Array
 from bgsub_app.model.bands import Bands
-from bgsub_app.model.explanation import Component
-from bgsub_app.model.intake import to_bgr
+from bgsub_app.model.preprocessing import to_bgr
 from bgsub_app.settings import Settings
 from bgsub_kernels import mixture as kernels
 
-# Rows take turns to learn, as long as that keeps a step of learning below _LARGEST_STEP.
+# Seconds. `learning_rate` is the rate for frames this far apart, as are those without times.
+NOMINAL_INTERVAL = 1 / 25
+# Seconds. A frame is learned for no longer than this, or one sighting would make a colour background.
+_LONGEST_INTERVAL = 0.16
+# Rows take turns to learn, as long as that keeps a step of learning below this.
+_LARGEST_STEP = 0.049
 # Learning is a third of the bare model's time, so its rows wait longer.
-_MOST_TURNS, _LARGEST_STEP, _LARGEST_BARE_STEP = 8, 0.049, 0.069
-_YOUTH = 16
+_LARGEST_BARE_STEP = 0.069
+# More turns would save little.
+_MOST_TURNS = 8
 _GOLDEN_RATIO = 0.6180339887
+
+
+class Component(NamedTuple):
+    weight: float
+    mean: float
+    """Of luma, in grey levels, as is `sigma`."""
+    sigma: float
+    color: tuple[int, int, int]
+    """The mean as BGR."""
+    is_background: bool
+    """Whether its weight has reached `min_weight`."""
 
 
 @dataclass
@@ -43,11 +59,13 @@ class Mixture:
         self.state[y, :, kernels.WEIGHT, x] = 0
         self.state[y, 0, kernels.WEIGHT, x] = kernels.WEIGHT_UNIT
         self.state[y, 0, kernels.LUMA : kernels.RED + 1, x] = planes[y, :, x] * np.uint16(kernels.MEAN_UNIT)
-        self.state[y, :, kernels.LUMA_SHARPNESS, x] = kernels.SHARPNESS_UNIT // kernels.NEW_LUMA_SIGMA
-        self.state[y, :, kernels.CHROMA_SHARPNESS, x] = kernels.SHARPNESS_UNIT // kernels.NEW_CHROMA_SIGMA
+        self.state[y, :, kernels.LUMA_INVERSE_SIGMA, x] = kernels.INVERSE_SIGMA_UNIT // kernels.NEW_LUMA_SIGMA
+        self.state[y, :, kernels.CHROMA_INVERSE_SIGMA, x] = (
+            kernels.INVERSE_SIGMA_UNIT // kernels.NEW_CHROMA_SIGMA
+        )
 
     def set_spread(self, sigma: int) -> None:
-        self.state[:, :, kernels.LUMA_SHARPNESS :] = kernels.SHARPNESS_UNIT // sigma
+        self.state[:, :, kernels.LUMA_INVERSE_SIGMA :] = kernels.INVERSE_SIGMA_UNIT // sigma
 
     def score(self, planes: Array, settings: Settings, bands: Bands, prior_log_odds: float = 0) -> Array:
         """Int16 log-odds of foreground; at even prior odds, the log-likelihood ratio."""
@@ -56,44 +74,49 @@ class Mixture:
         bands.run(kernels.score, len(planes), planes, self.state, *arguments, log_odds)
         return log_odds
 
-    @property
-    def is_grown(self) -> bool:
-        return int(self.frames) >= _YOUTH
+    def rate(self, settings: Settings, interval: float = NOMINAL_INTERVAL) -> float:
+        """For a frame that came `interval` seconds after the last. A young model averages all it has seen."""
+        steps = min(interval, _LONGEST_INTERVAL) / NOMINAL_INTERVAL
+        return max(1 - math.pow(1 - settings.learning_rate, steps), 1 / (int(self.frames) + 1))
 
-    def rate(self, settings: Settings) -> float:
-        """A young model averages all that it has seen."""
-        return max(settings.learning_rate, 1 / (int(self.frames) + 1))
-
-    def turn(self, settings: Settings) -> tuple[Array, float]:
+    def turn(self, settings: Settings, interval: float = NOMINAL_INTERVAL) -> tuple[Array, float]:
         """The rows that learn the next frame, and a rate that makes up for the frames that they sit out."""
-        turns = self._turns(settings)
+        turns = self._turns(settings, interval)
         round_, step = divmod(int(self.frames), turns)
         # The order changes from round to round, or a screen that flickers in step would be half unseen.
         first = (step + int(round_ * _GOLDEN_RATIO % 1 * turns)) % turns
-        return np.arange(first, len(self.state), turns), 1 - (1 - self.rate(settings)) ** turns
+        return np.arange(first, len(self.state), turns), 1 - (1 - self.rate(settings, interval)) ** turns
 
-    def _turns(self, settings: Settings) -> int:
+    def _turns(self, settings: Settings, interval: float) -> int:
         """Each row learns from one frame in this many."""
         step = _LARGEST_STEP if settings.refine else _LARGEST_BARE_STEP
-        return max(min(int(step / self.rate(settings)), _MOST_TURNS), 1)
+        return max(min(int(step / self.rate(settings, interval)), _MOST_TURNS), 1)
 
-    def learn(self, planes: Array, rows: Array, rates: Array, settings: Settings, bands: Bands) -> None:
+    def learn(
+        self,
+        planes: Array,
+        rows: Array,
+        rates: Array,
+        settings: Settings,
+        bands: Bands,
+        interval: float = NOMINAL_INTERVAL,
+    ) -> None:
         """`rates` is float32, a row of rates for each of `rows` or one for all."""
-        dither = f32(0.01 + 0.98 * (int(self.frames) // self._turns(settings) * math.sqrt(2) % 1))
+        dither = f32(0.01 + 0.98 * (int(self.frames) // self._turns(settings, interval) * math.sqrt(2) % 1))
         arguments = rates, f32(settings.noise), self.color, dither, rows
         bands.run(kernels.learn, len(rows), planes, self.state, *arguments)
         self.frames += 1
 
-    def look(self, settings: Settings) -> Array:
+    def background(self, settings: Settings) -> Array:
         """Uint8 `[y, 4, x]`: the expected Y, Cb and Cr, and four times the luma's standard deviation."""
         height, _, _, width = self.state.shape
-        look = np.empty((height, 4, width), np.uint8)
-        kernels.summarise(look, self.state, self.min_weight(settings), np.arange(height), 0, height)
-        return look
+        background = np.empty((height, 4, width), np.uint8)
+        kernels.summarise(background, self.state, self.min_weight(settings), np.arange(height), 0, height)
+        return background
 
-    def refresh(self, look: Array, rows: Array, settings: Settings, bands: Bands) -> None:
-        """Bring some rows of a `look` up to date."""
-        bands.run(kernels.summarise, len(rows), look, self.state, self.min_weight(settings), rows)
+    def refresh(self, background: Array, rows: Array, settings: Settings, bands: Bands) -> None:
+        """Bring some rows of a `background` up to date."""
+        bands.run(kernels.summarise, len(rows), background, self.state, self.min_weight(settings), rows)
 
     def components(self, x: int, y: int, settings: Settings) -> list[Component]:
         """One pixel's components, the heaviest first."""
@@ -101,7 +124,9 @@ class Mixture:
         means = fields[:, kernels.LUMA : kernels.RED + 1] / kernels.MEAN_UNIT
         colors = to_bgr(means.round().astype(np.uint8)[:, :, None])[:, 0].tolist()
         weights = fields[:, kernels.WEIGHT] / kernels.WEIGHT_UNIT
-        sigmas = np.maximum(kernels.SHARPNESS_UNIT / fields[:, kernels.LUMA_SHARPNESS], settings.noise)
+        sigmas = np.maximum(
+            kernels.INVERSE_SIGMA_UNIT / fields[:, kernels.LUMA_INVERSE_SIGMA], settings.noise
+        )
         admitted = weights >= self.min_weight(settings)
         rows = zip(
             *(a.tolist() for a in (weights, means[:, 0], sigmas)),

@@ -1,21 +1,32 @@
 """What the subtractor says of one frame."""
 
 import math
-from collections.abc import Callable
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from bgsub_app.images import Array
+from bgsub_app.model.stabilise import Shift, unwarp
 from bgsub_kernels import enlarge
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT, MAX_LOG_ODDS
 
 # The log-odds of a pixel that cannot be foreground, such as one in an ignored zone.
 NEVER = -MAX_LOG_ODDS * LOG_ODDS_UNIT
 
-Shade = Callable[[], Array]
-"""Makes a uint8 map, of any size, that is 255 where the picture looks shaded."""
+
+class Lighting(NamedTuple):
+    """Over cells of the stabilised frame: the log-odds that the light has changed, and its log gain."""
+
+    log_odds: Array
+    gain: Array
+    shift: Shift
+
+    def map(self, darker: bool = False) -> Array:
+        changed = (self.log_odds > 0) & (self.gain < 0 if darker else True)
+        return unwarp(changed * np.uint8(255), (self.shift[0] / 2, self.shift[1] / 2))
+
 
 _STEPS = np.arange(-32768, 32768)
 _PROBABILITY = np.where(_STEPS > NEVER, 1 / (1 + np.exp(-_STEPS / LOG_ODDS_UNIT)), 0).astype(np.float32)
@@ -47,12 +58,11 @@ class Result:
         log_odds: Array,
         size: tuple[int, int],
         threshold: float,
-        shade: Shade | None = None,
+        lighting: Lighting | None = None,
     ) -> None:
         self.size = size
         """The input's width and height."""
-        self._log_odds, self._shade = log_odds, shade
-        self._floor, self._mask_table = _cut(threshold)
+        self._log_odds, self._threshold, self._lighting = log_odds, threshold, lighting
 
     @cached_property
     def posterior(self) -> Array:
@@ -62,14 +72,15 @@ class Result:
     @cached_property
     def mask(self) -> Array:
         """Uint8, height x width: 255 where the posterior is above the threshold, else 0."""
-        return self.working_mask if self._is_full_size else self._enlarged(self._mask_table, self._floor)
+        floor, table = _cut(self._threshold)
+        return self.working_mask if self._is_full_size else self._enlarged(table, floor)
 
     @cached_property
     def shadow(self) -> Array:
         """Uint8, height x width: 255 on background that lies in a cast shadow. Empty without `refine`."""
-        if self._shade is None:
+        if self._lighting is None:
             return np.zeros(self.size[::-1], np.uint8)
-        return (cv2.resize(self._shade(), self.size) > 127) * ~self.mask
+        return (cv2.resize(self._lighting.map(darker=True), self.size) > 127) * ~self.mask
 
     @cached_property
     def working_posterior(self) -> Array:
@@ -79,12 +90,12 @@ class Result:
     @cached_property
     def working_mask(self) -> Array:
         """The mask at the working size."""
-        return cv2.inRange(self._log_odds, (self._floor,), (32767,))
+        return cv2.inRange(self._log_odds, (_cut(self._threshold)[0],), (32767,))
 
     @cached_property
     def working_light(self) -> Array:
         """Uint8, at the working size or less: 255 where the picture has changed, but only in its light."""
-        return np.zeros_like(self.working_mask) if self._shade is None else self._shade()
+        return np.zeros_like(self.working_mask) if self._lighting is None else self._lighting.map()
 
     @property
     def _is_full_size(self) -> bool:

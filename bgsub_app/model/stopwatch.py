@@ -1,57 +1,46 @@
 """Where a frame's time goes."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple
 
 from bgsub_app.images import Array
-from bgsub_app.model.bands import Bands
-from bgsub_app.model.bare import Bare
-from bgsub_app.model.intake import Kind
-from bgsub_app.model.refined import Refined
-from bgsub_app.model.result import Result
+from bgsub_app.model.stages import Stage
+from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
 
 
-class Stages(NamedTuple):
+class Timings(NamedTuple):
     seconds: dict[str, float]
-    """For a frame, by stage."""
+    """For a frame, by stage. "Other" is converting the frame and making the mask."""
     least_bytes: int
     """What a frame must move: itself, one component, the rows that learn (there and back), and the mask."""
 
 
-def time_stages(images: Sequence[Array], settings: Settings) -> Stages:
-    """Run the steps of `Subtractor.apply` over the pictures, and time them on the second half."""
+def time_stages(images: Sequence[Array], settings: Settings) -> Timings:
+    """Run a subtractor over the pictures, and time its stages on the second half."""
     totals: dict[str, float] = defaultdict(float)
+    models: list[Model] = []
 
-    @contextmanager
-    def timed(stage: str) -> Iterator[None]:
+    def timed(name: str, stage: Stage, model: Model, frame: Observation) -> None:
         start = perf_counter()
-        yield
-        totals[stage] += perf_counter() - start
+        stage(model, frame)
+        totals[name] += perf_counter() - start
+        models[:] = [model]
 
-    kind, first_timed = Kind.of(images[0]), len(images) // 2
-    with closing(Bands(settings.threads)) as bands:
-        engine = (Refined if settings.refine else Bare)(
-            kind.planes(images[0], settings.scale, bands), kind.color, settings
-        )
+    first_timed = len(images) // 2
+    with Subtractor(settings) as subtractor:
+        subtractor.stages = {name: partial(timed, name, stage) for name, stage in subtractor.stages.items()}
         for index, image in enumerate(images):
             if index == first_timed:
                 totals.clear()
-            with timed("convert"):
-                planes = kind.planes(image, settings.scale, bands)
-            with timed("steady"):
-                engine.see(planes, settings, bands)
-            with timed("score"):
-                log_odds = engine.score(settings, bands)
-            with timed("learn"):
-                if settings.learning_rate > 0:
-                    engine.learn(settings, bands)
-            with timed("mask"):
-                mask = Result(log_odds, kind.size, settings.threshold).mask
-    state = engine.mixture.state
-    learning = state[engine.mixture.turn(settings)[0]].nbytes if settings.learning_rate > 0 else 0
+                start = perf_counter()
+            mask = subtractor.apply(image).mask
+        totals["other"] = perf_counter() - start - sum(totals.values())
+    mixture = models[0].mixture
+    learning = mixture.state[mixture.turn(settings)[0]].nbytes if settings.learning_rate > 0 else 0
     seconds = {stage: total / (len(images) - first_timed) for stage, total in totals.items()}
-    return Stages(seconds, image.nbytes + state[:, 0].nbytes + 2 * learning + mask.nbytes)
+    return Timings(seconds, image.nbytes + mixture.state[:, 0].nbytes + 2 * learning + mask.nbytes)

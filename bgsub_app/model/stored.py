@@ -1,48 +1,142 @@
 """The file of a learned model: a NumPy archive of a JSON header and the model's arrays."""
 
-import zlib
-from zipfile import BadZipFile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from pydantic_core import from_json
 
-from bgsub_app.errors import SettingsError
-from bgsub_app.images import Array
-from bgsub_app.model.intake import Kind
+from bgsub_app.errors import BgsubError, SettingsError
+from bgsub_app.images import MAX_PIXELS, Array
+from bgsub_app.model.mixture import NOMINAL_INTERVAL
+from bgsub_app.model.preprocessing import FrameFormat, working_size
+from bgsub_app.model.state import Learned
 from bgsub_app.settings import Settings
 from bgsub_app.storage import AnyPath, atomic_write, check_format
 
-FORMAT = 1
+FORMAT = 2
+_HEADER = "background_model"
+_FORMER = "former_"
+_MOST_HEADER_BYTES = 16_000_000
 
 
 class Header(BaseModel):
     format: int = FORMAT
     settings: Settings
-    frames: Kind
+    frames: FrameFormat
+    interval: float = NOMINAL_INTERVAL
 
 
-def write(path: AnyPath, header: Header, arrays: dict[str, Array]) -> None:
+def write(path: AnyPath, header: Header, learned: Learned, former: Learned | None) -> None:
+    arrays = _arrays(learned) | (
+        {_FORMER + key: each for key, each in _arrays(former).items()} if former else {}
+    )
     with atomic_write(path) as file:
-        np.savez_compressed(file, allow_pickle=False, background_model=header.model_dump_json(), **arrays)
+        np.savez_compressed(file, allow_pickle=False, **{_HEADER: header.model_dump_json()}, **arrays)
 
 
-def read(path: AnyPath) -> tuple[Header, dict[str, Array]]:
+def read_header(path: AnyPath) -> Header:
+    with _opened(path) as archive:
+        return _header(archive, path)
+
+
+def read(path: AnyPath) -> tuple[Header, Learned, Learned | None]:
+    """The header, the model, and the former model if there is one. No array is read beyond its right size."""
+    with _opened(path) as archive:
+        header = _header(archive, path)
+        has_former = f"{_FORMER}state.npy" in archive.namelist()
+        return (
+            header,
+            _learned(archive, header, ""),
+            _learned(archive, header, _FORMER) if has_former else None,
+        )
+
+
+def _arrays(learned: Learned) -> dict[str, Array]:
+    """By their keys in the file. Writing into these arrays restores the model."""
+    mixture, scene = learned
+    arrays = {"state": mixture.state, "frames": mixture.frames}
+    if scene:
+        arrays |= {
+            "background": scene.background,
+            "baselines": scene.baselines,
+            "history": scene.history,
+            "foreground": scene.foreground,
+            "rest": scene.rest,
+            "displaced": scene.displaced,
+            "age": scene.age,
+            "changed_for": scene.changed_for,
+        }
+    return arrays
+
+
+def _header(archive: ZipFile, path: AnyPath) -> Header:
+    shape, dtype = _layout(archive, _HEADER)
+    if shape or dtype.itemsize > _MOST_HEADER_BYTES:
+        raise ValueError("no header")
+    values = from_json(str(_read(archive, _HEADER, np.empty((), dtype))))
+    check_format(path, values["format"], FORMAT)
+    header = Header.model_validate(values)
+    if not 0 < np.prod(header.frames.size, dtype=float) <= MAX_PIXELS or not 0 < header.interval < np.inf:
+        raise ValueError("no such frames")
+    return header
+
+
+def _learned(archive: ZipFile, header: Header, prefix: str) -> Learned:
+    width, height = working_size(header.frames.size, header.settings.scale)
+    if _layout(archive, prefix + "state")[0][::3] != (height, width):
+        raise ValueError("another size")
+    learned = Learned.of(np.zeros((height, 3, width), np.uint8), header.frames.color, header.settings)
+    if header.format == 1:
+        return _from_format_1(archive, learned)
+    for key, array in _arrays(learned).items():
+        array[...] = _read(archive, prefix + key, array)
+    return learned
+
+
+def _from_format_1(archive: ZipFile, learned: Learned) -> Learned:
+    """It counted in frames, and had no running means of motion."""
+    mixture, scene = learned
+    mixture.state[...] = _read(archive, "state", mixture.state)
+    mixture.frames[...] = _read(archive, "frames", mixture.frames)
+    if scene:
+        scene = scene.of(_read(archive, "look", scene.background), int(mixture.frames))
+        scene.baselines[...] = _read(archive, "usual", scene.baselines)
+        scene.foreground[...] = _read(archive, "held", scene.foreground)
+        scene.age[...] = NOMINAL_INTERVAL * _read(archive, "age", mixture.frames)
+        scene.forget_motion()
+        history = _read(archive, "history", np.stack([scene.rest] * 7, axis=1))
+        scene.rest[...] = NOMINAL_INTERVAL * history[:, 4]
+    return Learned(mixture, scene)
+
+
+def _layout(archive: ZipFile, key: str) -> tuple[tuple[int, ...], np.dtype[np.generic]]:
+    with archive.open(f"{key}.npy") as file:
+        np.lib.format.read_magic(file)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    return shape, dtype
+
+
+def _read(archive: ZipFile, key: str, like: Array) -> Array:
+    if _layout(archive, key) != (like.shape, like.dtype):
+        raise ValueError("another layout")
+    with archive.open(f"{key}.npy") as file:
+        return np.lib.format.read_array(file).copy(order="C")
+
+
+@contextmanager
+def _opened(path: AnyPath) -> Iterator[ZipFile]:
     try:
-        with open(path, "rb") as file:  # noqa: PTH123
-            arrays = dict(np.lib.npyio.NpzFile(file))
-        header = from_json(str(arrays.pop("background_model")))
-        found = header["format"]
+        file = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise SettingsError(f"{path}: {error.strerror}") from None
-    except (BadZipFile, EOFError, KeyError, ValueError, zlib.error):
-        raise damaged(path) from None
-    check_format(path, found, FORMAT)
     try:
-        return Header.model_validate(header), arrays
-    except ValidationError:
-        raise damaged(path) from None
-
-
-def damaged(path: AnyPath) -> SettingsError:
-    return SettingsError(f"{path}: is not a learned background model, or is damaged")
+        with file, ZipFile(file) as archive:
+            yield archive
+    except BgsubError:
+        raise
+    except Exception:  # damage makes zipfile and NumPy's parser raise nearly anything
+        raise SettingsError(f"{path}: is not a learned background model, or is damaged") from None

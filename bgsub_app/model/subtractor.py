@@ -1,5 +1,6 @@
 """The public model: frames in, probabilities out."""
 
+import math
 import os
 from collections.abc import Iterable
 from copy import deepcopy
@@ -12,40 +13,67 @@ from bgsub_app.errors import BgsubError, ImageError, SettingsError
 from bgsub_app.images import Array, checked, to_bgr8
 from bgsub_app.model import stored
 from bgsub_app.model.bands import Bands
-from bgsub_app.model.bare import Bare
 from bgsub_app.model.color import ColorModel
 from bgsub_app.model.decision import decide
-from bgsub_app.model.explanation import Explanation
-from bgsub_app.model.intake import Kind, working_size
-from bgsub_app.model.refined import Refined
-from bgsub_app.model.result import Result, logit, probabilities
+from bgsub_app.model.explanation import Explanation, explain
+from bgsub_app.model.hindsight import empty_scene
+from bgsub_app.model.mixture import NOMINAL_INTERVAL
+from bgsub_app.model.network import LIGHT
+from bgsub_app.model.preprocessing import FrameFormat, working_size
+from bgsub_app.model.result import Lighting, Result
+from bgsub_app.model.stages import BARE, REFINED, Order, default_stages
+from bgsub_app.model.state import Learned, Model, Observation
 from bgsub_app.model.weights import Weights
 from bgsub_app.settings import Settings
 from bgsub_app.storage import AnyPath
-from bgsub_app.zones import prior_map
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
+from bgsub_kernels.features import NAMES
 
 Layer = Literal["luma", "background_likelihood", "foreground_likelihood", "spread"]
+
+# A pause counts as no more than this many of the intervals before it, or one second: nothing was seen in it.
+_LONGEST_PAUSE = 4
+# Grey levels. A warm start's first spread; with a first frame's, objects in the samples would be learned.
+_WARM_SIGMA = 4
+# Seconds that each sample of a warm start counts for.
+_WARM_INTERVAL = 0.16
+_GAIN = NAMES.index("gain")
 
 
 class Subtractor:
     """Learns the background of one video and gives each pixel's probability of being foreground.
 
-    Keywords are fields of `Settings`; `color_model` may also be a `ColorModel`. A frame is learned
-    when the next one comes, so until then `rescore` and `explain` see the model that scored it.
-    One thread at a time may use a subtractor.
+    The first stage is Bayes' rule on a Gaussian or a mixture for each pixel (Prince, *Computer Vision:
+    Models, Learning, and Inference*, chapters 6 and 7). With `refine`, a network weighs that in context.
+
+    A frame is learned when the next one comes, so until then `rescore` and `explain` see the model that
+    scored it. One thread at a time may use a subtractor. It can be copied and pickled.
+
+    Parameters
+    ----------
+    settings
+        The defaults if None.
+    **changes
+        Fields of `Settings`. `color_model` may also be a `ColorModel`.
+
+    Attributes
+    ----------
+    stages
+        The model's steps by name, as `bgsub_app.model.stages` describes.
     """
 
-    _kind: Kind | None
-    _engine: Bare | None
+    _format: FrameFormat | None
+    _model: Model | None
     _image: Array | None
-    _moving: Array | None
-    """The background model's log-odds for the last frame; None until that has been scored."""
+    _frame: Observation | None
+    """The last frame, from when it has been scored until it has been learned."""
+    _time: float | None
 
     def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
         taught = changes.pop("color_model") if isinstance(changes.get("color_model"), ColorModel) else None
         self.color_model: ColorModel | None = None
-        self._settings, self._bands = Settings(), Bands()
+        self.stages = default_stages()
+        self._settings, self._bands, self._weights = Settings(), Bands(), Weights.load()
         self.reset()
         self.settings = (settings or Settings()).replace(**changes)
         self.color_model = taught or self.color_model
@@ -58,126 +86,144 @@ class Subtractor:
     @settings.setter
     def settings(self, new: Settings) -> None:
         old = self._settings
+        weights = Weights.load(new.weights or None) if new.weights != old.weights else self._weights
         if new.color_model != old.color_model:
             self.color_model = ColorModel.load(new.color_model) if new.color_model else None
-        if new.weights != old.weights:
-            Weights.load(new.weights)
         if new.threads != old.threads:
             self._bands.close()
             self._bands = Bands(new.threads)
-        self._settings = new
-        if self._kind and _structure(new) != _structure(old):
-            self._rebuild(self._kind, old)
+        self._settings, self._weights = new, weights
+        if self._model:
+            self._model.settings, self._model.weights, self._model.bands = new, weights, self._bands
+        if self._format and _structure(new) != _structure(old):
+            self._rebuild(self._format, old)
 
-    def apply(self, image: Array) -> Result:
-        """Score the next frame: BGR or grey, uint8 or uint16, and like the frames before it."""
+    def apply(self, image: Array, time: float | None = None) -> Result:
+        """Score the next frame.
+
+        Parameters
+        ----------
+        image
+            Height x width x 3 (BGR) or height x width (grey), uint8 or uint16, and like the frames before it.
+        time
+            In seconds, from any origin. All durations follow it. Without it, frames are 1/25 s apart.
+        """
         image = checked(image)
-        if self._kind is None or self._settings.model == "none":
-            self._kind = Kind.of(image)
-        self._kind.check(image)
-        if self._settings.learning_rate > 0 and self._kind.window and not self._kind.window.holds(image):
-            self._kind, self._engine = Kind.of(image), None
-        self._learn(self._engine)
-        self._see(self._kind, image)
+        if self._format is None or self._settings.model == "none":
+            self._format = FrameFormat.of(image)
+        self._format.check(image)
+        if self._settings.learning_rate > 0 and self._format.window and not self._format.window.holds(image):
+            self._format, self._model = FrameFormat.of(image), None
+        self._learn(self._model)
+        self._advance(time)
+        self._prepare(self._format, image)
         return self.rescore()
 
     def rescore(self) -> Result:
         """The last frame again, under the present settings. Nothing is learned."""
-        if self._kind is None or self._image is None:
+        if self._format is None or self._image is None:
             raise BgsubError("there is no frame to score yet")
-        engine, settings = self._engine, self._settings
         check_evidence(self)
-        self._moving = engine.score(settings, self._bands) if engine else None
-        self._final = decide(self._moving, self._color_ratio(self._kind, self._image), settings)
-        shade = engine.shade() if engine else None
-        return Result(self._final, self._kind.size, settings.threshold, shade)
+        moving = lighting = None
+        if self._model and (frame := self._frame):
+            self._run(self._order.score, self._model, frame)
+            moving = frame.log_odds
+            if self._settings.refine:
+                lighting = Lighting(frame.output(LIGHT).copy(), frame.features[:, _GAIN].copy(), frame.shift)
+        self._final = decide(moving, self._color_ratio(self._format, self._image), self._settings)
+        return Result(self._final, self._format.size, self._settings.threshold, lighting)
 
-    def warm_start(self, images: Iterable[Array]) -> None:
-        """Start afresh from frames sampled across a recording, whose median is the empty scene."""
+    def warm_start(
+        self, images: Iterable[Array], others: Iterable[Array] = (), lead: Iterable[Array] = ()
+    ) -> None:
+        """Start afresh from the empty scene that frames sampled across a recording show between them.
+
+        Parameters
+        ----------
+        images
+            Frames like those to come.
+        others
+            More frames, from another time or file, that may show what is hidden in all of `images`. One of
+            another scene or size is passed over.
+        lead
+            Frames that lead up to the next one, to be learned last. They play no part in the empty scene.
+        """
         self.reset()
-        samples = []
+        samples, scale = [], self._settings.scale
         for image in map(checked, images):
-            self._kind = self._kind or Kind.of(image)
-            self._kind.check(image)
-            samples.append(self._kind.planes(image, self._settings.scale, self._bands))
-        if self._kind:
-            middle = len(samples) // 2
-            self._engine = self._new_engine(np.partition(samples, middle, axis=0)[middle].copy(), self._kind)
-        if self._engine:
-            self._engine.study(samples, self._settings, self._bands)
+            self._format = self._format or FrameFormat.of(image)
+            self._format.check(image)
+            samples.append(self._format.planes(image, scale, self._bands))
+        if self._format is None or self._settings.model == "none":
+            return
+        more = [
+            self._format.planes(image, scale, self._bands) for image in others if self._format.fits(image)
+        ]
+        model = self._model = self._new_model(empty_scene(samples, more, self._bands), self._format)
+        model.learned.trust(len(samples) // 2 + 1, _WARM_SIGMA)
+        # A bright sample must not start the model afresh.
+        prepare = [name for name in self._order.prepare if name != "scene change"]
+        for planes in [*samples, *(self._format.planes(image, scale, self._bands) for image in lead)]:
+            self._run(
+                [*prepare, *self._order.score, *self._order.learn], model, Observation(planes, _WARM_INTERVAL)
+            )
+            if model.learned.scene:
+                model.scene.forget_motion()
 
     def reset(self) -> None:
         """Forget the video; the next frame may be of any size."""
-        self._kind = self._engine = self._image = self._moving = None
+        self._format = self._model = self._image = self._frame = self._time = None
+        self._interval = NOMINAL_INTERVAL
 
     def background(self) -> Array:
         """The scene without its foreground, as a picture like the frames."""
-        kind, engine = self._learned()
-        return kind.picture(engine.mixture.look(self._settings))
+        format_, model = self._learned()
+        return format_.picture(model.mixture.background(self._settings))
 
     def layer(self, name: Layer) -> Array:
         """At the working size: the last frame's luma as scored, a log density, or luma's spread."""
-        engine = self._learned()[1]
-        if name == "luma":
-            return engine.planes[:, 0].copy()
+        mixture = self._learned()[1].mixture
         if name == "spread":
-            return np.maximum(engine.mixture.look(self._settings)[:, 3] / np.float32(4), self._settings.noise)
-        foreground = np.full(engine.planes[:, 0].shape, engine.mixture.foreground_likelihood(), np.float32)
+            return np.maximum(mixture.background(self._settings)[:, 3] / np.float32(4), self._settings.noise)
+        planes = self._frame.planes if self._frame else mixture.background(self._settings)[:, :3].copy()
+        if name == "luma":
+            return planes[:, 0].copy()
+        foreground = np.full(planes[:, 0].shape, mixture.foreground_likelihood(), np.float32)
         if name == "foreground_likelihood":
             return foreground
-        ratio = engine.mixture.score(engine.planes, self._settings, self._bands)
-        return foreground - ratio / np.float32(LOG_ODDS_UNIT)
+        return foreground - mixture.score(planes, self._settings, self._bands) / np.float32(LOG_ODDS_UNIT)
 
     def explain(self, x: int, y: int) -> Explanation:
         """Each term behind the last result, at the working pixel that holds input pixel (x, y)."""
-        (kind, engine), settings = self._learned(), self._settings
-        if self._moving is None:
+        (format_, model), frame = self._learned(), self._frame
+        if frame is None or not hasattr(frame, "log_odds"):
             raise BgsubError("there is no scored frame to explain yet")
-        if not (0 <= x < kind.size[0] and 0 <= y < kind.size[1]):
-            raise ImageError(f"pixel ({x}, {y}) is outside the {kind.size[0]}x{kind.size[1]} frame")
-        height, width = self._moving.shape
-        x, y = int((x + 0.5) * width / kind.size[0]), int((y + 0.5) * height / kind.size[1])
-        value, components, ratio = engine.inspect(x, y, settings, self._bands)
-        prior = logit(float(prior_map(settings, (height, width))[y, x]) if settings.zones else settings.prior)
-        evidence = int(self._moving[y, x]) / LOG_ODDS_UNIT - logit(settings.prior)
-        rest = int(self._final[y, x]) / LOG_ODDS_UNIT - evidence - prior
-        return Explanation(
-            value=value,
-            components=components,
-            background_likelihood=engine.mixture.foreground_likelihood() - ratio,
-            foreground_likelihood=engine.mixture.foreground_likelihood(),
-            prior=prior,
-            likelihood_ratio=ratio if settings.refine else evidence,
-            context=evidence - ratio if settings.refine else 0.0,
-            color=rest if self.color_model or settings.zones else 0.0,
-            posterior=float(probabilities(self._final[y, x, None])[0]),
-        )
+        width, height = format_.size
+        if not (0 <= x < width and 0 <= y < height):
+            raise ImageError(f"pixel ({x}, {y}) is outside the {width}x{height} frame")
+        rows, columns = frame.log_odds.shape
+        at = int((x + 0.5) * columns / width), int((y + 0.5) * rows / height)
+        return explain(model, frame, self._final, *at, has_color=self.color_model is not None)
 
     def save(self, path: AnyPath) -> None:
         """Store the settings and all that has been learned."""
-        kind, engine = self._learned()
-        engine = deepcopy(engine)
-        self._learn(engine)
+        format_, model = self._learned()
+        model = deepcopy(model, {id(self._bands): self._bands})
+        self._learn(model)
         files = {"weights": self._settings.weights, "color_model": self._settings.color_model}
         found = {key: os.path.realpath(name) for key, name in files.items() if name and name != "skin"}
-        stored.write(
-            path, stored.Header(settings=self._settings.replace(**found), frames=kind), engine.memory()
+        header = stored.Header(
+            settings=self._settings.replace(**found), frames=format_, interval=self._interval
         )
+        stored.write(path, header, model.learned, model.former)
 
     @classmethod
     def load(cls, path: AnyPath, settings: Settings | None = None) -> Self:
         """A subtractor that goes on where the saved one stopped, under its settings or the given ones."""
-        header, arrays = stored.read(path)
-        width, height = working_size(header.frames.size, header.settings.scale)
-        if "state" not in arrays or arrays["state"].shape[::3] != (height, width):
-            raise stored.damaged(path)
+        header, learned, former = stored.read(path)
         loaded = cls(header.settings, **({"weights": None, "color_model": None} if settings else {}))
-        loaded._kind = header.frames
-        loaded._engine = loaded._new_engine(np.zeros((height, 3, width), np.uint8), header.frames)
-        for name, array in loaded._learned()[1].memory().items():
-            if name not in arrays or (arrays[name].shape, arrays[name].dtype) != (array.shape, array.dtype):
-                raise stored.damaged(path)
-            array[...] = arrays[name]
+        loaded._format, loaded._interval = header.frames, header.interval
+        loaded._model = Model(loaded._settings, loaded._bands, loaded._weights, learned, former)
         loaded.settings = settings or header.settings
         return loaded
 
@@ -191,41 +237,57 @@ class Subtractor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _learned(self) -> tuple[Kind, Bare]:
-        if self._kind is None or self._engine is None:
+    @property
+    def _order(self) -> Order:
+        return REFINED if self._settings.refine else BARE
+
+    def _run(self, names: Iterable[str], model: Model, frame: Observation) -> None:
+        for name in names:
+            self.stages[name](model, frame)
+
+    def _learned(self) -> tuple[FrameFormat, Model]:
+        if self._format is None or self._model is None:
             raise BgsubError("no background has been learned yet")
-        return self._kind, self._engine
+        return self._format, self._model
 
-    def _new_engine(self, planes: Array, kind: Kind) -> Bare | None:
-        if self._settings.model == "none":
-            return None
-        self._moving = None
-        return (Refined if self._settings.refine else Bare)(planes, kind.color, self._settings)
+    def _new_model(self, planes: Array, format_: FrameFormat) -> Model:
+        learned = Learned.of(planes, format_.color, self._settings)
+        return Model(self._settings, self._bands, self._weights, learned)
 
-    def _learn(self, engine: Bare | None) -> None:
-        if engine and self._moving is not None and self._settings.learning_rate > 0:
-            engine.learn(self._settings, self._bands)
+    def _advance(self, time: float | None) -> None:
+        """Time that stands, runs backwards or is no number leaves the interval as it was."""
+        if time is None:
+            self._interval = NOMINAL_INTERVAL
+        elif self._time is not None and 0 < time - self._time < math.inf:
+            self._interval = min(float(time - self._time), max(_LONGEST_PAUSE * self._interval, 1))
+        self._time = time
 
-    def _see(self, kind: Kind, image: Array) -> None:
-        self._image = image
+    def _learn(self, model: Model | None) -> None:
+        if model and self._frame and hasattr(self._frame, "log_odds") and self._settings.learning_rate > 0:
+            self._run(self._order.learn, model, self._frame)
+
+    def _prepare(self, format_: FrameFormat, image: Array) -> None:
+        self._image, self._frame = image, None
         if self._settings.model != "none":
-            planes = kind.planes(image, self._settings.scale, self._bands)
-            self._engine = self._engine or self._new_engine(planes, kind)
-            self._learned()[1].see(planes, self._settings, self._bands)
+            frame = Observation(format_.planes(image, self._settings.scale, self._bands), self._interval)
+            self._model = self._model or self._new_model(frame.original, format_)
+            self._run(self._order.prepare, self._model, frame)
+            self._frame = frame
 
-    def _rebuild(self, kind: Kind, old: Settings) -> None:
+    def _rebuild(self, format_: FrameFormat, old: Settings) -> None:
         """Start a model of another structure from the background that the last one had learned."""
-        if self._engine:
-            known = kind.picture(self._engine.mixture.look(old))
-            self._engine = self._new_engine(kind.planes(known, self._settings.scale, self._bands), kind)
+        model, self._model = self._model, None
+        if model and self._settings.model != "none":
+            known = format_.picture(model.mixture.background(old))
+            self._model = self._new_model(format_.planes(known, self._settings.scale, self._bands), format_)
         if self._image is not None:
-            self._see(kind, self._image)
+            self._prepare(format_, self._image)
 
-    def _color_ratio(self, kind: Kind, image: Array) -> Array | None:
+    def _color_ratio(self, format_: FrameFormat, image: Array) -> Array | None:
         if self.color_model is None:
             return None
-        size = working_size(kind.size, self._settings.scale)
-        small = image if size == kind.size else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        size = working_size(format_.size, self._settings.scale)
+        small = image if size == format_.size else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
         return self.color_model.log_ratio(to_bgr8(small), self._bands)
 
 
@@ -241,5 +303,4 @@ def _structure(settings: Settings) -> tuple[object, ...]:
         settings.model == "mixture" and settings.components,
         settings.refine,
         settings.scale,
-        settings.weights,
     )

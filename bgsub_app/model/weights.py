@@ -1,19 +1,17 @@
-"""The fitted weights of the context stage, and their file."""
+"""The weights of the final logistic regression, which `bgsub fit` adapts, and their file."""
 
 from functools import cached_property
-from importlib.resources import files
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError, field_validator
 
 from bgsub_app.errors import SettingsError
 from bgsub_app.images import Array
-from bgsub_app.storage import AnyPath, atomic_write, check_format
-from bgsub_kernels.cues import NAMES
+from bgsub_app.model.cues import NAMES
+from bgsub_app.storage import AnyPath, atomic_write, check_format, read_limited
 
-FORMAT = 1
+FORMAT = 2
 # The prior at which the regression's output is taken as it is. Any other shifts the log-odds.
 FITTED_PRIOR = 0.05
 
@@ -23,6 +21,7 @@ _CONFIG = ConfigDict(frozen=True, allow_inf_nan=False)
 class Regression(NamedTuple):
     matrix: Array
     """Float32 `[level, cue]`."""
+    network: float
     pixel: float
     bias: float
 
@@ -31,8 +30,10 @@ class Terms(BaseModel):
     model_config = _CONFIG
 
     bias: float
+    network: float = 0
+    """For the network's log-odds. Format 1 was fitted without them."""
     pixel: float
-    """For a pixel's own log-likelihood ratio."""
+    """For a pixel's own log-likelihood ratio, beyond what the network gives it."""
     cues: dict[str, tuple[float, float, float, float]]
     """For a cue's value in a cell, and its mean over three ever wider windows. One left out counts 0."""
 
@@ -46,13 +47,16 @@ class Terms(BaseModel):
     @cached_property
     def regression(self) -> Regression:
         matrix = np.array([self.cues.get(name, (0, 0, 0, 0)) for name in NAMES], np.float32)
-        return Regression(matrix.T.copy(), self.pixel, self.bias)
+        return Regression(matrix.T.copy(), self.network, self.pixel, self.bias)
+
+
+NETWORK_ALONE = Terms(bias=0, network=1, pixel=0, cues={})
 
 
 class _Versioned(BaseModel):
     model_config = _CONFIG
 
-    format: int = FORMAT
+    format: JsonValue = FORMAT
 
 
 class Weights(_Versioned):
@@ -61,23 +65,21 @@ class Weights(_Versioned):
 
     def for_picture(self, colorfulness: float) -> Regression:
         """Without colour to go by, the other cues must count for more. In between, the two sets blend."""
-        if colorfulness in (0, 1):
-            return (self.color if colorfulness else self.grey).regression
         pairs = zip(self.grey.regression, self.color.regression, strict=True)
         return Regression._make(grey + colorfulness * (color - grey) for grey, color in pairs)  # type: ignore[operator]
 
     @classmethod
     def load(cls, path: AnyPath | None = None) -> Self:
-        """Without a path, the weights that come with bgsub."""
+        """Without a path, the weights that leave the network's verdict as it is."""
+        if path is None:
+            return cls(color=NETWORK_ALONE, grey=NETWORK_ALONE)
         try:
-            text = (Path(path) if path else files("bgsub_app.model") / "weights.json").read_text("utf-8-sig")
-            check_format(path or "", _Versioned.model_validate_json(text).format, FORMAT)
+            text = read_limited(path, what="a file of weights").decode("utf-8-sig")
+            check_format(path, _Versioned.model_validate_json(text).format, FORMAT)
             return cls.model_validate_json(text)
-        except OSError as error:
-            raise SettingsError(f"{path}: {error.strerror}") from None
         except (ValidationError, UnicodeDecodeError):
             raise SettingsError(f"{path}: is not a file of weights from `bgsub fit`") from None
 
     def save(self, path: AnyPath) -> None:
         with atomic_write(path) as file:
-            file.write(self.model_dump_json(indent=1).encode() + b"\n")
+            file.write(self.model_copy(update={"format": FORMAT}).model_dump_json(indent=1).encode() + b"\n")

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from bgsub_app.analysis.scoring import Counts, Probabilities
 from bgsub_app.outputs.text import printable
-from bgsub_app.storage import AnyPath, atomic_write
+from bgsub_app.storage import SIGNATURE, AnyPath, atomic_write
 
 _PANEL_INCHES = 3.2
 _MARKERS = "os^Dv"
@@ -45,7 +45,7 @@ def reliability(sequences: Mapping[str, Probabilities]) -> Figure:
 def save(figure: Figure, path: AnyPath) -> None:
     with atomic_write(path) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
-        figure.savefig(file, format="png", dpi=110)
+        figure.savefig(file, format="png", dpi=110, metadata={"Software": SIGNATURE})
 
 
 def _panels(figure: Figure, names: list[str], across: str, up: str) -> Iterator[tuple[str, Axes]]:

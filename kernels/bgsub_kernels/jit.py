@@ -7,6 +7,9 @@ from typing import Any, ParamSpec, TypeVar, cast
 from zlib import crc32
 
 import numba
+from llvmlite import binding
+from numba.core.caching import FunctionCache
+from numba.core.codegen import get_host_cpu_features
 from numpy.typing import NDArray
 from platformdirs import user_cache_dir
 
@@ -21,7 +24,29 @@ _HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
 
 # Numba's cache overlooks a changed helper or constant in another file, so all the sources name the folder.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("bgsub"), f"kernels-{crc32(_SOURCES):08x}")
+# Computers that share a home would number their files alike, and so overwrite each other's.
+_PROCESSOR = (
+    numba.config.CPU_NAME or binding.get_host_cpu_name(),
+    numba.config.CPU_FEATURES or get_host_cpu_features(),
+)
+_VERSION = crc32(_SOURCES + repr(_PROCESSOR).encode())
+CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("bgsub"), f"kernels-{_VERSION:08x}")
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """A file that cannot be read, as after a power cut, or written, as on a full disk, is only a miss."""
+
+    def load_overload(self, *arguments: object) -> object:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # unpickling can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: object) -> None:
+        with suppress(OSError):
+            super().save_overload(*arguments)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -29,7 +54,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
     with suppress(RuntimeError):  # no folder is writable
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     numba.config.CACHE_DIR = usual
     return cast(Callable[P, R], compiled)
 

@@ -7,6 +7,7 @@ Component k has a weight w, a mean (Y, Cb, Cr), and one standard deviation each 
 
 For grey video the chroma terms drop out. The state is uint16 fixed point `[y, k, field, x]`,
 because reading it is what takes the time. It holds 1 / s, which spares scoring any division.
+The online form follows Stauffer and Grimson (1999) and Zivkovic (2004), with soft responsibilities.
 """
 
 import math
@@ -18,9 +19,9 @@ from bgsub_kernels.jit import Array, Scalar, inline, kernel
 from bgsub_kernels.lanes import WIDTH, Lanes, numbered, some, spread, sqrt, where
 from bgsub_kernels.rows import load, prefetch, store, within
 
-WEIGHT, LUMA, BLUE, RED, LUMA_SHARPNESS, CHROMA_SHARPNESS = range(6)
+WEIGHT, LUMA, BLUE, RED, LUMA_INVERSE_SIGMA, CHROMA_INVERSE_SIGMA = range(6)
 FIELDS, SHAPE = 6, 5  # all of them, and those after the weight
-WEIGHT_UNIT, MEAN_UNIT, SHARPNESS_UNIT = 65535, 256, 16000
+WEIGHT_UNIT, MEAN_UNIT, INVERSE_SIGMA_UNIT = 65535, 256, 16000
 
 # A value further than this squared distance from every component starts a new one.
 NOVEL = 16
@@ -45,11 +46,11 @@ def _offsets(pixel: Lanes, shape: Lanes) -> tuple[Lanes, Lanes, Lanes]:
 def _fit(pixel: Lanes, shape: Lanes, noise: Scalar, color: bool) -> tuple[Lanes, Lanes]:
     """d2, and the peak of N_k without its powers of 2 pi. No s counts as less than the noise."""
     luma, blue, red = _offsets(pixel, shape)
-    sharp_luma = min(shape[3] * (1 / SHARPNESS_UNIT), 1 / noise)
-    sharp_chroma = min(shape[4] * (1 / SHARPNESS_UNIT), 1 / (CHROMA_NOISE * noise))
-    luma, precision = luma * sharp_luma, sharp_chroma * sharp_chroma
+    inverse_luma = min(shape[3] * (1 / INVERSE_SIGMA_UNIT), 1 / noise)
+    inverse_chroma = min(shape[4] * (1 / INVERSE_SIGMA_UNIT), 1 / (CHROMA_NOISE * noise))
+    luma, precision = luma * inverse_luma, inverse_chroma * inverse_chroma
     distance = luma * luma + (blue * blue + red * red) * precision
-    return distance, sharp_luma * precision if color else sharp_luma
+    return distance, inverse_luma * precision if color else inverse_luma
 
 
 @inline
@@ -164,23 +165,23 @@ def learn(
 @inline
 def _moved(pixel: Lanes, shape: Lanes, rho: Lanes, new: Lanes, dither: Scalar) -> tuple[Lanes, ...]:
     luma, blue, red = _offsets(pixel, shape)
-    sharp_luma = _resharpened(shape[3], luma * luma, rho)
-    sharp_chroma = _resharpened(shape[4], (blue * blue + red * red) * 0.5, rho)
+    inverse_luma = _new_inverse_sigma(shape[3], luma * luma, rho)
+    inverse_chroma = _new_inverse_sigma(shape[4], (blue * blue + red * red) * 0.5, rho)
     return (
         _fixed(shape[0] + rho * MEAN_UNIT * luma, dither),
         _fixed(shape[1] + rho * MEAN_UNIT * blue, dither),
         _fixed(shape[2] + rho * MEAN_UNIT * red, dither),
-        _fixed(where(new, SHARPNESS_UNIT / NEW_LUMA_SIGMA, sharp_luma), dither),
-        _fixed(where(new, SHARPNESS_UNIT / NEW_CHROMA_SIGMA, sharp_chroma), dither),
+        _fixed(where(new, INVERSE_SIGMA_UNIT / NEW_LUMA_SIGMA, inverse_luma), dither),
+        _fixed(where(new, INVERSE_SIGMA_UNIT / NEW_CHROMA_SIGMA, inverse_chroma), dither),
     )
 
 
 @inline
-def _resharpened(stored: Lanes, square: Lanes, rho: Lanes) -> Lanes:
+def _new_inverse_sigma(stored: Lanes, square: Lanes, rho: Lanes) -> Lanes:
     """1 / s after s^2 += rho (square - s^2), in the state's units."""
-    sharpness = stored * (1 / SHARPNESS_UNIT)
-    growth = 1 + rho * (square * sharpness * sharpness - 1)
-    return max(stored / sqrt(max(growth, 1e-6)), SHARPNESS_UNIT / 255)
+    inverse_sigma = stored * (1 / INVERSE_SIGMA_UNIT)
+    growth = 1 + rho * (square * inverse_sigma * inverse_sigma - 1)
+    return max(stored / sqrt(max(growth, 1e-6)), INVERSE_SIGMA_UNIT / 255)
 
 
 @inline
@@ -190,8 +191,10 @@ def _fixed(value: Lanes, dither: Scalar) -> Lanes:
 
 
 @kernel
-def summarise(look: Array, state: Array, min_weight: Scalar, rows: Array, start: int, stop: int) -> None:
-    """Fill `look[y]` with the admitted components' mean Y, Cb and Cr, and four times their luma spread."""
+def summarise(
+    background: Array, state: Array, min_weight: Scalar, rows: Array, start: int, stop: int
+) -> None:
+    """`background[y]`: the admitted components' mean Y, Cb and Cr, and four times their luma spread."""
     width = state.shape[3]
     for i in range(start, stop):
         y, next_row = rows[i], rows[min(i + 1, stop - 1)]
@@ -203,11 +206,11 @@ def summarise(look: Array, state: Array, min_weight: Scalar, rows: Array, start:
                 prefetch(state, (next_row, k, WEIGHT, x), 1)
                 if some(weight > 0):
                     prefetch(state, (next_row, k, LUMA, x), 4)
-                    mean, mean_blue, mean_red, sharpness = load(state, (y, k, LUMA, x), 4)
-                    sigma = MEAN_UNIT * SHARPNESS_UNIT / sharpness
+                    mean, mean_blue, mean_red, inverse_sigma = load(state, (y, k, LUMA, x), 4)
+                    sigma = MEAN_UNIT * INVERSE_SIGMA_UNIT / inverse_sigma
                     total, square = total + weight, square + weight * (mean * mean + sigma * sigma)
                     luma, blue, red = luma + weight * mean, blue + weight * mean_blue, red + weight * mean_red
             share = (1 / MEAN_UNIT) / total
             luma, blue, red = luma * share, blue * share, red * share
             sigma = sqrt(max(square * share * (1 / MEAN_UNIT) - luma * luma, 0))
-            store(look, (y, 0, x), (to_level(luma), to_level(blue), to_level(red), to_level(4 * sigma)))
+            store(background, (y, 0, x), (to_level(luma), to_level(blue), to_level(red), to_level(4 * sigma)))

@@ -22,7 +22,9 @@ def evaluate(capsys):
 
 
 def test_the_figures_are_those_of_the_masks(evaluate, stacked, footage):
-    report = json.loads(evaluate(stacked, "--json", "--model", "gaussian", "--no-refine").out)
+    report = json.loads(
+        evaluate(stacked, "--json", "--model", "gaussian", "--no-refine", "--no-warm-start").out
+    )
     subtractor = Subtractor(model="gaussian", refine=False)
     found, front = np.array([subtractor.apply(image).mask for image in footage[0]]) > 0, footage[1] == 255
     (sequence,) = report["sequences"]
@@ -37,7 +39,7 @@ def test_the_figures_are_those_of_the_masks(evaluate, stacked, footage):
 def test_the_table_the_report_and_the_plots(evaluate, stacked, cdnet, tmp_path):
     stacked.rename(stacked.with_name("$\\oops$ 庭 [red]"))
     out = tmp_path / "scores"
-    lines = evaluate(stacked.parent, "--out", out).out.splitlines()
+    lines = evaluate(stacked.parent, "--out", out, "--no-warm-start").out.splitlines()
     report = json.loads((out / "evaluation.json").read_text())
     assert len(lines) == 1 + 3 * 3
     assert lines[1].startswith("$\\oops$ 庭 [red]")
@@ -47,6 +49,16 @@ def test_the_table_the_report_and_the_plots(evaluate, stacked, cdnet, tmp_path):
     for plot in ("precision_recall.png", "reliability.png"):
         assert cv2.imread(out / plot).std() > 10
     assert "--overwrite" in evaluate(stacked.parent, "--out", out, status=1).err
+
+
+@pytest.mark.parametrize("name", ["evaluation.json", "reliability.png"])
+def test_overwriting_spares_a_file_that_bgsub_did_not_write(evaluate, stacked, tmp_path, name):
+    out = tmp_path / "scores"
+    for _ in range(2):
+        evaluate(stacked, "--no-peers", "--out", out, "--overwrite")
+    (out / name).write_text('{"mine": 1}')
+    assert name in evaluate(stacked, "--out", out, "--overwrite", status=1).err
+    assert (out / name).read_text() == '{"mine": 1}'
 
 
 def test_footage_without_foreground_still_gives_its_false_alarms(evaluate, stacked, footage, tmp_path):
@@ -72,7 +84,7 @@ def test_a_warm_start_finds_what_is_there_from_the_first_frame(evaluate, cdnet):
         json.loads(evaluate(cdnet, "--json", "--no-peers", flag).out)["overall"]["bgsub"]["recall"]
         for flag in ("--no-warm-start", "--warm-start")
     )
-    assert cold < 0.1 < 0.7 < warm
+    assert cold < 0.1 < 0.8 < warm
 
 
 def test_a_broken_sequence_is_reported_and_the_rest_are_scored(evaluate, stacked, cdnet):

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from bgsub_app import Settings, Subtractor, job, open_source
+from bgsub_app.pipeline import warm_start
 from bgsub_app.presets import PRESETS
 from tests.jobs.footage import crossing, decode, ffmpeg, frames, read_report, read_table, steady, write_video
 
@@ -51,8 +52,9 @@ def test_masks_posterior_and_cutout_are_exact(everything, video):
     layouts = {"masks": "gray", "posterior": "gray", "cutout": "bgra"}
     saved = [decode(everything / f"{name}.mkv", layout) for name, layout in layouts.items()]
     with open_source(video) as source, Subtractor() as subtractor:
+        warm_start(subtractor, source)
         for frame, (time, mask), (_, posterior), (_, cutout) in zip(source, *saved, strict=True):
-            result = subtractor.apply(frame.image)
+            result = subtractor.apply(frame.image, frame.time)
             assert time == pytest.approx(frame.time)
             assert np.array_equal(mask, result.mask)
             assert np.abs(posterior - 255 * result.posterior).max() <= 0.501
@@ -121,8 +123,20 @@ def test_flags_win_over_the_file_and_the_file_over_the_preset(bgsub, video, tmp_
 
 
 def test_a_saved_model_goes_on_as_if_it_had_never_stopped(bgsub, video, tmp_path):
-    bgsub("run", video, "--out", tmp_path / "whole", "--save", "posterior", "--prior", 0.2)
-    bgsub("run", video, "--out", tmp_path / "a", "--save", "model", "--prior", 0.2, "--end", 2)
+    bgsub("run", video, "--out", tmp_path / "whole", "--save", "posterior", "--prior", 0.2, "--no-warm-start")
+    bgsub(
+        "run",
+        video,
+        "--out",
+        tmp_path / "a",
+        "--save",
+        "model",
+        "--prior",
+        0.2,
+        "--end",
+        2,
+        "--no-warm-start",
+    )
     model = "--load-model", tmp_path / "a/model.npz"
     bgsub("run", video, "--out", tmp_path / "b", "--save", "posterior", "--start", 2, *model)
     whole, rest = (

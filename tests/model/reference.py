@@ -1,6 +1,8 @@
 """The model as a textbook gives it: slow, obvious and in float64."""
 
 from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 from scipy import ndimage
@@ -9,11 +11,11 @@ from scipy.stats import norm
 
 from bgsub_kernels import mixture as layout
 
-LEAST_SIGMA = layout.SHARPNESS_UNIT / 65535
+LEAST_SIGMA = layout.INVERSE_SIGMA_UNIT / 65535
 
 
 @dataclass
-class Look:
+class Component:
     weight: float
     mean: np.ndarray
     luma_sigma: float
@@ -30,44 +32,46 @@ class Look:
         return (((value - self.mean) / self.sigmas(noise)) ** 2).sum()
 
 
-def looks(state, y, x):
+def components_at(state, y, x):
     return [
-        Look(
+        Component(
             fields[0] / layout.WEIGHT_UNIT,
             fields[1:4] / layout.MEAN_UNIT,
-            *(layout.SHARPNESS_UNIT / fields[4:]),
+            *(layout.INVERSE_SIGMA_UNIT / fields[4:]),
         )
         for fields in state[y, :, :, x].astype(float)
     ]
 
 
 def posterior(value, pixel, prior, noise, min_weight, channels=3):
-    admitted = [look for look in pixel if look.weight >= min_weight]
-    background = sum(look.weight * look.density(value, noise, channels) for look in admitted)
-    background /= sum(look.weight for look in admitted)
+    admitted = [each for each in pixel if each.weight >= min_weight]
+    background = sum(each.weight * each.density(value, noise, channels) for each in admitted)
+    background /= sum(each.weight for each in admitted)
     foreground = 256.0**-channels
     return prior * foreground / (prior * foreground + (1 - prior) * background)
 
 
 def learned(value, pixel, rate, noise):
-    if len(pixel) > 1 and all(look.distance(value, noise) > 16 for look in pixel if look.weight > 0):
-        lightest = min(pixel, key=lambda look: look.weight)
+    if len(pixel) > 1 and all(each.distance(value, noise) > 16 for each in pixel if each.weight > 0):
+        lightest = min(pixel, key=lambda each: each.weight)
         keep = (1 - rate) / (1 - lightest.weight)
         return [
-            Look(rate, value, 12, 5)
-            if look is lightest
-            else Look(look.weight * keep, look.mean, look.luma_sigma, look.chroma_sigma)
-            for look in pixel
+            Component(rate, value, 12, 5)
+            if each is lightest
+            else Component(each.weight * keep, each.mean, each.luma_sigma, each.chroma_sigma)
+            for each in pixel
         ]
-    fits = np.array([look.weight * look.density(value, noise) for look in pixel])
+    fits = np.array([each.weight * each.density(value, noise) for each in pixel])
     updated = []
-    for look, responsibility in zip(pixel, fits / fits.sum() if len(pixel) > 1 else [1], strict=True):
-        weight = look.weight + rate * (responsibility - look.weight)
-        rho, offset = rate * responsibility / weight if weight else 0, value - look.mean
-        luma = look.luma_sigma**2 + rho * (offset[0] ** 2 - look.luma_sigma**2)
-        chroma = look.chroma_sigma**2 + rho * ((offset[1:] ** 2).mean() - look.chroma_sigma**2)
+    for each, responsibility in zip(pixel, fits / fits.sum() if len(pixel) > 1 else [1], strict=True):
+        weight = each.weight + rate * (responsibility - each.weight)
+        rho, offset = rate * responsibility / weight if weight else 0, value - each.mean
+        luma = each.luma_sigma**2 + rho * (offset[0] ** 2 - each.luma_sigma**2)
+        chroma = each.chroma_sigma**2 + rho * ((offset[1:] ** 2).mean() - each.chroma_sigma**2)
         updated.append(
-            Look(weight, look.mean + rho * offset, max(luma**0.5, LEAST_SIGMA), max(chroma**0.5, LEAST_SIGMA))
+            Component(
+                weight, each.mean + rho * offset, max(luma**0.5, LEAST_SIGMA), max(chroma**0.5, LEAST_SIGMA)
+            )
         )
     return updated
 
@@ -88,37 +92,117 @@ def cell_means(picture):
     return even.reshape(len(even) // 2, 2, -1, 2).mean((1, 3))
 
 
-def cues(planes, look, ratio, usual, noise):
+def measures(planes, background, ratio):
     """By name, for planes `[y, channel, x]` of even height, and log-likelihood ratios in nats."""
-    seen, known = (np.array([cell_means(each[:, c]) for c in range(3)]) for each in (planes, look))
+    seen, known = (np.array([cell_means(each[:, c]) for c in range(3)]) for each in (planes, background))
 
     def gradients(luma):
         luma = luma.astype(float)
         return np.array([np.diff(luma, axis=1, append=luma[:, -1:]), np.diff(luma, axis=0, append=luma[-1:])])
 
-    new, old = gradients(planes[:, 0]), gradients(look[:, 0])
+    def colour_edge(picture):
+        chroma = np.pad(picture[:, 1:3].astype(float), [(0, 2), (0, 0), (0, 2)], "edge")
+        here, right, below = chroma[:-2:2, :, :-2:2], chroma[:-2:2, :, 2::2], chroma[2::2, :, :-2:2]
+        return np.log1p((np.abs(right - here) + np.abs(below - here)).sum(1))
+
+    new, old = gradients(planes[:, 0]), gradients(background[:, 0])
     new_new, old_old, new_old = (cell_means((a * b).sum(0)) for a, b in ((new, new), (old, old), (new, old)))
     gain = (seen[0] + 8) / (known[0] + 8)
     faded = 128 + (known[1:] - 128) * np.minimum(gain, 1.5)
     chroma = np.minimum(np.abs(seen[1:] - known[1:]).sum(0), np.abs(seen[1:] - faded).sum(0))
-    difference = np.abs(seen[0] - known[0]) + 2 * chroma
-    crowd = ndimage.uniform_filter(1.0 * (ratio[::2, ::2] > 0), 15, mode="nearest")
-    clipped = cell_means(ratio.clip(-12, 6))
-    flagged = expit(clipped / 2 + 1.5)
-    texture = np.sqrt(new_new - 2 * gain * new_old + gain**2 * old_old)
-    return {
-        "likelihood": clipped / 4,
-        "surprise": np.log1p(0.15 * cell_means((ratio - 6).clip(0, 40))),
-        "doubt": 8 * flagged * (1 - flagged),
-        "speck": (np.log1p(difference / (usual[:, 0] + noise)) - 1).clip(0) * (2 - 8 * crowd).clip(0),
-        "chroma": np.log1p(chroma / (usual[:, 1] + noise)),
-        "texture": np.log1p(texture / (usual[:, 2] + noise)),
-        "correlation": 4 * flagged * 2 * new_old / (new_new + old_old + 30),
-        "darker": 2 * (-np.log(gain)).clip(0, 1.2),
-        "unlike_shadow": 3 * (np.log(gain).clip(0, 0.5) + (-np.log(gain) - 0.7).clip(0, 0.7)),
-        "often": np.log1p(40 * usual[:, 3]),
-        "restless": flagged * np.log1p(40 * usual[:, 3]),
+    likelihood = cell_means(ratio.clip(-12, 6))
+    least, most = (
+        extreme(background[:, :3], (9, 1, 9), mode="nearest")[::2, :, ::2].transpose(1, 0, 2)
+        for extreme in (ndimage.minimum_filter, ndimage.maximum_filter)
+    )
+    return SimpleNamespace(
+        novelty=np.abs(seen - seen.clip(least, most)).sum(0),
+        seen=seen,
+        known=known,
+        gain=gain,
+        chroma=chroma,
+        difference=np.abs(seen[0] - known[0]) + 2 * chroma,
+        texture=np.sqrt(new_new - 2 * gain * new_old + gain**2 * old_old),
+        match=2 * new_old / (new_new + old_old + 30),
+        gradient=np.sqrt(new_new),
+        known_gradient=np.sqrt(old_old),
+        colour_edge=colour_edge(planes) - colour_edge(background),
+        likelihood=likelihood,
+        surprise=cell_means((ratio - 6).clip(0, 40)),
+        flagged=expit(likelihood / 2 + 1.5),
+        spread=background[::2, 3, ::2] / 4,
+        crowd=ndimage.uniform_filter(1.0 * (ratio[::2, ::2] > 0), 15, mode="nearest"),
+    )
+
+
+def features(now, baselines, history):
+    signed = now.seen[0] - now.known[0]
+    levels = {
+        "surprise": 0.15 * now.surprise,
+        "difference": now.difference,
+        "chroma": now.chroma,
+        "texture": now.texture,
+        "gradient": now.gradient,
+        "background gradient": now.known_gradient,
+        "spread": now.spread,
+        "novelty": now.novelty,
+        "baseline difference": baselines[:, 0],
+        "baseline chroma": baselines[:, 1],
+        "baseline texture": baselines[:, 2],
+        "baseline flagged": 40 * baselines[:, 3],
+        "motion": np.abs(now.seen - history[:, :3].transpose(1, 0, 2)).sum(0),
+        "recent motion": history[:, 3],
+        "flicker": history[:, 4],
+        "drift": np.abs(history[:, 5]),
+        "background saturation": np.abs(now.known[1:] - 128).sum(0),
     }
+    return {name: np.log1p(value) for name, value in levels.items()} | {
+        "likelihood": now.likelihood / 4,
+        "gain": 2 * np.log(now.gain),
+        "signed difference": np.sign(signed) * np.log1p(np.abs(signed) / 2),
+        "gradient match": 2 * now.match,
+        "colour edge": now.colour_edge,
+        "background luma": now.known[0] / 64,
+        "youth": 2 * np.exp(-history[:, 6] / 12),
+    }
+
+
+def cues(now, usual, noise):
+    return {
+        "likelihood": now.likelihood / 4,
+        "surprise": np.log1p(0.15 * now.surprise),
+        "doubt": 8 * now.flagged * (1 - now.flagged),
+        "speck": (np.log1p(now.difference / (usual[:, 0] + noise)) - 1).clip(0) * (2 - 8 * now.crowd).clip(0),
+        "chroma": np.log1p(now.chroma / (usual[:, 1] + noise)),
+        "texture": np.log1p(now.texture / (usual[:, 2] + noise)),
+        "correlation": 4 * now.flagged * now.match,
+        "darker": 2 * (-np.log(now.gain)).clip(0, 1.2),
+        "unlike_shadow": 3 * (np.log(now.gain).clip(0, 0.5) + (-np.log(now.gain) - 0.7).clip(0, 0.7)),
+        "often": np.log1p(40 * usual[:, 3]),
+        "restless": now.flagged * np.log1p(40 * usual[:, 3]),
+    }
+
+
+def doubled(maps, shape):
+    return ndimage.zoom(maps, (1, 2, 2), order=1, mode="nearest", grid_mode=True)[:, : shape[0], : shape[1]]
+
+
+def network(net, inputs):
+    """From `[feature, y, x]` to `[output, y, x]`."""
+    layers = zip(net.weights, net.biases, strict=True)
+
+    def convolve(maps):
+        weights, biases = next(layers)
+        sums = [sum(map(partial(ndimage.correlate, mode="nearest"), maps, row)) for row in weights]
+        return np.array(sums) + biases[:, None, None]
+
+    down = [convolve(inputs.astype(float)).clip(0)]
+    for _ in range(4):
+        down.append(convolve(np.array([cell_means(each) for each in down[-1]])).clip(0))
+    up = down.pop()
+    for skip in reversed(down):
+        up = (skip + doubled(convolve(up), skip.shape[1:])).clip(0)
+    return convolve(up)
 
 
 def pooled(levels, windows):
@@ -130,10 +214,12 @@ def pooled(levels, windows):
     return total
 
 
-def relit(look, b):
+def relit(background, b):
     """A background `[y, x, channel]` in the light that the coefficients describe."""
-    v, u = np.meshgrid(*((np.arange(side) + 0.5) * 2 / side - 1 for side in look.shape[:2]), indexing="ij")
-    luma, blue, red = np.moveaxis(look - (0.0, 128, 128), -1, 0)
+    v, u = np.meshgrid(
+        *((np.arange(side) + 0.5) * 2 / side - 1 for side in background.shape[:2]), indexing="ij"
+    )
+    luma, blue, red = np.moveaxis(background - (0.0, 128, 128), -1, 0)
     gain = 1 + b[0] + b[1] * u + b[2] * v + b[3] * u * u + b[4] * v * v + b[5] * u * v
     new = [
         gain * luma + 128 * b[6] + b[7] * luma**2 / 256 + b[8] * blue + b[9] * red,

@@ -45,6 +45,9 @@ def test_fitted_weights_find_objects_in_other_footage(tmp_path, capsys):
     assert main(command) == 1
     assert "already exists" in capsys.readouterr().err
     assert Weights.load(out) == fitted
+    out.write_text("my notes")
+    assert main([*command, "--overwrite"]) == 1
+    assert out.read_text() == "my notes"
 
 
 def test_labels_of_one_class_are_refused(tmp_path, capsys):
@@ -54,7 +57,7 @@ def test_labels_of_one_class_are_refused(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format": 2}, "format 2"), ({"grey": 1}, "not a file of weights")]
+    ("change", "message"), [({"format": 3}, "format 3"), ({"grey": 1}, "not a file of weights")]
 )
 def test_a_faulty_file_of_weights_is_named(tmp_path, capsys, change, message):
     (tmp_path / "w.json").write_text(json.dumps(Weights.load().model_dump() | change))
@@ -69,4 +72,4 @@ def test_bench_gives_ratios_that_follow_from_its_times(capsys):
     size, milliseconds, ratio, _, *stages = rows["your settings"]
     assert size == "160x90"
     assert float(ratio) == pytest.approx(float(rows["MOG2"][1]) / float(milliseconds), rel=0.1)
-    assert stages[::2] == ["convert", "steady", "score", "learn", "mask"]
+    assert {"stabilise", "illumination", "mixture", "features", "context", "update", "other"} < set(stages)

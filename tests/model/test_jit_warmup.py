@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -30,3 +31,23 @@ def test_another_process_fills_the_cache_once():
     assert compiler.returncode == 0
     with jit_warmup.filling_cache() as compiler:
         assert compiler is None
+
+
+def test_emptied_cache_files_are_rebuilt_and_each_processor_has_its_own(tmp_path):
+    code = "import numpy as np; from bgsub_app.model.result import *; probabilities(np.zeros(3, np.int16))"
+
+    def run(**more):
+        subprocess.run(
+            [sys.executable, "-c", code],
+            env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | more,
+            check=True,
+        )
+
+    run()
+    for suffix in ("nbi", "nbc"):
+        [file] = tmp_path.rglob(f"*.{suffix}")
+        file.write_bytes(b"")
+        run()
+        assert file.stat().st_size
+    run(NUMBA_CPU_NAME="generic")
+    assert len(list(tmp_path.iterdir())) == 2

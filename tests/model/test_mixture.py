@@ -26,7 +26,7 @@ def random_case(components, color=True, shape=(3, 150)):
     weights[0, 1:] *= 0.01  # a row in which whole runs of a component are not admitted
     state[:, :, 0] = weights / weights.sum(1, keepdims=True) * layout.WEIGHT_UNIT
     state[:, :, 1:4] = random.uniform(100, 140, (height, components, 3, width)) * layout.MEAN_UNIT
-    state[:, :, 4:] = layout.SHARPNESS_UNIT / random.uniform(1, 12, (height, components, 2, width))
+    state[:, :, 4:] = layout.INVERSE_SIGMA_UNIT / random.uniform(1, 12, (height, components, 2, width))
     planes = state[:, 0, 1:4] / layout.MEAN_UNIT + random.normal(0, 7, (height, 3, width))
     if not color:
         state[:, :, 2:4], planes[:, 1:] = 128 * layout.MEAN_UNIT, 128
@@ -39,7 +39,7 @@ def test_scoring_agrees_with_the_textbook(components, color):
     mixture, planes = random_case(components, color)
     found = probabilities(mixture.score(planes, Settings(noise=3, min_weight=0.1), BANDS, logit(0.2)))
     for y, x in np.ndindex(found.shape):
-        pixel = reference.looks(mixture.state, y, x)
+        pixel = reference.components_at(mixture.state, y, x)
         expected = reference.posterior(planes[y, :, x], pixel, 0.2, 3, 0.1, 3 if color else 1)
         assert found[y, x] == pytest.approx(expected, abs=5e-4)
 
@@ -54,9 +54,9 @@ def test_learning_agrees_with_the_textbook(components):
     mixture.learn(planes, np.arange(3), rates, Settings(noise=3), BANDS)
     for y, x in np.ndindex(rates.shape):
         expected = reference.learned(
-            planes[y, :, x].astype(float), reference.looks(before, y, x), rates[y, x], 3
+            planes[y, :, x].astype(float), reference.components_at(before, y, x), rates[y, x], 3
         )
-        for found, wanted in zip(reference.looks(mixture.state, y, x), expected, strict=True):
+        for found, wanted in zip(reference.components_at(mixture.state, y, x), expected, strict=True):
             assert found.weight == pytest.approx(wanted.weight, abs=1e-4)
             assert found.mean == pytest.approx(wanted.mean, abs=0.02)
             assert (found.luma_sigma, found.chroma_sigma) == pytest.approx(
@@ -64,17 +64,17 @@ def test_learning_agrees_with_the_textbook(components):
             )
 
 
-def test_the_look_is_the_mean_and_spread_of_the_admitted_components():
+def test_the_background_is_the_mean_and_spread_of_the_admitted_components():
     mixture, _ = random_case(3)
-    look = mixture.look(Settings(min_weight=0.1))
+    background = mixture.background(Settings(min_weight=0.1))
     for y, x in np.ndindex(3, 150):
-        admitted = [each for each in reference.looks(mixture.state, y, x) if each.weight >= 0.1]
+        admitted = [each for each in reference.components_at(mixture.state, y, x) if each.weight >= 0.1]
         weights = [each.weight for each in admitted]
         mean = np.average([each.mean for each in admitted], axis=0, weights=weights)
         variance = np.average(
             [each.luma_sigma**2 + (each.mean[0] - mean[0]) ** 2 for each in admitted], weights=weights
         )
-        assert look[y, :, x] == pytest.approx([*mean, 4 * variance**0.5], abs=0.55)
+        assert background[y, :, x] == pytest.approx([*mean, 4 * variance**0.5], abs=0.55)
 
 
 def test_a_posterior_worked_by_hand():
@@ -124,12 +124,12 @@ def test_steps_smaller_than_the_states_unit_still_add_up():
             Settings(),
             BANDS,
         )
-    assert reference.looks(mixture.state, 0, 0)[0].mean[0] == pytest.approx(
+    assert reference.components_at(mixture.state, 0, 0)[0].mean[0] == pytest.approx(
         110 - 10 * math.exp(-0.8), abs=0.3
     )
 
 
-def test_two_looks_need_the_mixture():
+def test_two_colours_need_the_mixture():
     found = {}
     for model in ("gaussian", "mixture"):
         subtractor, random = Subtractor(model=model, refine=False), np.random.default_rng(0)

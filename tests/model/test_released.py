@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bgsub_app import Settings, Subtractor
+from bgsub_app import ColorModel, Settings, Subtractor
 
 FOLDER = Path(__file__).parent / "released"
 RAMP = np.dstack([np.tile(np.arange(40, 168, 4, dtype=np.uint8), (24, 1)) + step for step in (0, 30, 60)])
@@ -13,6 +13,19 @@ RAMP = np.dstack([np.tile(np.arange(40, 168, 4, dtype=np.uint8), (24, 1)) + step
 def test_settings_of_format_1_open():
     settings = Settings.load(FOLDER / "settings-1.toml")
     assert (settings.prior, settings.components, settings.zones[0].name) == (0.1, 2, "gate")
+    assert settings.rest_seconds == 60
+
+
+def test_a_colour_model_of_format_1_knows_its_colour():
+    picture = np.uint8([[(170, 40, 150), (40, 170, 40)]])
+    assert ColorModel.load(FOLDER / "color-1.json").posterior(picture).round().tolist() == [[1, 0]]
+
+
+def test_weights_of_format_1_still_find_an_object():
+    subtractor, visited = Subtractor(weights=str(FOLDER / "weights-1.json")), RAMP.copy()
+    assert not any(subtractor.apply(RAMP).mask.any() for _ in range(20))
+    visited[8:18, 12:22] = 170, 40, 150
+    assert subtractor.apply(visited).mask[9:17, 13:21].all()
 
 
 def test_a_model_of_format_1_still_knows_its_scene():

@@ -1,17 +1,24 @@
 """The promises of the Python API."""
 
+import io
+import multiprocessing
+import pickle
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from zipfile import ZipFile
 
 import cv2
 import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from bgsub_app import BgsubError, ImageError, SettingsError, Subtractor
-from tests.model.stage import STILL, disc, film, masks, painted, unchanged
+from bgsub_app import BgsubError, ColorModel, ImageError, SettingsError, Subtractor
+from bgsub_app.model.network import shipped
+from tests.model import reference
+from tests.model.stage import PURPLE, STILL, disc, film, masks, painted, unchanged
 
 both_ways = pytest.mark.parametrize("refine", [True, False])
 
@@ -115,6 +122,52 @@ def test_the_explanation_adds_up_to_the_posterior(refine):
         assert why.background_likelihood == pytest.approx(
             subtractor.layer("background_likelihood")[120, x], abs=1e-3
         )
+
+
+def test_the_context_and_colour_terms_are_what_their_models_give():
+    random, seen = np.random.default_rng(0), []
+    pixels = np.r_[random.normal(PURPLE, 60, (300, 3)).clip(0, 255), random.uniform(0, 255, (300, 3))]
+    taught = ColorModel.fit(pixels.astype(np.uint8), np.arange(600) < 300, "gaussian")
+    subtractor = Subtractor(color_model=taught)
+    context = subtractor.stages["context"]
+    subtractor.stages["context"] = lambda model, frame: (context(model, frame), seen.append(frame))
+    masks(subtractor, WALK)
+    cells = reference.network(shipped(), seen[-1].features.transpose(1, 0, 2))
+    verdict = reference.doubled(cells[:1], (180, 320))[0]
+    for x in (138, 154, 170):
+        why = subtractor.explain(x, 120)
+        moving = verdict[120, x] + shipped().pixel * np.clip(why.likelihood_ratio, -12, 6)
+        assert why.context == pytest.approx(moving - logit(0.05) - why.likelihood_ratio, abs=0.01)
+        both = expit(moving) * taught.posterior(WALK[-1], 0.5)[120, x]
+        assert why.color == pytest.approx(logit(both) - moving, abs=0.05)
+
+
+@pytest.mark.parametrize("copy", [deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
+def test_a_copy_goes_on_like_the_original(copy):
+    subtractor = Subtractor(threads=2)
+    result = [subtractor.apply(frame) for frame in WALK[:40]][-1]
+    twin, same = copy((subtractor, result))
+    assert np.array_equal(same.mask, result.mask)
+    assert np.array_equal(same.shadow, result.shadow)
+    for frame in WALK[40:]:
+        assert np.array_equal(twin.apply(frame).posterior, subtractor.apply(frame).posterior)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="this system cannot fork")
+def test_a_forked_child_keeps_no_frames():
+    code = """
+import os, tracemalloc, numpy as np
+from bgsub_app import Subtractor
+subtractor, frame = Subtractor(threads=2, refine=False, scale=1), np.zeros((720, 1280, 3), np.uint8)
+for _ in range(3): subtractor.apply(frame)
+if not os.fork():
+    tracemalloc.start()
+    for _ in range(20): subtractor.apply(frame)
+    print(tracemalloc.get_traced_memory()[0] / frame.nbytes, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert float(subprocess.check_output([sys.executable, "-W", "ignore", "-c", code])) < 5
 
 
 @pytest.mark.parametrize(("kind", "left", "right"), [("ignore", 0, 1), ("watch", 1, 0)])
@@ -237,13 +290,57 @@ def test_a_file_that_is_no_whole_model_is_named(tmp_path):
         path.write_bytes(content)
         with pytest.raises(SettingsError, match=r"model\.npz: is not a learned"):
             Subtractor.load(path)
-    newer = str(arrays["background_model"]).replace('"format":1', '"format":2')
+    newer = str(arrays["background_model"]).replace('"format":2', '"format":3')
     changes = {
-        "damaged": {"usual": arrays["usual"][1:]},
+        "damaged": {"baselines": arrays["baselines"][1:]},
         "or is": {"state": np.array([{}])},
-        "format 2": {"background_model": newer},
+        "format 3": {"background_model": newer},
     }
     for message, change in changes.items():
         np.savez(path, **arrays | change)
         with pytest.raises(SettingsError, match=message):
             Subtractor.load(path)
+
+
+def test_any_damage_to_a_model_gives_one_line(tmp_path):
+    subtractor, path, random = Subtractor(), tmp_path / "model.npz", np.random.default_rng(0)
+    masks(subtractor, [STILL[:8, :8]] * 2)
+    subtractor.save(path)
+    with np.load(path) as file:
+        arrays = dict(file)
+    np.savez(path, **arrays)  # not compressed, so that damage reaches the arrays' headers
+    whole, refused = np.fromfile(path, np.uint8), 0
+    for _ in range(300):
+        damaged = whole.copy()
+        damaged[random.integers(len(whole), size=2)] = random.integers(256, size=2)
+        damaged.tofile(path)
+        try:
+            assert np.array_equal(Subtractor.load(path).background(), subtractor.background())
+        except SettingsError as error:
+            refused += "\n" not in str(error)
+    assert refused > 250
+
+
+@pytest.mark.parametrize("key", ["background_model", "state", "history"])
+def test_an_array_that_claims_to_be_huge_is_not_read(tmp_path, key):
+    subtractor, path, header = Subtractor(), tmp_path / "model.npz", io.BytesIO()
+    masks(subtractor, [STILL[:8, :8]] * 2)
+    subtractor.save(path)
+    with np.load(path) as file:
+        others = {name: array for name, array in file.items() if name != key}
+    np.savez(path, **others)
+    np.lib.format.write_array_header_1_0(
+        header, {"descr": "<u2", "fortran_order": False, "shape": (8, 10**12, 6, 8)}
+    )
+    with ZipFile(path, "a") as archive:
+        archive.writestr(f"{key}.npy", header.getvalue())
+    with pytest.raises(SettingsError, match="damaged"):
+        Subtractor.load(path)
+
+
+@pytest.mark.parametrize("key", ["weights", "color_model"])
+def test_a_large_file_is_refused_with_the_limit(tmp_path, key):
+    with (tmp_path / "night.mp4").open("wb") as file:
+        file.truncate(50_000_000)
+    with pytest.raises(SettingsError, match="the limit is 4 MB"):
+        Subtractor(**{key: str(tmp_path / "night.mp4")})

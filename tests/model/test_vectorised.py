@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bgsub_app import Subtractor
-from bgsub_kernels import cues, light, mixture, pace, planes, pooling
+from bgsub_kernels import features, illumination, mixture, network, planes, update
 from bgsub_kernels.lanes import WIDTH
 from bgsub_kernels.rows import load, load_pairs, store
 from tests.model.stage import film
@@ -15,16 +15,20 @@ from tests.model.stage import film
 FLOATS = r"<(?:vscale x )?\d+ x float>"
 EXP_OR_LOG = rf"bitcast <[\w ]+ x i32> \S+ to {FLOATS}"
 ROOT, DIVISION = r"llvm\.sqrt\.(?:nx)?v\d+f32", rf"fdiv [\w ]*{FLOATS}"
+PRODUCT = rf"fmul [\w ]*{FLOATS}"
 # For each kernel, vector operations that only its hottest loops have.
 HOT = {
     planes.from_bgr: [f"fptosi {FLOATS}"],
     mixture.score: [EXP_OR_LOG, DIVISION],
     mixture.learn: [EXP_OR_LOG, ROOT],
-    cues.describe: [EXP_OR_LOG, ROOT],
-    light.undo: [DIVISION],
-    pooling.pool: [rf"fadd [\w ]*{FLOATS}"],
-    pooling.to_pixels: [r"store <[\w ]+ x i16>"],
-    pace.advance: [EXP_OR_LOG],
+    features.measure: [EXP_OR_LOG, ROOT],
+    features.encode: [EXP_OR_LOG],
+    illumination.undo: [DIVISION],
+    network.convolve: [PRODUCT],
+    network.halve: [PRODUCT],
+    network.add_doubled: [PRODUCT],
+    network.to_pixels: [r"store <[\w ]+ x i16>"],
+    update.average: [EXP_OR_LOG],
 }
 
 

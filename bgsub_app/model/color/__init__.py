@@ -14,7 +14,7 @@ from pydantic import Field, TypeAdapter
 from bgsub_app.errors import ImageError, SettingsError
 from bgsub_app.images import Array, checked, to_bgr8
 from bgsub_app.model.bands import Bands
-from bgsub_app.storage import AnyPath, atomic_write, check_format
+from bgsub_app.storage import AnyPath, atomic_write, check_format, read_limited
 from bgsub_kernels import color as kernels
 
 ColorKind = Literal["gaussian", "mixture", "logistic"]
@@ -23,7 +23,6 @@ FORMAT = 1
 MIN_PIXELS = 10
 SKIN_FILE = Path(__file__).with_name("skin.json")
 
-_MAX_FILE_BYTES = 1_000_000
 _Row = Annotated[tuple[Annotated[float, Field(gt=-1e9, lt=1e9)], ...], Field(min_length=10, max_length=10)]
 _Rows = Annotated[tuple[_Row, ...], Field(min_length=1, max_length=64)]
 
@@ -90,11 +89,12 @@ class ColorModel:
         """Read what `save` wrote; "skin" is the built-in model."""
         foreign = SettingsError(f"{path}: is not a colour model as `bgsub teach` writes it, or is damaged")
         try:
-            with Path(SKIN_FILE if path == "skin" else path).open("rb") as file:
-                stored = json.loads(file.read(_MAX_FILE_BYTES))
+            text = read_limited(SKIN_FILE if path == "skin" else path, what="a colour model")
+        except SettingsError as error:
+            raise SettingsError(f"{error}; a colour model is a file or 'skin'") from None
+        try:
+            stored = json.loads(text)
             version = stored["format"]
-        except OSError as error:
-            raise SettingsError(f"{path}: {error.strerror}; a colour model is a file or 'skin'") from None
         except (ValueError, TypeError, KeyError, RecursionError):
             raise foreign from None
         check_format(path, version, FORMAT)

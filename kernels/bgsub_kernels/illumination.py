@@ -20,7 +20,16 @@ from bgsub_kernels.planes import NEUTRAL, load_color, store_color, ycbcr
 from bgsub_kernels.rows import load, store, within
 
 LUMA_TERMS, COEFFICIENTS = 10, 16
-MOST_SHARE, MOST_BOOST = 1.4, 1.6
+# A pixel may show up to this multiple of the fitted change, which is an average over unlike surfaces.
+MOST_SHARE = 1.4
+# Contrast lost to dimming is restored by up to this factor, beyond which noise would be.
+MOST_BOOST = 1.6
+# The level from which a camera's channel has clipped, and tells nothing of the light.
+CLIPPED = 250
+# How far a sample is trusted where it has clipped, and where it is foreground.
+CLIPPED_TRUST, FOREGROUND_TRUST = 0.001, 0.01
+# Grey levels. A background pixel with this spread is trusted half as far as a steady one.
+RESTLESS_SIGMA = 12
 
 
 @inline
@@ -41,21 +50,28 @@ def _one_color(planes: Array, y: int, x: int) -> tuple[Scalar, Scalar, Scalar]:
 @inline
 def _is_clipped(color: Scalar) -> bool:
     blue, green, red = _bgr(color[0], color[1], color[2])
-    return bool((blue > 250) | (green > 250) | (red > 250))
+    return bool((blue > CLIPPED) | (green > CLIPPED) | (red > CLIPPED))
 
 
 @kernel
 def sample(
-    planes: Array, look: Array, held: Array, ys: Array, xs: Array, terms: Array, changes: Array, trust: Array
+    planes: Array,
+    background: Array,
+    foreground: Array,
+    ys: Array,
+    xs: Array,
+    terms: Array,
+    changes: Array,
+    trust: Array,
 ) -> None:
     """At some pixels: the terms of b0 to b9, frame minus background, and how far to trust them.
 
-    Trust is low where the camera clips, where the background is restless, and in cells that are `held`.
+    Trust is low where the camera clips, where the background is restless, and in cells that are `foreground`.
     """
     for i in range(len(ys)):
         y, x = ys[i], xs[i]
-        seen, known = _one_color(planes, y, x), _one_color(look, y, x)
-        luma, u, v = known[0], _position(x, look.shape[2]), _position(y, look.shape[0])
+        seen, known = _one_color(planes, y, x), _one_color(background, y, x)
+        luma, u, v = known[0], _position(x, background.shape[2]), _position(y, background.shape[0])
         terms[0, i], terms[1, i], terms[2, i] = luma, luma * u, luma * v
         terms[3, i], terms[4, i], terms[5, i] = luma * u * u, luma * v * v, luma * u * v
         terms[6, i], terms[7, i], terms[8, i], terms[9, i] = (
@@ -65,8 +81,12 @@ def sample(
             known[2],
         )
         changes[0, i], changes[1, i], changes[2, i] = seen[0] - luma, seen[1] - known[1], seen[2] - known[2]
-        clipped, spread = _is_clipped(seen) | _is_clipped(known), f32(look[y, 3, x]) * f32(1 / 48)
-        trust[i] = f32(0.001 if clipped else 0.05 if held[y >> 1, x >> 1] else 1) / (f32(1) + spread * spread)
+        clipped, spread = (
+            _is_clipped(seen) | _is_clipped(known),
+            f32(background[y, 3, x]) * f32(0.25 / RESTLESS_SIGMA),
+        )
+        kind = CLIPPED_TRUST if clipped else FOREGROUND_TRUST if foreground[y >> 1, x >> 1] else 1
+        trust[i] = f32(kind) / (f32(1) + spread * spread)
 
 
 @kernel
@@ -102,13 +122,13 @@ def _change(seen: Lanes, known: Lanes, b: Scalar, u: Lanes, v: Scalar) -> tuple[
 
 
 @kernel
-def undo(planes: Array, look: Array, b: Scalar, out: Array, start: int, stop: int) -> None:
+def undo(planes: Array, background: Array, b: Scalar, out: Array, start: int, stop: int) -> None:
     """The frame in the background's light, with the contrast back that dimming took. `b` is a tuple."""
     height, _, width = planes.shape
     for y in range(start, stop):
         for column in range(0, width, WIDTH):
             x = within(column, width)
-            seen, known = load_color(planes, y, x), load_color(look, y, x)
+            seen, known = load_color(planes, y, x), load_color(background, y, x)
             luma, blue, red, share = _change(
                 seen, known, b, _position(numbered() + x, width), _position(y, height)
             )
@@ -123,15 +143,22 @@ def undo(planes: Array, look: Array, b: Scalar, out: Array, start: int, stop: in
 
 @kernel
 def follow(
-    planes: Array, look: Array, b: Scalar, held: Array, rate: Scalar, state: Array, start: int, stop: int
+    planes: Array,
+    background: Array,
+    b: Scalar,
+    foreground: Array,
+    rate: Scalar,
+    state: Array,
+    start: int,
+    stop: int,
 ) -> None:
     """Move all means a part of the way into the present light, also those that an object hides."""
     height, _, width = planes.shape
     for y in range(start, stop):
         for x in range(0, width, WIDTH):
-            seen, known = load_color(planes, y, x), load_color(look, y, x)
+            seen, known = load_color(planes, y, x), load_color(background, y, x)
             change = _change(seen, known, b, _position(numbered() + x, width), _position(y, height))
-            step = where(load(held, (y, x)) > 0, 1, change[3]) * (rate * MEAN_UNIT)
+            step = where(load(foreground, (y, x)) > 0, 1, change[3]) * (rate * MEAN_UNIT)
             for k in range(state.shape[1]):
                 for channel in range(3):
                     mean = load(state, (y, k, LUMA + channel, x)) + step * change[channel]

@@ -8,7 +8,7 @@ import numpy as np
 
 from bgsub_app.images import Array
 from bgsub_app.model.bands import Bands
-from bgsub_kernels import shake as kernels
+from bgsub_kernels import stabilise as kernels
 
 Shift = tuple[float, float]
 
@@ -16,11 +16,13 @@ Shift = tuple[float, float]
 _LEAST_SHIFT = 0.15
 # A difference in a tile's log mismatch that is more than noise.
 _TELLING = 0.03
+# The shorter side is this many times the farthest shift.
+_REACHES_A_SIDE = 12
 
 
-def find_shift(planes: Array, look: Array) -> Shift:
+def find_shift(planes: Array, background: Array) -> Shift:
     """(dy, dx) such that the frame at (y + dy, x + dx) shows the background's (y, x)."""
-    reach = min(look.shape[0], look.shape[2]) // 12
+    reach = min(background.shape[0], background.shape[2]) // _REACHES_A_SIDE
     if reach < 4:
         return 0.0, 0.0
     tiles: dict[tuple[int, int], Array] = {}
@@ -28,7 +30,7 @@ def find_shift(planes: Array, look: Array) -> Shift:
     @cache
     def mismatch(at: tuple[int, int]) -> float:
         tiles[at] = np.empty(kernels.TILES**2)
-        return kernels.mismatch(planes, look, reach, *at, tiles[at])
+        return kernels.mismatch(planes, background, reach, *at, tiles[at])
 
     def around(at: tuple[int, int], step: int) -> list[tuple[int, int]]:
         y, x = at
@@ -64,25 +66,29 @@ def _vertex(before: float, after: float) -> float:
     return min(max((before - after) / (2 * (before + after - 2)), -0.5), 0.5)
 
 
-def has_panned(planes: Array, look: Array) -> bool:
-    """Whether the frame matches the background best at a distance. An object does not cause that."""
-    seen, known = (cv2.resize(each[:, 0], (96, 72), interpolation=cv2.INTER_AREA) for each in (planes, look))
-    window = cv2.createHanningWindow((96, 72), cv2.CV_32F)
-    shift, strength = cv2.phaseCorrelate(seen.astype(np.float32), known.astype(np.float32), window)
-    return math.hypot(*shift) > 2 and strength > 0.2
-
-
-def steadied(planes: Array, look: Array, shift: Shift, bands: Bands) -> Array:
+def warp(planes: Array, background: Array, shift: Shift, bands: Bands) -> Array:
     """The frame laid on the background, which fills in what the frame does not cover."""
     if not any(shift):
         return planes
-    out = look[:, :3].copy()
+    out = background[:, :3].copy()
     bands.run(kernels.shifted, len(planes), planes, *shift, out)
     return out
 
 
-def shaken(picture: Array, shift: Shift) -> Array:
-    """A map of the steadied frame, moved back onto the frame as it came."""
+def as_blurred(background: Array, shift: Shift) -> Array:
+    """As blurred as a frame that was shifted by a fraction of a pixel and back, which loses fine texture."""
+    if not any(shift):
+        return background
+    down, across = (
+        np.array([spill, 1 - 2 * spill, spill]) for spill in (each % 1 * (1 - each % 1) for each in shift)
+    )
+    blurred = background.copy()
+    cv2.sepFilter2D(background[:, 0], -1, across, down, blurred[:, 0])
+    return blurred
+
+
+def unwarp(picture: Array, shift: Shift) -> Array:
+    """A map of the stabilised frame, moved back onto the frame as it came."""
     dy, dx = map(round, shift)
     if not (dy or dx):
         return picture

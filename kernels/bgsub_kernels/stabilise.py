@@ -11,12 +11,12 @@ ROWS_A_TILE = 6
 
 
 @kernel
-def mismatch(planes: Array, look: Array, margin: int, dy: int, dx: int, tiles: Array) -> float:
+def mismatch(planes: Array, background: Array, margin: int, dy: int, dx: int, tiles: Array) -> float:
     """How badly the frame at (y + dy, x + dx) matches the background, in each of TILES x TILES parts.
 
     Fills `tiles` with the logarithm of the absolute luma difference about its mean, and returns their mean.
     """
-    height, width = look.shape[0] - 2 * margin, (look.shape[2] - 2 * margin) // TILES
+    height, width = background.shape[0] - 2 * margin, (background.shape[2] - 2 * margin) // TILES
     mean = 0.0
     for tile in range(TILES * TILES):
         left, total = margin + tile % TILES * width, 0.5 * width * ROWS_A_TILE
@@ -26,12 +26,12 @@ def mismatch(planes: Array, look: Array, margin: int, dy: int, dx: int, tiles: A
             offset = part = np.int32(0)
             for x in range(np.uint32(width)):
                 offset = np.int32(
-                    offset + np.int32(planes[y + dy, 0, there + x]) - np.int32(look[y, 0, here + x])
+                    offset + np.int32(planes[y + dy, 0, there + x]) - np.int32(background[y, 0, here + x])
                 )
             offset = np.int32(f32(offset) / f32(width))
             for x in range(np.uint32(width)):
                 step = np.int32(
-                    np.int32(planes[y + dy, 0, there + x]) - np.int32(look[y, 0, here + x]) - offset
+                    np.int32(planes[y + dy, 0, there + x]) - np.int32(background[y, 0, here + x]) - offset
                 )
                 part = np.int32(part + abs(step))
             total += part

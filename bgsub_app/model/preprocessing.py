@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from bgsub_app.errors import ImageError
-from bgsub_app.images import Array
+from bgsub_app.images import Array, Window
 from bgsub_app.model.bands import Bands
 from bgsub_kernels import planes as kernels
 
@@ -43,6 +43,11 @@ def to_bgr(planes: Array) -> Array:
     return cv2.cvtColor(cv2.merge([planes[:, 0], planes[:, 2], planes[:, 1]]), cv2.COLOR_YCrCb2BGR)
 
 
+def cell_shape(planes: Array) -> tuple[int, int]:
+    """The height and width of a picture in cells of 2 x 2 pixels."""
+    return (planes.shape[0] + 1) // 2, (planes.shape[2] + 1) // 2
+
+
 def _rows(image: Array) -> Array:
     """Always read-only, or Numba would compile once for each kind."""
     rows = image.reshape(len(image), -1)
@@ -51,38 +56,7 @@ def _rows(image: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Window:
-    """The span of 16-bit values that becomes the 256 grey levels.
-
-    Thermal and scientific cameras use a sliver of their range, which plain division would flatten.
-    """
-
-    low: float = 0
-    step: float = 257
-
-    @classmethod
-    def around(cls, image: Array) -> Self:
-        """Wide enough for the picture, as much again, and its noise."""
-        sample = image[:: max(len(image) // 64, 1)].astype(np.float32)
-        low, high = np.percentile(sample, (0.5, 99.5))
-        grain = np.median(np.abs(np.diff(sample, axis=1))) if image.shape[1] > 1 else 0
-        span = min(max(2 * (high - low), 128 * grain, 255), 65535)
-        return cls(float(np.clip((low + high - span) / 2, 0, 65535 - span)), float(span / 255))
-
-    def holds(self, image: Array) -> bool:
-        """Whether most of the picture is still inside."""
-        sample = image[::8, ::8]
-        return bool(np.mean((sample < self.low) | (sample > self.low + 255 * self.step)) < 0.4)
-
-    def narrow(self, image: Array) -> Array:
-        return cv2.addWeighted(image, 1 / self.step, image, 0, -self.low / self.step, dtype=cv2.CV_8U)
-
-    def widen(self, image: Array) -> Array:
-        return (image * self.step + self.low).round().astype(np.uint16)
-
-
-@dataclass(frozen=True)
-class Kind:
+class FrameFormat:
     """What all frames of one video have in common."""
 
     size: tuple[int, int]
@@ -95,13 +69,16 @@ class Kind:
         window = Window.around(image) if image.dtype == np.uint16 else None
         return cls((image.shape[1], image.shape[0]), image.ndim == 3, window)
 
+    def fits(self, image: Array) -> bool:
+        return _traits(image) == (self.size, self.color, self.window is not None)
+
     def check(self, image: Array) -> None:
-        mine = self.size, self.color, self.window is not None
-        given = image.shape[1::-1], image.ndim == 3, image.dtype == np.uint16
-        if given != mine:
-            raise ImageError(
-                f"the model was learned on {_describe(*mine)} frames, and this one is {_describe(*given)}"
+        if not self.fits(image):
+            mine, given = (
+                _describe(self.size, self.color, self.window is not None),
+                _describe(*_traits(image)),
             )
+            raise ImageError(f"the model was learned on {mine} frames, and this one is {given}")
 
     def planes(self, image: Array, scale: float | None, bands: Bands) -> Array:
         narrow = self.window.narrow(image) if self.window else image
@@ -111,6 +88,10 @@ class Kind:
         """The inverse of `planes`, as far as there is one."""
         picture = cv2.resize(to_bgr(planes) if self.color else planes[:, 0], self.size)
         return self.window.widen(picture) if self.window else picture
+
+
+def _traits(image: Array) -> tuple[tuple[int, ...], bool, bool]:
+    return image.shape[1::-1], image.ndim == 3, image.dtype == np.uint16
 
 
 def _describe(size: tuple[int, ...], color: bool, deep: bool) -> str:

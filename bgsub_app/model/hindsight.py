@@ -1,0 +1,99 @@
+"""The empty scene, worked out from frames across a recording.
+
+What a place shows for longest may be someone who stays there. So the estimate starts as a median, and takes
+over each region in which the outline of its difference from a sample is its own.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_app.model.bands import Bands
+from bgsub_app.model.illumination import find_light
+from bgsub_app.model.outlines import DISC, own_outline, regions
+from bgsub_app.model.preprocessing import cell_shape
+from bgsub_app.model.stabilise import find_shift, warp
+
+# Grey levels over all channels. Two pictures differ by this much over three times their median difference.
+_DIFFERENT = 10
+# A sample that differs in more than this share of its pixels shows another scene.
+_OTHER_SCENE = 0.6
+# The share of an outline's gradients that must be the estimate's own.
+_OWN_OUTLINE = 0.65
+# Another sample confirms a region if it is less than this share as far from it as the estimate is.
+_CONFIRMING = 0.4
+# Pixels over which pictures are compared for a consensus: more than the pieces that a median leaves.
+_AROUND = 31, 31
+# A picture that is further off than the nearest by this share counts 1 / e as much.
+_TOLERANCE = 0.3
+
+
+def empty_scene(samples: Sequence[Array], others: Sequence[Array], bands: Bands) -> Array:
+    """Uint8 planes, from `samples` of one scene and from `others` that may show it too, in any light."""
+    median = _median(samples)
+    aligned = [_aligned(each, median, bands) for each in (*samples, *others)]
+    scene = _picture(_median(aligned[: len(samples)]))
+    pictures = [_picture(each) for each in aligned]
+    _take_all_unoccluded(scene, pictures)
+    scene = _consensus(_consensus(scene, pictures), pictures)
+    _take_all_unoccluded(scene, pictures)  # small regions, which the consensus may have outvoted
+    return np.ascontiguousarray(scene.transpose(0, 2, 1))
+
+
+def _median(samples: Sequence[Array]) -> Array:
+    middle: Array = np.sort(np.stack(samples, -1), kind="stable")[..., len(samples) // 2].copy()
+    return middle
+
+
+def _aligned(planes: Array, scene: Array, bands: Bands) -> Array:
+    """Laid on the scene, and in its light."""
+    background = np.concatenate([scene, np.zeros_like(scene[:, :1])], axis=1)
+    planes = warp(planes, background, find_shift(planes, background), bands)
+    light = find_light(planes, background, np.zeros(cell_shape(planes), np.uint8))
+    return light.undone(background, bands) if light else planes
+
+
+def _picture(planes: Array) -> Array:
+    return cv2.merge([planes[:, channel] for channel in range(3)])
+
+
+def _distance(one: Array, other: Array) -> Array:
+    return cv2.transform(cv2.absdiff(one, other), np.ones((1, 3)))
+
+
+def _consensus(scene: Array, pictures: Sequence[Array]) -> Array:
+    """At each place, the mean of the pictures that are most like the scene around it.
+
+    A median pieces objects together pixel by pixel, and what is left of them has no clear outline.
+    """
+    distances = [cv2.blur(_distance(scene, each), _AROUND) for each in pictures]
+    least = np.min(distances, axis=0).astype(np.float32)
+    falloff = 1 / (_TOLERANCE * (least + _DIFFERENT / 2))
+    total, count = np.zeros(scene.shape, np.float32), np.zeros_like(least)
+    for picture, distance in zip(pictures, distances, strict=True):
+        weight = cv2.exp(np.maximum((least - distance) * falloff, -20))
+        cv2.accumulateProduct(picture.astype(np.float32), cv2.merge([weight] * 3), total)
+        count += weight
+    return cv2.convertScaleAbs(total / count[..., None])
+
+
+def _take_all_unoccluded(scene: Array, pictures: list[Array]) -> None:
+    for index, picture in enumerate(pictures):
+        _take_unoccluded(scene, picture, pictures[:index] + pictures[index + 1 :])
+
+
+def _take_unoccluded(scene: Array, picture: Array, witnesses: Sequence[Array]) -> None:
+    """Copy from `picture` the regions where `scene` has an object before what the picture shows."""
+    distance = cv2.blur(_distance(scene, picture), (3, 3))
+    noise = min(float(np.median(distance[::4, ::4])), _DIFFERENT)
+    differs: Array = (distance > _DIFFERENT + 3 * noise).view(np.uint8)
+    if differs.mean() > _OTHER_SCENE:
+        return
+    differs = cv2.morphologyEx(differs, cv2.MORPH_CLOSE, DISC)
+    for box, region in regions(differs):
+        if own_outline(scene[box], picture[box], region) > _OWN_OUTLINE:
+            limit = _CONFIRMING * cv2.mean(distance[box], region)[0]
+            if any(cv2.mean(_distance(picture[box], each[box]), region)[0] < limit for each in witnesses):
+                np.copyto(scene[box], picture[box], where=cv2.dilate(region, DISC)[..., None] > 0)

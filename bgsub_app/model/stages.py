@@ -1,0 +1,80 @@
+"""The steps that a frame goes through, and their order. This is the one place that states it.
+
+A stage is a function of the model and the frame. To time, sample or replace one, put another under its name
+in `Subtractor.stages`.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from bgsub_app.model.context import Context, describe
+from bgsub_app.model.ghosts import remove_ghosts
+from bgsub_app.model.illumination import find_light
+from bgsub_app.model.resting import follow_resting
+from bgsub_app.model.result import logit
+from bgsub_app.model.scene_change import follow_scene
+from bgsub_app.model.stabilise import find_shift, warp
+from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.update import learn_all, learn_background
+
+Stage = Callable[[Model, Observation], None]
+
+
+class Order(NamedTuple):
+    prepare: tuple[str, ...]
+    """Once, when a frame comes."""
+    score: tuple[str, ...]
+    """Any number of times. These stages leave the model as it is."""
+    learn: tuple[str, ...]
+    """Once, when the next frame comes."""
+
+
+BARE = Order((), ("bayes",), ("learn",))
+REFINED = Order(
+    ("stabilise", "illumination", "scene change"),
+    ("mixture", "features", "context"),
+    ("ghosts", "resting", "update"),
+)
+
+
+def default_stages() -> dict[str, Stage]:
+    return {
+        "bayes": _bayes,
+        "learn": learn_all,
+        "stabilise": _stabilise,
+        "illumination": _illumination,
+        "scene change": _scene_change,
+        "mixture": _mixture,
+        "features": describe,
+        "context": Context(),
+        "ghosts": remove_ghosts,
+        "resting": follow_resting,
+        "update": learn_background,
+    }
+
+
+def _bayes(model: Model, frame: Observation) -> None:
+    frame.log_odds = model.mixture.score(
+        frame.planes, model.settings, model.bands, logit(model.settings.prior)
+    )
+
+
+def _stabilise(model: Model, frame: Observation) -> None:
+    frame.shift = find_shift(frame.original, model.scene.background)
+    frame.planes = warp(frame.original, model.scene.background, frame.shift, model.bands)
+
+
+def _illumination(model: Model, frame: Observation) -> None:
+    frame.light = find_light(frame.planes, model.scene.background, model.scene.foreground)
+    if frame.light:
+        frame.planes = frame.light.undone(model.scene.background, model.bands)
+
+
+def _scene_change(model: Model, frame: Observation) -> None:
+    if model.settings.learning_rate > 0 and follow_scene(model, frame):
+        _stabilise(model, frame)
+        _illumination(model, frame)
+
+
+def _mixture(model: Model, frame: Observation) -> None:
+    frame.ratio = model.mixture.score(frame.planes, model.settings, model.bands)

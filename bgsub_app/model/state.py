@@ -1,0 +1,129 @@
+"""What the stages of the model share: all that has been learned, and the frame that is passing through."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_app.model.bands import Bands
+from bgsub_app.model.buffers import Buffers
+from bgsub_app.model.illumination import Light
+from bgsub_app.model.mixture import NOMINAL_INTERVAL, Mixture
+from bgsub_app.model.preprocessing import cell_shape
+from bgsub_app.model.stabilise import Shift
+from bgsub_app.model.weights import Weights
+from bgsub_app.settings import Settings
+from bgsub_kernels import features
+
+
+def _seconds() -> Array:
+    return np.zeros(())
+
+
+@dataclass
+class Scene:
+    """What the refined model knows of one view, beside the mixture. Arrays are over cells of 2 x 2 pixels."""
+
+    background: Array
+    """Over pixels, as `Mixture.background` gives it."""
+    baselines: Array
+    history: Array
+    foreground: Array
+    """Uint8: 1 where the last frame was kept from learning."""
+    rest: Array
+    """The seconds for which it has been."""
+    displaced: Array
+    """`[field, y, x]`: the Y, Cb and Cr that a resting object hid, and the age at which it did, or 0."""
+    age: Array = field(default_factory=_seconds)
+    changed_for: Array = field(default_factory=_seconds)
+    """For how long the camera has seemed to show something else."""
+
+    @classmethod
+    def of(cls, background: Array, samples: int = 1) -> Self:
+        height, width = cell_shape(background)
+        baselines = np.zeros((height, features.BASELINES, width), np.float32)
+        history = np.zeros((height, features.HISTORY, width), np.float32)
+        even = np.pad(
+            background[:, :3], [(0, len(background) % 2), (0, 0), (0, background.shape[2] % 2)], "edge"
+        )
+        history[:, :3] = (even[::2].astype(np.float32) + even[1::2]).reshape(height, 3, width, 2).sum(3) / 4
+        history[:, features.SAMPLES] = samples
+        rest = np.zeros((height, width), np.float32)
+        return cls(background, baselines, history, rest.astype(np.uint8), rest, np.stack([rest] * 4))
+
+    def forget_motion(self) -> None:
+        """Keep only the background's own, which is about as large as its baseline difference."""
+        self.rest[...] = 0
+        for mean in (features.RECENT_MOTION, features.FLICKER):
+            self.history[:, mean] = self.baselines[:, features.DIFFERENCE]
+
+
+class Learned(NamedTuple):
+    mixture: Mixture
+    scene: Scene | None
+
+    @classmethod
+    def of(cls, planes: Array, color: bool, settings: Settings) -> Self:
+        """A model that knows one picture. Refined, it takes grey as colour without chroma."""
+        mixture = Mixture.of(planes, settings, color or settings.refine)
+        return cls(mixture, Scene.of(mixture.background(settings)) if settings.refine else None)
+
+    def trust(self, frames: int, sigma: int) -> None:
+        """Count the one picture that a new model knows as the mean of so many frames, with such a spread."""
+        self.mixture.frames[...] = frames
+        self.mixture.set_spread(sigma)
+        if self.scene:
+            self.scene.background[:, 3] = 4 * sigma
+            self.scene.history[:, features.SAMPLES] = frames
+
+
+@dataclass
+class Model:
+    """The settings in force, and what carries over from one frame to the next."""
+
+    settings: Settings
+    bands: Bands
+    weights: Weights
+    learned: Learned
+    former: Learned | None = None
+    """What was known before the view changed, in case it comes back."""
+    buffers: Buffers = field(default_factory=Buffers)
+
+    @property
+    def mixture(self) -> Mixture:
+        return self.learned.mixture
+
+    @property
+    def scene(self) -> Scene:
+        assert self.learned.scene, "only the refined model's stages ask for it"
+        return self.learned.scene
+
+
+@dataclass
+class Observation:
+    """One frame on its way through the stages, each of which fills in its own fields."""
+
+    original: Array
+    """Uint8 planes `[y, channel, x]`, as the frame came."""
+    interval: float = NOMINAL_INTERVAL
+    """Seconds since the frame before."""
+    planes: Array = field(init=False)
+    """The same, stabilised and in the background's light."""
+    shift: Shift = 0.0, 0.0
+    light: Light | None = None
+    ratio: Array = field(init=False)
+    """Each pixel's int16 log-likelihood ratio."""
+    measures: Array = field(init=False)
+    features: Array = field(init=False)
+    outputs: Array = field(init=False)
+    """The network's log-odds `[y, output, 1 + x]` over cells."""
+    log_odds: Array = field(init=False)
+    """Each pixel's int16 log-odds of foreground, in the frame as it came."""
+
+    def __post_init__(self) -> None:
+        self.planes = self.original
+
+    def output(self, which: int) -> Array:
+        """One of the network's outputs, without its padding."""
+        return self.outputs[:, which, 1 : 1 + self.measures.shape[2]]

@@ -1,0 +1,85 @@
+"""Learning a frame, where and as fast as the network says. The prior and the threshold play no part here."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy import float32 as f32
+
+from bgsub_app.images import Array
+from bgsub_app.model.network import FOREGROUND, GHOST
+from bgsub_app.model.state import Model, Observation, Scene
+from bgsub_kernels import features
+from bgsub_kernels import update as kernels
+
+# Seconds over which a cell's recent motion, its flicker and its drift are averaged, and a ghost is forgotten.
+_TIME_CONSTANTS = 0.5, 8.0, 0.25, 0.1
+# Seconds between the model's steps into a changed light, and the share of the way that each goes.
+_FOLLOW_EVERY, _FOLLOW_RATE = 0.64, 0.25
+# Grey levels. A cell is still while its recent motion is less than this over its baseline difference.
+_STILL = 6
+_AROUND = np.ones((3, 3), np.uint8)
+
+
+def learn_all(model: Model, frame: Observation) -> None:
+    """The bare model learns every pixel alike."""
+    rows, rate = model.mixture.turn(model.settings, frame.interval)
+    rates = np.full((1, frame.planes.shape[2]), rate, f32)
+    model.mixture.learn(frame.planes, rows, rates, model.settings, model.bands, frame.interval)
+
+
+def learn_background(model: Model, frame: Observation) -> None:
+    """Learn all but the objects, ghosts the fastest, and take in the objects that have rested their time."""
+    mixture, scene, settings, bands = model.mixture, model.scene, model.settings, model.bands
+    if scene.changed_for:  # the camera may be showing something else, and may yet turn back
+        return
+    by_cell = cell_rates(model, frame)
+    rows, rate = mixture.turn(settings, frame.interval)
+    rates = np.empty((len(rows), 2 * by_cell.shape[1]), f32)
+    turns = rate / mixture.rate(settings, frame.interval)
+    kernels.pixel_rates(by_cell, rows, f32(turns), f32(max(rate, kernels.LARGEST_STEP)), rates)
+    mixture.learn(frame.planes, rows, rates, settings, bands, frame.interval)
+    if frame.light and float(scene.age) % _FOLLOW_EVERY < frame.interval:
+        frame.light.follow(mixture.state, scene.background, scene.foreground, _FOLLOW_RATE, bands)
+        rows = np.arange(len(scene.background))
+    mixture.refresh(scene.background, rows, settings, bands)
+    if scene.rest.max() > settings.rest_seconds:
+        absorb(model, frame, (scene.rest > settings.rest_seconds) & is_still(scene))
+    scene.age += frame.interval
+
+
+def is_still(scene: Scene) -> Array:
+    still: Array = scene.history[:, features.RECENT_MOTION] < scene.baselines[:, features.DIFFERENCE] + _STILL
+    return still
+
+
+def absorb(model: Model, frame: Observation, cells: Array) -> None:
+    """Make the frame the background in some cells, at once."""
+    height, _, width = frame.planes.shape
+    row, column = np.nonzero(cells)
+    y = np.minimum(2 * row[:, None] + (0, 0, 1, 1), height - 1).ravel()
+    x = np.minimum(2 * column[:, None] + (0, 1, 0, 1), width - 1).ravel()
+    model.mixture.replace(frame.planes, y, x)
+    model.scene.background[y, :3, x] = frame.planes[y, :, x]
+    model.scene.history[row, features.DRIFT, column] = 0
+
+
+def cell_rates(model: Model, frame: Observation) -> Array:
+    """Advance all that is kept for each cell by one frame, and give its learning rate."""
+    scene, interval = model.scene, frame.interval
+    nearby, ghosts = cv2.dilate(frame.output(FOREGROUND), _AROUND), frame.output(GHOST).copy()
+    np.greater(nearby, kernels.NO_LEARNING, out=scene.foreground.view(bool))
+    shares, rates = np.empty_like(nearby), np.empty_like(nearby)
+    seconds = f32(interval), f32(model.settings.rest_seconds)
+    model.bands.run(kernels.update_mask, len(shares), nearby, scene.history, *seconds, scene.rest, shares)
+
+    young = 1 / (int(model.mixture.frames) + 1)
+    steps = [min(max(-math.expm1(-interval / span), young), kernels.LARGEST_STEP) for span in _TIME_CONSTANTS]
+    given = (
+        frame.measures,
+        shares,
+        ghosts,
+        tuple(map(f32, (model.mixture.rate(model.settings, interval), *steps))),
+    )
+    model.bands.run(kernels.average, len(rates), *given, scene.baselines, scene.history, rates)
+    return rates

@@ -1,0 +1,119 @@
+"""The features, the network, the final regression and the update, each against an obvious counterpart."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import ndimage
+from scipy.special import expit, logit
+
+from bgsub_app import Settings
+from bgsub_app.model import cues
+from bgsub_app.model.bands import Bands
+from bgsub_app.model.buffers import Buffers
+from bgsub_app.model.context import Context, describe
+from bgsub_app.model.network import FOREGROUND, GHOST, shipped
+from bgsub_app.model.state import Learned, Model, Observation
+from bgsub_app.model.update import cell_rates
+from bgsub_app.model.weights import Weights
+from bgsub_kernels import features, update
+from bgsub_kernels.fastmath import LOG_ODDS_UNIT
+from tests.model import reference
+
+
+def described(width, weights=None, **settings):
+    """A model in any state, a frame with its features, and the frame's measures by the textbook."""
+    random, settings = np.random.default_rng(width), Settings(**settings)
+    planes = random.integers(0, 256, (12, 3, width), np.uint8)
+    model, frame = (
+        Model(settings, Bands(1), Weights.load(weights), Learned.of(planes, True, settings)),
+        Observation(planes),
+    )
+    scene = model.scene
+    scene.background[...] = random.integers(0, 256, scene.background.shape)
+    scene.baselines[...] = random.uniform(0, 9, scene.baselines.shape)
+    scene.history[...] = random.uniform(1, 60, scene.history.shape)
+    scene.history[:, features.DRIFT] -= 30
+    frame.ratio = random.integers(-15 * LOG_ODDS_UNIT, 15 * LOG_ODDS_UNIT, (12, width)).astype(np.int16)
+    describe(model, frame)
+    return model, frame, reference.measures(planes, scene.background, frame.ratio / LOG_ODDS_UNIT)
+
+
+@pytest.mark.parametrize("width", [9, 46, 47])
+def test_features_and_cues_agree_with_their_formulae(width):
+    model, frame, measures = described(width)
+    expected = reference.features(measures, model.scene.baselines, model.scene.history)
+    for number, name in enumerate(features.NAMES):
+        assert frame.features[:, number] == pytest.approx(expected[name], abs=5e-3), name
+    expected = reference.cues(measures, model.scene.baselines, 2.5)
+    for name, cue in zip(
+        cues.NAMES, cues.cues(frame.measures, model.scene.baselines, frame.ratio, 2.5), strict=True
+    ):
+        assert cue == pytest.approx(expected[name], abs=5e-3), name
+
+
+@pytest.mark.parametrize(("shape", "threads"), [((1, 1), 1), ((5, 17), 1), ((37, 16), 1), ((91, 161), 3)])
+def test_the_network_agrees_with_float64(shape, threads):
+    inputs = np.random.default_rng(0).uniform(0, 3, (features.FEATURES, *shape)).astype(np.float32)
+    bands = Bands(threads)
+    found = shipped()(inputs.transpose(1, 0, 2).copy(), bands, Buffers())[:, :, 1 : 1 + shape[1]]
+    bands.close()
+    assert found.transpose(1, 0, 2) == pytest.approx(reference.network(shipped(), inputs), abs=1e-3, rel=1e-4)
+
+
+@pytest.mark.parametrize("width", [46, 47])
+def test_a_pixel_gets_the_networks_verdict_its_own_ratio_and_the_prior(width):
+    model, frame, _ = described(width, prior=0.2)
+    Context()(model, frame)
+    cells = reference.network(shipped(), frame.features.transpose(1, 0, 2))
+    own = shipped().pixel * (frame.ratio / LOG_ODDS_UNIT).clip(-12, 6)
+    expected = reference.doubled(cells, own.shape)[FOREGROUND] + own + logit(0.2) - logit(0.05)
+    assert frame.log_odds / LOG_ODDS_UNIT == pytest.approx(expected.clip(-60, 60), abs=3e-3)
+
+
+def test_weights_of_format_1_give_the_log_odds_that_their_formula_says():
+    model, frame, measures = described(47, Path(__file__).parent / "released/weights-1.json")
+    Context()(model, frame)
+    values, terms = reference.cues(measures, model.scene.baselines, 2), model.weights.color
+    levels = sum(np.multiply.outer(weights, values[name]) for name, weights in terms.cues.items())
+    expected = reference.doubled(reference.pooled(levels, (3, 5, 13))[None], (12, 47))[0]
+    expected += -6.773 + 0.117 * (frame.ratio / LOG_ODDS_UNIT).clip(-12, 6)
+    assert frame.log_odds / LOG_ODDS_UNIT == pytest.approx(expected, abs=0.02)
+
+
+def test_the_update_agrees_with_its_rules():
+    model, frame, measures = described(99, rest_seconds=3)
+    random, scene, frame.interval = np.random.default_rng(0), model.scene, 0.08
+    model.mixture.frames[...] = 500
+    frame.outputs = random.normal(-5, 3, (6, 4, 52)).astype(np.float32)
+    scene.rest[...] = random.uniform(0, 3.5, scene.rest.shape)
+    rest, baselines, history = scene.rest.copy(), scene.baselines.copy(), scene.history.copy()
+    found = cell_rates(model, frame)
+
+    nearby = ndimage.maximum_filter(frame.output(FOREGROUND), 3)
+    rest = np.where(nearby > -0.5, rest + 0.08, rest - 0.64).clip(0)
+    residual = 0.3 * np.exp(-history[:, 6] / 12) * expit(-nearby)
+    ghost, least = np.tanh(frame.output(GHOST) / 2).clip(0), 1 - 0.99**2
+    share = np.max([np.interp(nearby, (-3.5, -0.5), (1, 0)), residual, rest > 3, ghost], axis=0)
+    samples = np.minimum(history[:, 6] * (1 - ghost / 2) + share, 1 / least)
+    rates = share * (1 / samples).clip(least, 0.5)
+    assert found == pytest.approx(rates, abs=1e-4)
+    assert scene.rest == pytest.approx(rest, abs=1e-5)
+    assert np.array_equal(scene.foreground, nearby > -0.5)
+
+    now = np.stack([measures.difference, measures.chroma, measures.texture, measures.flagged], axis=1)
+    assert scene.baselines == pytest.approx(
+        baselines + (rates * (ghost == 0))[:, None] * (now - baselines), abs=0.02
+    )
+    motion = np.abs(measures.seen - history[:, :3].transpose(1, 0, 2)).sum(0)
+    followed = zip(
+        (motion, motion, measures.seen[0] - measures.known[0]), (0.5, 8, 0.25), (3, 4, 5), strict=True
+    )
+    means = [
+        value + np.exp(-0.08 / seconds) * (history[:, field] - value) for value, seconds, field in followed
+    ]
+    assert scene.history == pytest.approx(np.stack([*measures.seen, *means, samples], axis=1), abs=0.01)
+
+    pixels = np.empty((2, 100), np.float32)
+    update.pixel_rates(found, np.array([1, 6]), np.float32(4), np.float32(0.1), pixels)
+    assert pixels == pytest.approx(np.minimum(4 * found[[0, 3]].repeat(2, 1), 0.1))
