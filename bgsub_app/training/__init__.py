@@ -1,0 +1,1 @@
+"""Training the context network: `python -m bgsub_app.training --help`. Only `descent` needs PyTorch."""
