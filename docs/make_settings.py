@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bgsub_app import Settings
-from bgsub_app.model.intake import WORKING_AREA
+from bgsub_app.model.preprocessing import WORKING_AREA
 from bgsub_app.presets import PRESETS
 
 PAGE = Path(__file__).with_name("settings.md")
