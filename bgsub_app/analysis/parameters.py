@@ -53,6 +53,10 @@ class TrackerParameters:
     """A doubtful region's seconds count for less, down to this share."""
     presence: float = 0.005
     """Area times seconds that confirms a large thing: a hundredth of the frame for half a second."""
+    sure_area: float = 0.01
+    """A real thing of this size gives the model ample evidence."""
+    sure_probability: float = 0.8
+    """The mean probability that it reaches at some time. A beam of light on bare ground stays below."""
     longest_interval: float = 5.0
     """Seconds: one picture of a time-lapse counts for no more, or any speck in it would be large."""
     travel: float = 1.5

@@ -76,6 +76,9 @@ class Target(TrackState):
             return False
         if evidence.seconds < min(p.least_time, settings.min_event) - 1e-6:
             return False
+        if evidence.is_diffuse:
+            self.objection = "light"
+            return False
         if (
             frame.interval >= p.low_rate_interval
             and evidence.is_large

@@ -34,7 +34,9 @@ Layer = Literal["luma", "background_likelihood", "foreground_likelihood", "sprea
 # A pause counts as no more than this many of the intervals before it, or one second: nothing was seen in it.
 _LONGEST_PAUSE = 4
 # Grey levels. A warm start's first spread; with a first frame's, objects in the samples would be learned.
-_WARM_SIGMA = 4
+_WARM_SIGMA = 2
+# The estimate counts as this many frames. With more, the samples would teach too little of what is restless.
+_WARM_FRAMES = 4
 # Seconds that each sample of a warm start counts for.
 _WARM_INTERVAL = 0.16
 _GAIN = NAMES.index("gain")
@@ -160,7 +162,7 @@ class Subtractor:
             self._format.planes(image, scale, self._bands) for image in others if self._format.fits(image)
         ]
         model = self._model = self._new_model(empty_scene(samples, more, self._bands), self._format)
-        model.learned.trust(len(samples) // 2 + 1, _WARM_SIGMA)
+        model.learned.trust(min(len(samples), _WARM_FRAMES), _WARM_SIGMA)
         # A bright sample must not start the model afresh.
         prepare = [name for name in self._order.prepare if name != "scene change"]
         for planes in [*samples, *(self._format.planes(image, scale, self._bands) for image in lead)]:

@@ -18,6 +18,9 @@ _TIME_CONSTANTS = 0.5, 8.0, 0.25, 0.1
 _FOLLOW_EVERY, _FOLLOW_RATE = 0.64, 0.25
 # Grey levels. A cell is still while its recent motion is less than this over its baseline difference.
 _STILL = 6
+# Where the baseline difference is above this many grey levels, as in leaves, it takes up to this much more in
+# log-odds to keep a cell from learning. Else a gust that was taken for an object would never be learned.
+_RESTLESS, _DOUBT = 12, 4
 _AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -67,7 +70,8 @@ def absorb(model: Model, frame: Observation, cells: Array) -> None:
 def cell_rates(model: Model, frame: Observation) -> Array:
     """Advance all that is kept for each cell by one frame, and give its learning rate."""
     scene, interval = model.scene, frame.interval
-    nearby, ghosts = cv2.dilate(frame.output(FOREGROUND), _AROUND), frame.output(GHOST).copy()
+    doubt = _DOUBT * np.clip(scene.baselines[:, features.DIFFERENCE] / _RESTLESS - 1, 0, 1)
+    nearby, ghosts = cv2.dilate(frame.output(FOREGROUND) - doubt, _AROUND), frame.output(GHOST).copy()
     np.greater(nearby, kernels.NO_LEARNING, out=scene.foreground.view(bool))
     shares, rates = np.empty_like(nearby), np.empty_like(nearby)
     seconds = f32(interval), f32(model.settings.rest_seconds)

@@ -119,6 +119,13 @@ def test_a_doubtful_patch_must_last_longer_than_a_certain_one():
     assert follow(lambda n: [leaf], 8 * FPS)
 
 
+@pytest.mark.parametrize(("probability", "tracks"), [(0.7, 0), (0.9, 1)])
+def test_a_large_patch_that_sweeps_by_is_light_if_it_is_always_doubtful(probability, tracks):
+    assert (
+        len(follow(lambda n: [replace(block(60 + 12 * n, 150, 90), probability=probability)], 40)) == tracks
+    )
+
+
 def test_specks_of_noise_are_not_objects():
     random = np.random.default_rng(1)
     assert not follow(lambda n: [block(*random.uniform(0, (640, 360)), 4) for _ in range(8)], 3000)

@@ -87,10 +87,13 @@ def test_the_update_agrees_with_its_rules():
     model.mixture.frames[...] = 500
     frame.outputs = random.normal(-5, 3, (6, 4, 52)).astype(np.float32)
     scene.rest[...] = random.uniform(0, 3.5, scene.rest.shape)
+    scene.baselines[:, 0] *= 3
     rest, baselines, history = scene.rest.copy(), scene.baselines.copy(), scene.history.copy()
     found = cell_rates(model, frame)
 
-    nearby = ndimage.maximum_filter(frame.output(FOREGROUND), 3)
+    nearby = ndimage.maximum_filter(
+        frame.output(FOREGROUND) - np.interp(baselines[:, 0], (12, 24), (0, 4)), 3
+    )
     rest = np.where(nearby > -0.5, rest + 0.08, rest - 0.64).clip(0)
     residual = 0.3 * np.exp(-history[:, 6] / 12) * expit(-nearby)
     ghost, least = np.tanh(frame.output(GHOST) / 2).clip(0), 1 - 0.99**2
