@@ -6,12 +6,15 @@ import numpy as np
 from bgsub_app.model.outlines import own_outline, regions
 from bgsub_app.model.state import Model, Observation
 from bgsub_app.model.update import absorb
-from bgsub_kernels.features import COLOR, KNOWN_COLOR
+from bgsub_kernels.features import COLOR, DIFFERENCE, KNOWN_COLOR
 
 # Seconds between checks, and of foreground before a cell is checked.
 _EVERY = 0.3
 # The share of its outline that must be the background's own.
 _OWN_OUTLINE = 0.7
+# A ghost is as still as the scene: at most this share of it changes by so many grey levels more than usual.
+# Someone in a doorway has the background's outline too.
+_MOST_MOVING, _MOVED = 0.02, 8
 
 
 def remove_ghosts(model: Model, frame: Observation) -> None:
@@ -27,6 +30,10 @@ def remove_ghosts(model: Model, frame: Observation) -> None:
             cv2.merge([frame.measures[rows, first + channel, columns] for channel in range(3)])
             for first in (COLOR, KNOWN_COLOR)
         )
+        moved = np.abs(seen - scene.history[rows, :3, columns].transpose(0, 2, 1)).sum(2)
+        usual = scene.baselines[rows, DIFFERENCE, columns]
+        if np.mean((moved > 2 * usual + _MOVED)[region > 0]) > _MOST_MOVING:
+            continue
         if own_outline(known, seen, region) > _OWN_OUTLINE:
             ghosts[rows, columns] |= cv2.dilate(region, np.ones((5, 5), np.uint8))
     if ghosts.any():

@@ -12,7 +12,7 @@ from bgsub_app.errors import BgsubError, SettingsError
 from bgsub_app.labelled import Sequence, find_sequences
 from bgsub_app.model.context import Context
 from bgsub_app.settings import Settings
-from bgsub_app.training.rounds import Course
+from bgsub_app.training.rounds import Course, averaged
 
 
 def train(
@@ -29,7 +29,7 @@ def train(
     folders
         Searched for labelled sequences of 8 bits and even sides.
     work
-        A folder for about 20 GB of examples, and for each round's network. The last is the result.
+        A folder for about 20 GB of examples, each round's network, and the result: network.npz.
     fold
         The names of some sequences, with commas between; one flag for each fold. They are scored live by
         another network, which is trained without them.
@@ -46,9 +46,13 @@ def train(
         raise SettingsError(f"--fold: there is no sequence {min(unknown)!r}")
     groups = [[sequences.pop(name) for name in names if name in sequences] for names in folds]
     course = Course([list(sequences.values()), *groups], work.resolve(), seed, processes)
+    networks = []
     for number, network in enumerate(course.networks(), 1):
+        networks.append(network)
         network.save(path := work / f"round-{number}.npz")
         print(f"Wrote {path}", flush=True)
+    averaged(*networks[-2:]).save(path := work / "network.npz")
+    print(f"Wrote {path}", flush=True)
     scored = Parallel(processes, return_as="generator")(
         delayed(_score)(course, group) for group in range(1, len(course.groups))
     )

@@ -90,6 +90,13 @@ class Course:
                 yield Job("whole", group, (one,), (self.seed, number, group, 2, part), network)
 
 
+def averaged(one: Network, other: Network) -> Network:
+    """The mean of two rounds' weights, in which what only one of them picked up counts half."""
+    weights = tuple((a + b) / 2 for a, b in zip(one.weights, other.weights, strict=True))
+    biases = tuple((a + b) / 2 for a, b in zip(one.biases, other.biases, strict=True))
+    return Network(weights, biases, (one.pixel + other.pixel) / 2)
+
+
 def _memory(work: Path) -> Memory:
     return Memory(work, mmap_mode="r", verbose=0)
 
