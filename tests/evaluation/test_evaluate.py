@@ -37,12 +37,12 @@ def test_the_figures_are_those_of_the_masks(evaluate, stacked, footage):
 
 
 def test_the_table_the_report_and_the_plots(evaluate, stacked, cdnet, tmp_path):
-    stacked.rename(stacked.with_name("$\\oops$ 庭 [red]"))
+    stacked.rename(stacked.with_name("$a^^b$ 庭 [red]"))
     out = tmp_path / "scores"
     lines = evaluate(stacked.parent, "--out", out, "--no-warm-start").out.splitlines()
     report = json.loads((out / "evaluation.json").read_text())
     assert len(lines) == 1 + 3 * 3
-    assert lines[1].startswith("$\\oops$ 庭 [red]")
+    assert lines[1].startswith("$a^^b$ 庭 [red]")
     row = dict(zip(lines[0].split(), lines[-3].split(), strict=True))
     assert (row["sequence"], row["F"]) == ("overall", f"{report['overall']['bgsub']['f_measure']:.3f}")
     assert report["sequences"][0]["counts"] == report["sequences"][1]["counts"]

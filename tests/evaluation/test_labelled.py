@@ -5,6 +5,7 @@ import pytest
 from bgsub_app import SourceError
 from bgsub_app.labelled import find_sequences, truth_for
 from bgsub_app.sources.scenes import Scene
+from tests.jobs.footage import link
 
 
 def read(home):
@@ -21,8 +22,8 @@ def test_both_layouts_are_found_and_give_the_same_frames(stacked, cdnet, footage
 def test_linked_sequences_are_found_and_loops_end(stacked, tmp_path):
     gathered = tmp_path / "gathered"
     gathered.mkdir()
-    (gathered / "first").symlink_to(stacked)
-    (gathered / "loop").symlink_to(gathered)
+    link(gathered / "first", stacked)
+    link(gathered / "loop", gathered)
     assert [each.name for each in find_sequences(gathered)] == ["first"]
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QFontDatabase
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QToolButton
 
@@ -33,6 +33,8 @@ def test_every_setting_and_tool_button_has_a_tooltip(user):
 
 
 def test_every_panel_fits_a_1280_by_720_screen(user, video):
+    if not QFontDatabase.families():
+        pytest.skip("Qt has no fonts here, so its text has no true size")
     user.open_paused(video)
     user.window.resize(1270, 650)  # less the title bar and a task bar
     for number in range(1, len(user.window.sidebar.panels) + 1):
