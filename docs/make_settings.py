@@ -57,7 +57,7 @@ def page() -> str:
         lines.append("")
     lines += [
         "## Presets\n",
-        "[Accuracy](accuracy.md#presets) says what each was checked on.\n",
+        "These follow from the settings' meanings; all [figures](accuracy.md) are for the defaults.\n",
         "| Preset | Changes |",
         "|---|---|",
     ]

@@ -76,6 +76,9 @@ class Learned(NamedTuple):
         if self.scene:
             self.scene.background[:, 3] = 4 * sigma
             self.scene.history[:, features.SAMPLES] = frames
+            # Against a baseline of 0, the faintest trace of compression would be an object.
+            self.scene.baselines[:, features.DIFFERENCE] = sigma / 2
+            self.scene.baselines[:, features.CHROMA] = sigma / 6
 
 
 @dataclass

@@ -34,7 +34,7 @@ Layer = Literal["luma", "background_likelihood", "foreground_likelihood", "sprea
 # A pause counts as no more than this many of the intervals before it, or one second: nothing was seen in it.
 _LONGEST_PAUSE = 4
 # Grey levels. A warm start's first spread; with a first frame's, objects in the samples would be learned.
-_WARM_SIGMA = 2
+_WARM_SIGMA = 3
 # The estimate counts as this many frames. With more, the samples would teach too little of what is restless.
 _WARM_FRAMES = 4
 # Seconds that each sample of a warm start counts for.

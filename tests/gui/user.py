@@ -85,8 +85,9 @@ class User:
 
     def button(self, text, within=None):
         buttons = (within or self.window).findChildren(QAbstractButton)
+        names = text, f"{text}…"  # older Qt leaves an action's ellipsis on its button
         self.click(
-            next(each for each in buttons if each.isVisible() and each.text().replace("&", "") == text)
+            next(each for each in buttons if each.isVisible() and each.text().replace("&", "") in names)
         )
 
     def choose(self, box, text):
