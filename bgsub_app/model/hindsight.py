@@ -76,7 +76,8 @@ def _consensus(scene: Array, pictures: Sequence[Array]) -> Array:
         weight = cv2.exp(np.maximum((least - distance) * falloff, -20))
         cv2.accumulateProduct(picture.astype(np.float32), cv2.merge([weight] * 3), total)
         count += weight
-    return cv2.convertScaleAbs(total / count[..., None])
+    mean: Array = cv2.convertScaleAbs(total / count[..., None])
+    return mean
 
 
 def _take_all_unoccluded(scene: Array, pictures: list[Array]) -> None:

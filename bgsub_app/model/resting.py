@@ -60,4 +60,4 @@ def _is_in_moving_object(model: Model, y: Array, x: Array) -> Array:
     numbers = regions[foreground]
     moving = np.bincount(numbers, ~is_still(model.scene)[foreground], count)
     is_moving: Array = moving > _MOVING * np.bincount(numbers, minlength=count)
-    return is_moving.take(regions[y, x])
+    return is_moving.take(regions[y, x].astype(np.intp))
