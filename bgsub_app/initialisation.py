@@ -94,7 +94,7 @@ def read_bootstrap(
 ) -> Bootstrap:
     """Read what a model needs to start at `frame`. The source's place is lost.
 
-    Without `hindsight` only the frame's own minute is read. Once `cancelled` is true it returns soon, with
+    Without `hindsight` only the nearby frames are read. Once `cancelled` is true it returns soon, with
     what it has.
     """
     count = max(min(_SAMPLES, _MOST_BYTES // frame.image.nbytes), 3)

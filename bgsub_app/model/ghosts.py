@@ -20,7 +20,7 @@ _MOST_MOVING, _MOVED = 0.02, 8
 def remove_ghosts(model: Model, frame: Observation) -> None:
     """Take in each region of lasting foreground that has its outline in the background, not in the frame."""
     scene = model.scene
-    if float(scene.age) % _EVERY >= frame.interval:
+    if not scene.is_due(_EVERY, frame.interval):
         return
     ghosts = np.zeros_like(scene.foreground)
     for (rows, columns), region in regions(scene.foreground):

@@ -29,7 +29,7 @@ _AGREEING, _WINDOW = 0.6, 9
 def follow_resting(model: Model, frame: Observation) -> None:
     """Keep what lies behind objects that stay, and put it back where it shows again."""
     scene, rest_seconds, age = model.scene, model.settings.rest_seconds, float(model.scene.age)
-    if age % _EVERY >= frame.interval:
+    if not scene.is_due(_EVERY, frame.interval):
         return
     colors, since, staying = scene.displaced[:3], scene.displaced[3], min(_STAYING, rest_seconds / 2)
     y, x = np.divmod(np.flatnonzero((scene.rest > staying) | (since > 0)), since.shape[1])

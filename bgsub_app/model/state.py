@@ -52,6 +52,10 @@ class Scene:
         rest = np.zeros((height, width), np.float32)
         return cls(background, baselines, history, rest.astype(np.uint8), rest, np.stack([rest] * 4))
 
+    def is_due(self, period: float, interval: float) -> bool:
+        """True for one frame in each `period` seconds, given the `interval` between frames."""
+        return float(self.age) % period < interval
+
     def forget_motion(self) -> None:
         """Keep only the background's own, which is about as large as its baseline difference."""
         self.rest[...] = 0

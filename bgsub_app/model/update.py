@@ -42,7 +42,7 @@ def learn_background(model: Model, frame: Observation) -> None:
     turns = rate / mixture.rate(settings, frame.interval)
     kernels.pixel_rates(by_cell, rows, f32(turns), f32(max(rate, kernels.LARGEST_STEP)), rates)
     mixture.learn(frame.planes, rows, rates, settings, bands, frame.interval)
-    if frame.light and float(scene.age) % _FOLLOW_EVERY < frame.interval:
+    if frame.light and scene.is_due(_FOLLOW_EVERY, frame.interval):
         frame.light.follow(mixture.state, scene.background, scene.foreground, _FOLLOW_RATE, bands)
         rows = np.arange(len(scene.background))
     mixture.refresh(scene.background, rows, settings, bands)
