@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.illumination import Light, find_light
+from bgsub_app.model.outlines import own_outline
 from bgsub_app.model.preprocessing import cell_shape, to_planes
 from bgsub_app.model.result import Result
 from bgsub_app.model.scene_change import has_panned, small
@@ -123,3 +124,12 @@ def test_a_pan_is_told_from_an_object():
     known = small(planes_of(STILL))
     assert has_panned(small(planes_of(np.roll(STILL, 70, 1))), known)
     assert not has_panned(small(planes_of(painted(STILL.copy(), disc(160, 90, 80)))), known)
+
+
+def test_outline_steps_of_a_square_worked_by_hand():
+    region = np.zeros((30, 30), np.uint8)
+    region[8:22, 8:22] = 1
+    brighter, darker = (np.dstack([100 + step * region.astype(np.float32)] * 3) for step in (30, -10))
+    # Their difference steps by 40 levels, of which 30 are in the first and 10 in the second.
+    assert own_outline(brighter, darker, region) == pytest.approx(0.75, abs=1e-3)
+    assert own_outline(darker, brighter, region) == pytest.approx(0.25, abs=1e-3)
