@@ -1,0 +1,49 @@
+"""Where a run's recording was, and how to tell it from another."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote, unquote
+
+from pydantic import BaseModel
+
+from bgsub_app.sources import Source
+
+FINGERPRINT_BYTES = 1_000_000  # from the start, so that a recording may go on growing
+
+
+class Origin(BaseModel):
+    """`location` is the absolute path, percent-encoded since a name need not be valid UTF-8.
+
+    `fps` is the frame rate that was stated in place of the recording's own.
+    """
+
+    location: str
+    fingerprint: str
+    fps: float | None = None
+
+    @classmethod
+    def of(cls, source: Source, fps: float | None = None) -> Self | None:
+        """None unless the source is a file or a folder."""
+        if source.live or not os.path.exists(source.name):  # noqa: PTH110 (never raises)
+            return None
+        path = Path(source.name).absolute()
+        location = quote(str(path), safe="/\\: ", errors="surrogateescape")
+        return cls(location=location, fingerprint=fingerprint(next(iter(source.files), path)), fps=fps)
+
+    @property
+    def path(self) -> Path:
+        return Path(unquote(self.location, errors="surrogateescape"))
+
+
+def fingerprint(path: Path) -> str:
+    """A digest of the start of a file, or of a folder's first file. Empty if there is none."""
+    with suppress(OSError, ValueError):
+        if path.is_dir():
+            path = min(each for each in path.iterdir() if each.is_file() and not each.name.startswith("."))
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.sha256(file.read(FINGERPRINT_BYTES)).hexdigest()[:16]
+    return ""
