@@ -6,6 +6,7 @@ from bgsub_app.analysis import precipitation
 from bgsub_app.analysis.activity import Activity
 from bgsub_app.analysis.confirmation import Evidence
 from bgsub_app.analysis.dismissals import Glimpse, Reason
+from bgsub_app.analysis.identity import Tracklet
 from bgsub_app.analysis.parameters import TrackerParameters
 from bgsub_app.analysis.places import PlaceMap, Unrest
 from bgsub_app.analysis.precipitation import Precipitation
@@ -31,6 +32,7 @@ class Target(TrackState):
     def __init__(self, region: Region, time: float, parameters: TrackerParameters) -> None:
         super().__init__(region, time, parameters)
         self.history: TrackHistory | None = None
+        self.tracklet: Tracklet | None = None
         self.activity = Activity()
         self.has_travelled = self.has_arrived = self.is_waiting = self.is_hidden = False
         self.objection: Reason = "too_brief"
@@ -126,6 +128,9 @@ class Target(TrackState):
             )
             reported.append(seen)
         self._unreported.clear()
+        if reported:
+            first = self.tracklet.first if self.tracklet else reported[0].observation
+            self.tracklet = Tracklet(first, reported[-1].observation)
         if moved is not None:
             self.glimpse = None
         return reported

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
@@ -86,6 +86,11 @@ class Tracker:
                 self.undecided_since = min(self.undecided_since, target.time)
         return out
 
+    def so_far(self, number: int) -> Track | None:
+        """The record, up to now, of a track that has not ended."""
+        histories = (target.history for target in self._targets if target.history)
+        return next((history.record() for history in histories if history.number == number), None)
+
     def flush(self) -> TrackerOutput:
         """End all tracks. The places that were learned are kept."""
         out = TrackerOutput()
@@ -158,8 +163,9 @@ def _take_glimpses(seen: list[Target], frame: WorkingFrame) -> None:
 
 def _end(target: Target, out: TrackerOutput) -> None:
     _reject(target, out)
-    if target.history:
-        out.ended.append(target.history.record(in_place=target.is_in_place and not target.has_arrived))
+    if target.history and target.tracklet:
+        track = target.history.record(in_place=target.is_in_place and not target.has_arrived)
+        out.ended.append(replace(track, tracklets=(target.tracklet,)))
 
 
 def _reject(target: Target, out: TrackerOutput) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from bgsub_app.analysis.identity import Doubt, Observation, Tracklet
 from bgsub_app.analysis.pictures import crop
 from bgsub_app.analysis.regions import Box, Point, Region
 from bgsub_app.images import Array
@@ -30,6 +31,9 @@ class TrackedObject(Region):
         moving: Whether it has moved within `still_seconds`, and so keeps an event going.
         moved: When it last moved; None if it never has.
         travelled: Whether it has gone some way, and not only within a place that changes by itself.
+        guessed: It was not seen, and this is where it should be. Only with the setting `objects`.
+        label: What a taught classifier takes it for so far, if there is one.
+        kept: Whether that label is among those that make events.
     """
 
     track: int
@@ -40,6 +44,15 @@ class TrackedObject(Region):
     moving: bool = True
     moved: float | None = None
     travelled: bool = True
+    guessed: bool = False
+    label: str | None = None
+    kept: bool = True
+
+    @property
+    def observation(self) -> Observation:
+        """What is stored of it."""
+        where = self.centroid, self.box, self.area, self.probability, self.zones
+        return Observation(self.frame, self.time, self.track, *where, self.guessed)
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,10 @@ class Track:
         zones: The zones that it touched.
         frames: In how many frames it was seen.
         in_place: It was ended because it turned out to be a change in place, such as a screen.
+        doubts: The moments at which it may have passed to another object.
+        tracklets: Its parts between such moments, from which `Repair` mends a recording's tracks.
+        label: What a taught classifier takes it for, if there is one, with `label_probability`.
+        kept: Whether that label is among those that make events.
     """
 
     number: int
@@ -74,6 +91,11 @@ class Track:
     zones: tuple[str, ...]
     frames: int
     in_place: bool = False
+    doubts: tuple[Doubt, ...] = ()
+    tracklets: tuple[Tracklet, ...] = field(default=(), repr=False)
+    label: str | None = None
+    label_probability: float | None = None
+    kept: bool = True
 
 
 class TrackHistory:
