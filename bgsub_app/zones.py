@@ -12,7 +12,7 @@ _SUBPIXEL_BITS = 4
 def zone_mask(zone: Zone, shape: tuple[int, ...]) -> Array:
     """Booleans, height x width: which pixels lie in the zone."""
     height, width = shape[:2]
-    corners = (np.array(zone.points) * (width, height) - 0.5) * 2**_SUBPIXEL_BITS
+    corners = (np.array(zone.outline((width, height))) * (width, height) - 0.5) * 2**_SUBPIXEL_BITS
     canvas = np.zeros((height, width), np.uint8)
     return cv2.fillPoly(canvas, [corners.round().astype(np.int32)], (1,), shift=_SUBPIXEL_BITS) > 0
 

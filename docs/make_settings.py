@@ -20,7 +20,8 @@ INTRODUCTION = f"""\
 <!-- Made by docs/make_settings.py. -->
 
 Each setting is a keyword of `Subtractor` and `Settings`, a control in the window, a key in a
-[settings file](formats.md#settings-files) and, `zones` apart, a flag: `learning_rate` is `--learning-rate`.
+[settings file](formats.md#settings-files) and, but for those that are drawn, a flag:
+`learning_rate` is `--learning-rate`.
 
 The model works at `scale` times the input's size, and its results are enlarged again. The automatic scale
 divides by the least whole number that leaves at most {WORKING_AREA:,} pixels: 720p, 1080p and 4K are all
@@ -34,7 +35,9 @@ def allowed(schema: dict[str, Any]) -> str:
         return ", ".join(f"`{choice}`" for choice in schema["enum"])
     if "minimum" in schema:
         return f"{schema['minimum']:,} to {schema['maximum']:,}"
-    return {"boolean": "`true`, `false`", "string": "a file", "array": "a list"}[schema["type"]]
+    return {"boolean": "`true`, `false`", "string": "a file", "array": "a list"}.get(
+        schema.get("type"), "a table"
+    )
 
 
 def shown(value: object) -> str:

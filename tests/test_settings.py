@@ -3,10 +3,37 @@ import tomli_w
 
 from bgsub_app import OutputError, Settings, SettingsError, Zone
 from bgsub_app.presets import PRESETS
+from bgsub_app.settings import Line
 from bgsub_app.storage import atomic_write
 
 TRIANGLE = [(0, 0), (1, 0), (0.5, 1)]
 ZONE = b'[[zones]]\nname = "a"\npoints = [[0, 0], [1, 0], [1, 1]]\n'
+LINE = b'[[lines]]\nname = "a"\npoints = [[0, 0.5], [1, 0.5]]\n'
+SCALE = b'[calibration]\nunit = "cm"\npoints = [[0, 0.5], [1, 0.5]]\n'
+GROUND = b'[calibration]\nunit = "m"\npoints = [[0, 0], [1, 0], [1, 1], [0, 1]]\n'
+
+
+def test_all_that_is_drawn_loads_whole_and_more_can_be_added(tmp_path):
+    path = tmp_path / "s.toml"
+    settings = Settings(
+        objects=2,
+        keep="cat",
+        zones=[{"name": "dish", "kind": "measure", "shape": "circle", "points": [(0.5, 0.5), (0.5, 0.1)]}],
+        calibration={"points": [(0.1, 0.5), (0.9, 0.5)], "length": 40, "unit": "cm"},
+    )
+    settings.save(path)
+    assert Settings.load(path) == settings
+    assert settings.keep == ("cat",)
+    path.write_bytes(b'labels = "cats.npz"\n' + path.read_bytes() + LINE)
+    added = Settings.load(path)
+    assert (added.lines[0].name, added.labels) == ("a", str(tmp_path.resolve() / "cats.npz"))
+
+
+@pytest.mark.parametrize(
+    ("end", "first"), [((0.9, 0.6), "down"), ((0.1, 0.6), "up"), ((0.6, 0.9), "left"), ((0.6, 0.1), "right")]
+)
+def test_a_lines_first_direction_is_to_its_right(end, first):
+    assert Line(name="a", points=[(0.5, 0.5), end]).direction_names[0] == first
 
 
 def test_a_saved_file_loads_whole(tmp_path):
@@ -37,6 +64,22 @@ def test_a_file_from_a_windows_editor_names_files_beside_itself(tmp_path):
         (ZONE + b"prior = 0.2", "the last `prior` belongs to zone 'a'.*above the first.*add kind"),
         (ZONE + b'kind = "ignore"\nprior = 0.2', "the last `prior` belongs to zone 'a'"),
         (ZONE + b"min_event = 2", "zone 1: min_event: is not a setting of a zone; move it above the first"),
+        (ZONE + b'shape = "circle"', "zone 1: a circle needs two different points"),
+        (LINE + b"objects = 2", "line 1: objects: is not a setting of a line; move it above"),
+        (LINE + LINE, "lines: two lines have the same name"),
+        (LINE.replace(b"[1,", b"[0,"), "line 1: a line needs two different points"),
+        (LINE.replace(b"[[lines]]", b"[lines]"), r"lines: must be written as \[\[lines"),
+        (LINE + b'directions = ["in", "in"]', "line 1: its two directions have the same name"),
+        (SCALE, "calibration: needs two points and their `length`"),
+        (SCALE + b"length = 0", "calibration: length: must be greater than 0"),
+        (SCALE + b"lenght = 3", "unknown setting 'calibration: lenght'; did you mean 'length'"),
+        (SCALE.replace(b"[1,", b"[640,") + b"length = 3", "calibration: points: .*shares.*not 640"),
+        (
+            GROUND + b"ground = [[0, 0], [1, 0], [2, 0], [0, 1]]",
+            "calibration: three of its points lie in a row",
+        ),
+        (GROUND + b"ground = [[0, 0], [1, 0], [0, 1], [1, 1]]", "calibration: .* in the same order"),
+        (b"keep = [1]", "keep: must be a valid string"),
         (ZONE + b"format = 1", "zone 1: format: is not a setting of a zone"),
         (b"\0\0\0 ftypisom\xff", "is not UTF-8 text; a settings file is TOML"),
         ("prior = 0.1".encode("utf-16"), "is not UTF-8 text"),

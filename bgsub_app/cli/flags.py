@@ -8,12 +8,11 @@ from cyclopts import Group, Parameter
 
 from bgsub_app.errors import SettingsError
 from bgsub_app.presets import PRESETS
-from bgsub_app.settings import Settings
+from bgsub_app.settings import DRAWN, Settings
 
 Switch = Annotated[bool, Parameter(negative=(), show_default=False)]
 
-_FIELDS: dict[str, Any] = dict(Settings.model_fields)
-del _FIELDS["zones"]  # polygons belong in a file
+_FIELDS: dict[str, Any] = {name: info for name, info in Settings.model_fields.items() if name not in DRAWN}
 _TITLES = dict.fromkeys(["Stored", *(info.json_schema_extra["group"] for info in _FIELDS.values())])
 _GROUPS = {title: Group.create_ordered(f"{title} settings") for title in _TITLES}
 
@@ -26,7 +25,10 @@ class _StoredSettings:
     ] = None
     settings: Annotated[
         Path | None,
-        Parameter(group=_GROUPS["Stored"], help="A TOML file of settings and zones. Flags win over it."),
+        Parameter(
+            group=_GROUPS["Stored"],
+            help="A TOML file of settings, zones, lines and a scale. Flags win over it.",
+        ),
     ] = None
 
     def changes(self) -> dict[str, Any]:
@@ -45,8 +47,9 @@ class _StoredSettings:
 def _flag(name: str) -> tuple[str, Any, Any]:
     """A setting as a flag that is None unless given, so that it overrides only then."""
     info = _FIELDS[name]
-    text = info.description + ("" if info.default is None else f" [default: {info.default}]")
-    parameter = Parameter(group=_GROUPS[info.json_schema_extra["group"]], help=text)
+    text = info.description + ("" if info.default in (None, ()) else f" [default: {info.default}]")
+    group = _GROUPS[info.json_schema_extra["group"]]
+    parameter = Parameter(group=group, help=text, consume_multiple=info.default == (), negative_iterable=())
     return name, Annotated[info.annotation | None, parameter], field(default=None)
 
 

@@ -6,7 +6,7 @@ Masks and maps are stretched to fit. For objects, `scale` is the picture's width
 from __future__ import annotations
 
 import colorsys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from bgsub_app.analysis.regions import Box
 from bgsub_app.images import Array, to_bgr8
-from bgsub_app.settings import Zone
+from bgsub_app.settings import Line, Zone
 
 if TYPE_CHECKING:  # the tracker imports SciPy, which would delay the window's first picture
     from bgsub_app.analysis.tracks import TrackedObject
@@ -25,7 +25,24 @@ Color = tuple[int, int, int]
 FOREGROUND: Color = (230, 40, 255)  # magenta stands out on leaves, also to the colour-blind
 SHADOW: Color = (255, 160, 60)
 IGNORED: Color = (0, 200, 255)
-ZONE_COLORS: dict[str, Color] = {"watch": (90, 220, 90), "ignore": (170, 170, 170), "prior": (60, 200, 255)}
+ZONE_COLORS: dict[str, Color] = {
+    "watch": (90, 220, 90),
+    "ignore": (170, 170, 170),
+    "prior": (60, 200, 255),
+    "measure": (255, 200, 80),
+}
+LINE: Color = (60, 240, 255)
+# After Okabe and Ito's palette for the colour-blind, lightened so that dark text can be read on it.
+ZONE_PALETTE: tuple[Color, ...] = (
+    (233, 180, 86),
+    (0, 159, 230),
+    (140, 200, 40),
+    (190, 140, 225),
+    (60, 120, 250),
+    (255, 150, 150),
+    (120, 230, 190),
+    (215, 235, 150),
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +67,13 @@ def track_color(track: int) -> Color:
     """Steps of the golden angle keep neighbouring numbers far apart in hue."""
     red, green, blue = colorsys.hsv_to_rgb((0.5 + track * 0.618034) % 1, 0.75, 255)
     return round(blue), round(green), round(red)
+
+
+def zone_color(zone: Zone, zones: Sequence[Zone]) -> Color:
+    """Ignored zones are grey. The others differ, by their order among `zones`."""
+    if zone.kind == "ignore":
+        return ZONE_COLORS["ignore"]
+    return ZONE_PALETTE[[each for each in zones if each.kind != "ignore"].index(zone) % len(ZONE_PALETTE)]
 
 
 def draw_mask(picture: Array, mask: Array, color: Color = FOREGROUND, opacity: float = 0.45) -> None:
@@ -88,12 +112,26 @@ def draw_trails(picture: Array, objects: Iterable[TrackedObject], scale: float =
 
 
 def draw_zones(picture: Array, zones: Iterable[Zone]) -> None:
-    height, width = picture.shape[:2]
+    zones = list(zones)
     for zone in zones:
-        points = (np.array(zone.points) * (width - 1, height - 1)).round().astype(np.int32)
-        cv2.polylines(picture, [points], True, ZONE_COLORS[zone.kind], _stroke(picture), cv2.LINE_AA)
+        points, color = _pixels(zone.outline(picture.shape[1::-1]), picture), zone_color(zone, zones)
+        cv2.polylines(picture, [points], True, color, _stroke(picture), cv2.LINE_AA)
         x, y = points[points.sum(axis=1).argmin()].tolist()
-        _label(picture, zone.name, x, y, ZONE_COLORS[zone.kind])
+        _label(picture, zone.name, x, y, color)
+
+
+def draw_lines(picture: Array, lines: Iterable[Line]) -> None:
+    """Each with its name, and an arrow that shows its first direction."""
+    for line in lines:
+        ends, stroke = _pixels(line.points, picture), _stroke(picture)
+        cv2.polylines(picture, [ends], False, LINE, stroke, cv2.LINE_AA)
+        (run, rise), middle = ends[1] - ends[0], ends.mean(axis=0)
+        tip = middle + np.array([-rise, run]) * 16 * stroke / max(np.hypot(run, rise), 1)
+        start, end = np.round([middle, tip]).astype(int).tolist()
+        cv2.arrowedLine(picture, start, end, LINE, stroke, cv2.LINE_AA, tipLength=0.4)
+        _label(picture, line.direction_names[0], end[0] + 4 * stroke, end[1] + 6 * stroke, LINE)
+        x, y = ends[0].tolist()
+        _label(picture, line.name, x, y, LINE)
 
 
 def draw_overlay(
@@ -150,6 +188,12 @@ def _fitted_mask(mask: Array, picture: Array) -> Array:
     if mask.shape == picture.shape[:2]:
         return mask
     return cv2.threshold(cv2.resize(mask, picture.shape[1::-1]), 127, 255, cv2.THRESH_BINARY)[1]
+
+
+def _pixels(shares: Sequence[tuple[float, float]], picture: Array) -> Array:
+    height, width = picture.shape[:2]
+    pixels: Array = (np.array(shares) * (width - 1, height - 1)).round().astype(np.int32)
+    return pixels
 
 
 def _stroke(picture: Array) -> int:

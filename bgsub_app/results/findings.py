@@ -18,6 +18,7 @@ _SHORT_REASONS: dict[Reason, str] = {
     "in_place": "as changing in place",
     "too_brief": "as too brief",
     "too_small": "as too small",
+    "filtered": "by their labels",
 }
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from bgsub_app.errors import OutputError
 
-Save = Literal["masks", "overlay", "posterior", "cutout", "clips", "model"]
+Save = Literal["masks", "overlay", "posterior", "cutout", "clips", "digest", "model", "mot"]
 
 REPORT = "report.json"
 PAGE = "report.html"
@@ -20,6 +20,8 @@ BACKGROUND = "overview/background.jpg"
 HEAT_MAP = "overview/heat.jpg"
 TRACK_MAP = "overview/tracks.jpg"
 MODEL = "model.npz"
+DIGEST = "digest.mp4"
+MOT = "mot.txt"
 VIDEOS = {
     "masks": "masks.mkv",
     "overlay": "overlay.mp4",
@@ -33,7 +35,7 @@ SUMMARY = "summary.csv"
 STAMP = "task.json"
 
 _ALWAYS = REPORT, PAGE, EVENTS, TRACKS, JOURNAL, TRACK_RECORDS, BACKGROUND, HEAT_MAP, TRACK_MAP
-_OPTIONAL = VIDEOS | {"model": MODEL}
+_OPTIONAL = VIDEOS | {"model": MODEL, "digest": DIGEST, "mot": MOT}
 _NUMBERED = {
     "thumbnails": re.compile(r"event-\d{4,}\.jpg"),
     "dismissed": re.compile(r"example-\d\d\.jpg"),

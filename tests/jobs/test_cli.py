@@ -20,7 +20,11 @@ def test_help_imports_nothing_slow(command):
 
 def test_every_setting_but_zones_is_a_flag(bgsub):
     text = bgsub("run", "--help")[1].out
-    assert [name for name in Settings.model_fields if f"--{name.replace('_', '-')} " not in text] == ["zones"]
+    assert [name for name in Settings.model_fields if f"--{name.replace('_', '-')} " not in text] == [
+        "zones",
+        "lines",
+        "calibration",
+    ]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

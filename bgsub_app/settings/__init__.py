@@ -5,20 +5,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
 from bgsub_app.errors import SettingsError
+from bgsub_app.settings.shapes import STRICT, Calibration, Line, Zone
 from bgsub_app.storage import AnyPath, atomic_write, check_format, is_saved_toml, read_limited
 
-FORMAT = 1
+__all__ = ["DRAWN", "FILES", "MEASURING", "Calibration", "Line", "Settings", "Zone"]
 
-_MOVE_UP = "move it above the first [[zones]]"
-_STRICT = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-_Share = Annotated[float, Field(ge=0, le=1)]
+FORMAT = 1
+DRAWN = "zones", "lines", "calibration"  # these have no flag and no generated control
+FILES = "weights", "color_model", "labels"  # these name a file
+# What the measures follow. These can be applied to stored tracks.
+MEASURING = *DRAWN, "bin_seconds", "anchor", "smooth_seconds", "still_speed", "freeze_seconds"
+
+_MOVE_UP = "move it above the first [[zones]], [[lines]] or [calibration]"
+_TABLES: dict[str, tuple[type[BaseModel], str]] = {
+    "zones": (Zone, "zone"),
+    "lines": (Line, "line"),
+    "calibration": (Calibration, "calibration"),
+}
 
 
 def _setting(
@@ -28,36 +38,10 @@ def _setting(
     return Field(default, description=text, json_schema_extra=extra, **bounds)
 
 
-class Zone(BaseModel):
-    """A named polygon. Points are (x, y) as shares of the frame's width and height.
-
-    Without a `kind` it is a `watch` zone, or a `prior` zone if it has a prior.
-    """
-
-    model_config = _STRICT
-
-    name: str = Field(min_length=1)
-    kind: Literal["ignore", "watch", "prior"] = "watch"
-    prior: float | None = Field(None, ge=0.0001, le=0.9999)
-    points: tuple[tuple[_Share, _Share], ...] = Field(min_length=3)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _kind_follows_prior(cls, values: Any) -> Any:
-        has_prior = isinstance(values, dict) and values.get("prior") is not None
-        return {"kind": "prior"} | values if has_prior else values
-
-    @model_validator(mode="after")
-    def _has_its_prior(self) -> Self:
-        if self.kind == "prior" and self.prior is None:
-            raise ValueError("a zone of kind 'prior' needs a prior")
-        return self
-
-
 class Settings(BaseModel):
     """One immutable choice of all parameters. None means automatic."""
 
-    model_config = _STRICT
+    model_config = STRICT
 
     prior: float = _setting(
         0.05,
@@ -115,6 +99,10 @@ class Settings(BaseModel):
         0.5, "Colour", "How likely a moving pixel is to be of the taught kind.", ge=0.0001, le=0.9999
     )
 
+    objects: int | None = _setting(
+        None, "Tracking", "Exactly so many objects are always in view, as animals in an arena.", ge=1, le=100
+    )
+
     min_area: float = _setting(
         0.00004, "Events", "The smallest object, as a share of the frame.", ge=0, le=0.5, log=True
     )
@@ -145,6 +133,47 @@ class Settings(BaseModel):
     lead_in: float = _setting(1.0, "Events", "Seconds of a clip before its event.", unit="s", ge=0, le=60)
     lead_out: float = _setting(1.0, "Events", "Seconds of a clip after its event.", unit="s", ge=0, le=60)
 
+    bin_seconds: float = _setting(
+        60.0,
+        "Measures",
+        "The length of the time bins of measures and counts, in seconds.",
+        unit="s",
+        ge=1,
+        le=86_400,
+        log=True,
+    )
+    anchor: Literal["centre", "bottom"] = _setting(
+        "centre", "Measures", "An object's position: its centre, or the bottom, where it meets the ground."
+    )
+    smooth_seconds: float = _setting(
+        0.3, "Measures", "Seconds over which a path is smoothed.", unit="s", ge=0, le=10, log=True
+    )
+    still_speed: float = _setting(
+        0.2,
+        "Measures",
+        "An object is still below this speed, in its own lengths a second.",
+        unit="lengths/s",
+        ge=0,
+        le=10,
+        log=True,
+    )
+    freeze_seconds: float = _setting(
+        1.0,
+        "Measures",
+        "Seconds for which an object must keep its place and shape to be freezing.",
+        unit="s",
+        ge=0.1,
+        le=600,
+        log=True,
+    )
+
+    labels: str | None = _setting(
+        None, "Labels", "A file from `bgsub review` or `bgsub teach` that labels each track."
+    )
+    keep: tuple[str, ...] = _setting(
+        (), "Labels", "Only tracks with these labels count. Unset, all do but `never this`."
+    )
+
     scale: float | None = _setting(
         None,
         "Speed",
@@ -158,7 +187,11 @@ class Settings(BaseModel):
     )
 
     zones: tuple[Zone, ...] = _setting(
-        (), "Zones", "Areas to ignore, to watch, or with a prior of their own."
+        (), "Drawn", "Areas to measure in, to ignore, to watch, or with a prior of their own."
+    )
+    lines: tuple[Line, ...] = _setting((), "Drawn", "Lines at which objects are counted, by direction.")
+    calibration: Calibration | None = _setting(
+        None, "Drawn", "Real units, from two points and a length or from four points on the ground."
     )
 
     def __init__(self, /, **values: Any) -> None:
@@ -174,12 +207,17 @@ class Settings(BaseModel):
             values["rest_seconds"] = values.pop("rest_frames") / 25
         return values
 
-    @field_validator("zones")
+    @field_validator("zones", "lines")
     @classmethod
-    def _names_differ(cls, zones: tuple[Zone, ...]) -> tuple[Zone, ...]:
-        if len({zone.name for zone in zones}) < len(zones):
-            raise ValueError("two zones have the same name")
-        return zones
+    def _names_differ(cls, shapes: tuple[Zone | Line, ...], info: ValidationInfo) -> tuple[Zone | Line, ...]:
+        if len({shape.name for shape in shapes}) < len(shapes):
+            raise ValueError(f"two {info.field_name} have the same name")
+        return shapes
+
+    @field_validator("keep", mode="before")
+    @classmethod
+    def _one_label_is_a_list(cls, keep: Any) -> Any:
+        return (keep,) if isinstance(keep, str) else keep
 
     def replace(self, /, **changes: Any) -> Self:
         """A validated copy with some fields changed."""
@@ -187,7 +225,9 @@ class Settings(BaseModel):
 
     def save(self, path: AnyPath) -> None:
         with atomic_write(path) as file:
-            tomli_w.dump({"format": FORMAT} | self.model_dump(exclude_none=True), file)
+            # An empty list would clash with a [[lines]] or [[zones]] that the user adds to the file.
+            values = {key: value for key, value in self.model_dump(exclude_none=True).items() if value != ()}
+            tomli_w.dump({"format": FORMAT} | values, file)
 
     @classmethod
     def load(cls, path: AnyPath) -> Self:
@@ -201,8 +241,8 @@ class Settings(BaseModel):
         except tomllib.TOMLDecodeError as error:
             raise SettingsError(f"{path}: is not valid TOML: {error}") from None
         check_format(path, values.pop("format", FORMAT), FORMAT)
-        for key in ("weights", "color_model"):
-            if isinstance(values.get(key), str) and values[key] != "skin":
+        for key in FILES:
+            if isinstance(values.get(key), str) and (key, values[key]) != ("color_model", "skin"):
                 values[key] = str(Path(path).resolve().parent / values[key])
         try:
             settings = cls(**values)
@@ -236,19 +276,25 @@ def _explained() -> Iterator[None]:
 
 
 def _explain(fault: ErrorDetails) -> str:
-    place = fault["loc"]
-    name = f"zone {int(place[1]) + 1}" if len(place) > 1 else str(place[0])
-    name += f": {place[2]}" if len(place) > 2 else ""
+    name, *within = map(str, fault["loc"])
+    table, noun = _TABLES.get(name, (Settings, ""))
+    if not noun:
+        within = []
+    elif within and within[0].isdigit():
+        name = f"{noun} {int(within.pop(0)) + 1}"
+    name += f": {within[0]}" if within else ""
     if fault["type"] == "extra_forbidden":
-        if len(place) > 2 and place[2] in ("format", *Settings.model_fields):
-            return f"{name}: is not a setting of a zone; {_MOVE_UP}"
-        known = list((Zone if len(place) > 1 else Settings).model_fields)
-        close = get_close_matches(str(place[-1]), known, 1)
+        if within and within[0] in ("format", *Settings.model_fields):
+            return f"{name}: is not a setting of a {noun}; {_MOVE_UP}"
+        known = list(table.model_fields)
+        close = get_close_matches(str(fault["loc"][-1]), known, 1)
         hint = f"did you mean {close[0]!r}?" if close else f"known are {', '.join(known)}"
         return f"unknown setting {name!r}; {hint}"
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
     reason = "is missing" if fault["type"] == "missing" else reason
-    if len(place) > 4:
+    if within[:1] == ["points"] and len(within) > 1:
         reason = "must be pairs of shares of the frame's width and height, from 0 to 1"
+    elif noun and len(fault["loc"]) == 1 and fault["type"] in ("tuple_type", "model_type"):
+        reason = f"must be written as {'[calibration]' if table is Calibration else f'[[{name}]]'}"
     given = fault["input"]
     return f"{name}: {reason}" + (f", not {given!r}" if isinstance(given, str | int | float) else "")
