@@ -1,6 +1,7 @@
 """Writing files whole or not at all, replacing only bgsub's own, and reading small ones."""
 
 import os
+import shutil
 import sys
 import time
 import tomllib
@@ -33,6 +34,8 @@ def atomic_write(path: AnyPath) -> Iterator[BinaryIO]:
     try:
         with _naming_faults(path, "written"):
             with draft.open("xb") as file:
+                with suppress(OSError):  # a file that holds passwords stays private
+                    shutil.copymode(target, draft)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())

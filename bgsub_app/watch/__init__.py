@@ -1,0 +1,1 @@
+"""Several live sources at once, for weeks. `config` reads the cameras file, and `watcher` runs it."""

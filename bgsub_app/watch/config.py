@@ -1,0 +1,245 @@
+"""The cameras file: which sources to watch, with which settings, where alerts go, and what is kept."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+from urllib.parse import quote
+
+import tomlkit
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from bgsub_app.alerts.receivers import Receivers, split_command
+from bgsub_app.errors import BgsubError, SettingsError
+from bgsub_app.presets import PRESETS
+from bgsub_app.settings import DRAWN, FILES, Settings
+from bgsub_app.storage import AnyPath, atomic_write, check_format, read_limited
+from bgsub_app.urls import is_url
+from bgsub_app.watch.editing import edited
+
+FORMAT = 1
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+# A name is also a folder's, on any system.
+_NAME = re.compile(
+    r'(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)|[. ])[^<>:"/\\|?*\x00-\x1f\x7f]{1,60}(?<![. ])',
+    re.IGNORECASE,
+)
+_Limit = Annotated[float, Field(gt=0, le=1e5, allow_inf_nan=False)]
+
+
+class _SharedKeys(BaseModel):
+    """What may stand at the top of the file and in a camera, beside the fields of `Settings`."""
+
+    model_config = ConfigDict(strict=True)
+
+    preset: str | None = None
+    settings: str | None = None
+    clips: bool | None = None
+
+
+class _FileKeys(_SharedKeys):
+    format: Any = FORMAT
+    cameras: list[dict[str, Any]]
+    webhook: str | None = None
+    mqtt: str | None = None
+    command: str | list[str] = []
+    keep_days: _Limit | None = None
+    keep_gigabytes: _Limit | None = None
+
+
+class _CameraKeys(_SharedKeys):
+    name: str
+    source: str | int
+    record: str | None = None
+    resolution: str | None = None
+
+
+_Keys = TypeVar("_Keys", bound=_SharedKeys)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Camera:
+    """One camera. `source` and `record` hold any password: show them only through `urls.redact`.
+
+    Parameters
+    ----------
+    source
+        What is analysed, as `open_source` takes it.
+    record
+        A stream to cut clips from, in place of the source.
+    resolution
+        A webcam's mode, as width and height.
+    clips
+        Whether each event gets a clip.
+    """
+
+    name: str
+    source: str = field(repr=False)
+    settings: Settings = field(default_factory=Settings)
+    record: str | None = field(default=None, repr=False)
+    resolution: tuple[int, int] | None = None
+    clips: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class CamerasFile:
+    """All that a cameras file says. The two limits are None where the user has set none."""
+
+    path: Path
+    cameras: tuple[Camera, ...]
+    receivers: Receivers = field(default_factory=Receivers)
+    keep_days: float | None = None
+    keep_gigabytes: float | None = None
+
+    @classmethod
+    def load(cls, path: AnyPath) -> Self:
+        """Read the file, and fill in each `${NAME}` from the environment. Raises SettingsError."""
+        values, folder = _parse(path), Path(path).resolve().parent
+        check_format(path, values.get("format", FORMAT), FORMAT)
+        with _within(path):
+            if not isinstance(values.get("cameras"), list) or not values["cameras"]:
+                raise SettingsError("names no camera; each begins with a line [[cameras]]")
+            top = _keys(_FileKeys, values)
+            defaults = _chosen_settings(top, values, folder)
+            Settings(**defaults)  # so that a fault here is not laid at a camera's door
+            cameras: dict[str, Camera] = {}
+            for number, table in enumerate(top.cameras, 1):
+                with _within(f"camera {table.get('name', number)!r}"):
+                    camera = _camera(table, defaults, top.clips is not False, folder)
+                    if cameras.setdefault(camera.name.casefold(), camera) is not camera:
+                        raise SettingsError("another camera has the same name")
+            addresses = [table.get(key) for table in top.cameras for key in ("source", "record")]
+            receivers = Receivers(
+                webhook=top.webhook and _filled(top.webhook),
+                mqtt=top.mqtt and _filled(top.mqtt),
+                command=split_command(top.command) if isinstance(top.command, str) else top.command,
+                folder=folder,
+                secret_variables=frozenset(_VARIABLE.findall(str([*addresses, top.webhook, top.mqtt]))),
+            )
+        return cls(
+            path=Path(path),
+            cameras=tuple(cameras.values()),
+            receivers=receivers,
+            keep_days=top.keep_days,
+            keep_gigabytes=top.keep_gigabytes,
+        )
+
+
+def is_cameras_file(path: AnyPath) -> bool:
+    """Whether this is a TOML file that lists cameras, with or without mistakes."""
+    try:
+        is_toml = Path(path).suffix.lower() == ".toml" and Path(path).is_file()
+        return is_toml and bool(re.search(rb"(?m)^\W*cameras\s*(?:\]|=)", read_limited(path)))
+    except (BgsubError, OSError, ValueError):
+        return False
+
+
+def save_camera(path: AnyPath, name: str, settings: Settings) -> None:
+    """Write those of a camera's zones, lines and scale that have changed. The rest of the file stays.
+
+    Raises SettingsError if the file cannot be read or no longer has the camera, and OutputError.
+    """
+    stored = {camera.name: camera.settings for camera in CamerasFile.load(path).cameras}
+    if name not in stored:
+        raise SettingsError(f"{path}: has no camera {name!r}")
+    changes = {key: getattr(settings, key) for key in DRAWN}
+    changes = {key: value for key, value in changes.items() if value != getattr(stored[name], key)}
+    if changes:
+        try:
+            text = edited(read_limited(path).decode(), list(stored).index(name), changes)
+        except (ValueError, tomlkit.exceptions.TOMLKitError):
+            raise SettingsError(f"{path}: is laid out in a way that bgsub cannot edit") from None
+        with atomic_write(path) as file:
+            file.write(text.encode())
+
+
+def _parse(path: AnyPath) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_limited(path, what="a cameras file").decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path}: is not UTF-8 text; a cameras file is TOML, saved as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path}: is not valid TOML: {error}") from None
+
+
+def _camera(table: dict[str, Any], defaults: dict[str, Any], clips: bool, folder: Path) -> Camera:
+    keys = _keys(_CameraKeys, table)
+    if not _NAME.fullmatch(keys.name):
+        raise SettingsError('its name must suit a folder: up to 60 characters, and none of <>:"/\\|?*')
+    source, record = _filled(str(keys.source)), keys.record and _filled(keys.record)
+    if not source:
+        raise SettingsError("source: is empty")
+    if record is not None and not is_url(record):
+        raise SettingsError("record: must be the address of a stream, such as rtsp://HOST/main")
+    size = re.fullmatch(r"([1-9]\d*)[xX\N{MULTIPLICATION SIGN}]([1-9]\d*)", keys.resolution or "")
+    if keys.resolution is not None and not size:
+        raise SettingsError('resolution: must be like "1280x720"')
+    is_beside = not (is_url(source) or source.isdigit()) and os.path.isfile(folder / source)  # noqa: PTH113
+    return Camera(
+        name=keys.name,
+        source=str(folder / source) if is_beside else source,
+        settings=Settings(**defaults | _chosen_settings(keys, table, folder)),
+        record=record,
+        resolution=(int(size[1]), int(size[2])) if size else None,
+        clips=clips if keys.clips is None else keys.clips,
+    )
+
+
+def _keys(kind: type[_Keys], table: dict[str, Any]) -> _Keys:
+    """No value is quoted in a message, for it may hold a password."""
+    known = [*kind.model_fields, *Settings.model_fields]
+    for key in (key for key in table if key not in known):
+        if key in _FileKeys.model_fields:
+            raise SettingsError(f"{key}: is for all cameras; move it above the first [[cameras]]")
+        if key in _CameraKeys.model_fields:
+            raise SettingsError(f"{key}: belongs to a camera; move it below its [[cameras]]")
+        close = get_close_matches(key, known, 1)
+        raise SettingsError(f"unknown setting {key!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+    try:
+        return kind.model_validate(table)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        reason = "is missing" if fault["type"] == "missing" else fault["msg"].replace("Input should", "must")
+        raise SettingsError(f"{fault['loc'][0]}: {reason}") from None
+
+
+def _chosen_settings(keys: _SharedKeys, table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The preset, then the settings file over it, then the table's own keys, where `false` means none."""
+    if keys.preset is not None and keys.preset not in PRESETS:
+        raise SettingsError(f"unknown preset {keys.preset!r}; known are {', '.join(PRESETS)}")
+    chosen = dict(PRESETS[keys.preset]) if keys.preset else {}
+    if keys.settings:
+        chosen |= Settings.load(folder / keys.settings).model_dump(exclude_unset=True)
+    for key in table.keys() & Settings.model_fields.keys():
+        value = table[key]
+        if key in FILES and isinstance(value, str) and (key, value) != ("color_model", "skin"):
+            value = str(folder / value)
+        chosen[key] = None if value is False and Settings.model_fields[key].default is None else value
+    return chosen
+
+
+def _filled(address: str) -> str:
+    """With each `${NAME}` replaced. A value is escaped if it stands before an `@` or after a `?`."""
+
+    def value(reference: re.Match[str]) -> str:
+        if reference[1] not in os.environ:
+            raise SettingsError(f"the environment variable {reference[1]} is not set")
+        text, before = os.environ[reference[1]], address[: reference.start()]
+        is_escaped = "?" in before or ("://" in before and "@" in address[reference.end() :])
+        return quote(os.fsencode(text), safe="") if is_escaped else text
+
+    return _VARIABLE.sub(value, address).strip()
+
+
+@contextmanager
+def _within(place: object) -> Iterator[None]:
+    try:
+        yield
+    except SettingsError as error:
+        raise SettingsError(f"{place}: {error}") from None
