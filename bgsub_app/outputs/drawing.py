@@ -102,7 +102,8 @@ def draw_boxes(picture: Array, objects: Iterable[TrackedObject], scale: float = 
     for seen in objects:
         color = track_color(seen.track)
         draw_box(picture, seen.box, color, scale)
-        _label(picture, str(seen.track), round(seen.box[0] * scale), round(seen.box[1] * scale), color)
+        text = f"{seen.track} {seen.label}" if seen.label else str(seen.track)
+        _label(picture, text, round(seen.box[0] * scale), round(seen.box[1] * scale), color)
 
 
 def draw_trails(picture: Array, objects: Iterable[TrackedObject], scale: float = 1.0) -> None:
@@ -141,13 +142,15 @@ def draw_overlay(
     zones: Iterable[Zone],
     style: OverlayStyle,
     scale: float = 1.0,
+    lines: Iterable[Line] = (),
 ) -> None:
-    """The foreground's tint, the zones, and whatever else the style asks for."""
+    """The foreground's tint, the zones and lines, and whatever else the style asks for."""
     objects = list(objects)
     draw_mask(picture, mask, style.color, style.opacity)
     if style.outlines:
         draw_outlines(picture, mask, style.color)
     draw_zones(picture, zones)
+    draw_lines(picture, lines)
     if style.trails:
         draw_trails(picture, objects, scale)
     if style.boxes:
@@ -177,10 +180,11 @@ def overlay(
     objects: Iterable[TrackedObject] = (),
     zones: Iterable[Zone] = (),
     style: OverlayStyle | None = None,
+    lines: Iterable[Line] = (),
 ) -> Array:
     """A copy of the frame with `draw_overlay` on it."""
     picture = canvas(image)
-    draw_overlay(picture, mask, objects, zones, style or OverlayStyle())
+    draw_overlay(picture, mask, objects, zones, style or OverlayStyle(), lines=lines)
     return picture
 
 

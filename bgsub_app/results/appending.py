@@ -13,13 +13,16 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 class GrowingFile:
-    """Lines wait in memory until `flush`. What a full disk refuses is taken back whole, and waits on."""
+    """Lines wait in memory until `flush`. What a full disk refuses is taken back whole, and waits on.
 
-    def __init__(self, path: Path) -> None:
+    Only a file that is still empty gets the `header`.
+    """
+
+    def __init__(self, path: Path, header: bytes = b"") -> None:
         self._path = path
-        self._unwritten = b""
         with writing(path):
             self._file = path.open("ab", buffering=0)
+        self._unwritten = b"" if self._file.tell() else header
 
     def append(self, lines: bytes) -> None:
         self._unwritten += lines

@@ -16,6 +16,7 @@ from bgsub_app.errors import SettingsError, SourceError
 from bgsub_app.outputs.text import clock, printable
 from bgsub_app.results.findings import hint
 from bgsub_app.results.folder import Save, clip_name, dismissal_name, is_of_a_run, thumbnail_name
+from bgsub_app.results.origin import Origin
 from bgsub_app.settings import Settings
 from bgsub_app.sources import Source
 from bgsub_app.storage import atomic_write, check_format, read_limited
@@ -41,6 +42,7 @@ class EventRecord(BaseModel):
     """An event, with its files in place of its picture. They are relative to the run's folder.
 
     `when` is the clock time at `start`. `file` is the video in which it starts, `file_time` seconds in.
+    `clip_start` is the time of the clip's first frame, if that is not `lead_in` before the event.
     """
 
     number: int
@@ -57,6 +59,9 @@ class EventRecord(BaseModel):
     track_numbers: tuple[int, ...] = ()
     file: _Text | None = None
     file_time: _Rounded | None = None
+    clip_start: _Rounded | None = None
+    labels: tuple[str, ...] = ()
+    label_probabilities: tuple[_Rounded, ...] = ()
 
     @classmethod
     def of(cls, event: Event, source: Source, has_clip: bool) -> Self:
@@ -119,6 +124,7 @@ class Report(BaseModel):
     format: int = FORMAT
     version: str = Field(default_factory=lambda: version("bgsub-app"))
     source: _Text
+    origin: Origin | None = None
     files: int = 0
     size: tuple[PositiveInt, PositiveInt]
     fps: Annotated[_Rounded, Field(gt=0)]

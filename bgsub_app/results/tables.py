@@ -92,8 +92,7 @@ class TracksTable(GrowingFile):
     """Rows come late for an object that took time to be confirmed, so they wait here to go out in order."""
 
     def __init__(self, path: Path, zones: Iterable[str]) -> None:
-        super().__init__(path)
-        self.append(csv_header(_TRACK_COLUMNS, zones))
+        super().__init__(path, csv_header(_TRACK_COLUMNS, zones))
         self._waiting: list[tuple[int, int, TrackedObject]] = []
 
     def add(self, observations: Iterable[TrackedObject], settled: float) -> None:

@@ -39,7 +39,7 @@ class ResultsWriter:
         with ExitStack() as opened:
             self._journal = GrowingFile(manifest.claim(folder.JOURNAL))
             opened.callback(self._journal.close)
-            self._events = GrowingFile(manifest.claim(folder.EVENTS))
+            self._events = GrowingFile(manifest.claim(folder.EVENTS), events_header(report, files))
             opened.callback(self._events.close)
             self._observations = TracksTable(
                 manifest.claim(folder.TRACKS), (zone.name for zone in report.settings.zones)
@@ -48,7 +48,6 @@ class ResultsWriter:
             self._tracks = GrowingFile(manifest.claim(folder.TRACK_RECORDS))
             opened.callback(self._tracks.close)
             self._files = opened.pop_all()
-        self._events.append(events_header(report, files))
 
     def add_observations(self, observations: list[TrackedObject], settled: float) -> None:
         self._observations.add(observations, settled)
@@ -59,6 +58,10 @@ class ResultsWriter:
     def add_event(self, event: EventRecord, thumbnail: Array) -> None:
         """To the report and the journal. Its row of the table waits for `add_row`."""
         self._report.events.append(event)
+        self.add_ongoing(event, thumbnail)
+
+    def add_ongoing(self, event: EventRecord, thumbnail: Array) -> None:
+        """To the journal alone, where a later entry with its number replaces it."""
         self._add_entry(event=event)
         self.add_picture(event.thumbnail, self._boxed(thumbnail, event.box))
 

@@ -15,7 +15,7 @@ from bgsub_app.errors import SettingsError
 from bgsub_app.settings.shapes import STRICT, Calibration, Line, Zone
 from bgsub_app.storage import AnyPath, atomic_write, check_format, is_saved_toml, read_limited
 
-__all__ = ["DRAWN", "FILES", "MEASURING", "Calibration", "Line", "Settings", "Zone"]
+__all__ = ["DRAWN", "FILES", "MEASURING", "Calibration", "Line", "Settings", "Zone", "with_files_in"]
 
 FORMAT = 1
 DRAWN = "zones", "lines", "calibration"  # these have no flag and no generated control
@@ -241,15 +241,21 @@ class Settings(BaseModel):
         except tomllib.TOMLDecodeError as error:
             raise SettingsError(f"{path}: is not valid TOML: {error}") from None
         check_format(path, values.pop("format", FORMAT), FORMAT)
-        for key in FILES:
-            if isinstance(values.get(key), str) and (key, values[key]) != ("color_model", "skin"):
-                values[key] = str(Path(path).resolve().parent / values[key])
+        values = with_files_in(values, Path(path).resolve().parent)
         try:
             settings = cls(**values)
         except SettingsError as error:
             raise SettingsError(f"{path}: {error}") from None
         _check_last_line(path, values)
         return settings
+
+
+def with_files_in(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Settings as read from a file in `folder`, with the files that they name found from there."""
+    named = (key for key in FILES if isinstance(values.get(key), str))
+    return values | {
+        key: str(folder / values[key]) for key in named if (key, values[key]) != ("color_model", "skin")
+    }
 
 
 def _check_last_line(path: AnyPath, values: dict[str, Any]) -> None:
