@@ -1,0 +1,195 @@
+"""decisions.jsonl: the user's work in review. It only grows, and no analysis removes or moves it.
+
+Numbers of events and tracks change from one analysis to the next, so a decision names a time and a place.
+"""
+
+import os
+from codecs import BOM_UTF8
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path, PureWindowsPath
+from typing import Literal, NamedTuple, Self
+from uuid import uuid4
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, PositiveFloat, TypeAdapter
+from pydantic_core import from_json
+
+from bgsub_app.analysis.regions import Box
+from bgsub_app.errors import OutputError, SettingsError, SourceError
+from bgsub_app.results.appending import json_line
+from bgsub_app.results.folder import writing
+from bgsub_app.results.report import Report
+from bgsub_app.storage import check_format
+
+DECISIONS = "decisions.jsonl"
+FORMAT = 1
+
+Status = Literal["", "kept", "rejected"]
+Kind = Literal["event", "track", "dismissal", "doubt"]
+Edit = Literal["join", "split", "exchange"]
+
+_ABOUT = "decisions made in bgsub review"
+_HEADER = f'{{"format":{FORMAT},"about":"{_ABOUT}"}}\n'.encode()
+_HEADER_BYTES = 1000  # more than any header, so that another kind of file is refused unread
+
+
+class Spot(NamedTuple):
+    """A box at a time: seconds, and shares of the frame's width and height."""
+
+    time: float
+    left: float
+    top: float
+    width: float
+    height: float
+
+    @classmethod
+    def of(cls, time: float, box: Box, size: tuple[int, int]) -> Self:
+        across, down = size
+        return cls(time, box[0] / across, box[1] / down, box[2] / across, box[3] / down)
+
+    def box(self, size: tuple[int, int]) -> Box:
+        """In the pixels of a picture of this width and height."""
+        left, top, width, height = (
+            round(share * side) for share, side in zip(self[1:], size * 2, strict=True)
+        )
+        return left, top, width, height
+
+
+class Verdict(NamedTuple):
+    """What the user made of one thing. Both parts are empty until then."""
+
+    status: Status = ""
+    label: str = ""
+
+
+class Recording(BaseModel):
+    """What was analysed. `began` is given only where time 0 may differ between analyses, as when live."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    name: str
+    fps: PositiveFloat
+    fingerprint: str = ""
+    began: datetime | None = None
+
+    @classmethod
+    def of(cls, report: Report) -> Self:
+        return cls(
+            name=PureWindowsPath(report.source).name,  # which takes both kinds of slash
+            fps=report.fps,
+            fingerprint=origin.fingerprint if (origin := getattr(report, "origin", None)) else "",
+            began=None if report.files == 1 else report.began,
+        )
+
+    def times_in(self, other: Self) -> tuple[float, float] | None:
+        """The factor and the offset that turn these times into the other's; None for another recording."""
+        if not (self.fingerprint and self.fingerprint == other.fingerprint):
+            if self.name != other.name:
+                return None
+            if self.began and other.began:
+                return 1.0, self.began.timestamp() - other.began.timestamp()
+            if self.fingerprint and other.fingerprint:
+                return None
+        return self.fps / other.fps, 0.0
+
+
+class Decision(BaseModel):
+    """A verdict on the thing that lasted from `start` to `end` and was at the `spots`, or an edit of tracks.
+
+    An edit takes effect at `start`. It states that its two spots are one object (a join, an exchange) or
+    two (a split), so it changes nothing in an analysis that already agrees.
+    """
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    id: str = Field(default_factory=lambda: uuid4().hex)
+    made: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+    recording: Recording
+    kind: Kind | Edit
+    start: float
+    end: float
+    spots: tuple[Spot, ...]
+    status: Status = ""
+    label: str = ""
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(self.status, self.label)
+
+    def moved_to(self, recording: Recording) -> Self | None:
+        """With the times of another analysis; None if that is of another recording."""
+        if (timing := self.recording.times_in(recording)) is None:
+            return None
+        if timing == (1, 0):
+            return self
+        factor, offset = timing
+        spots = tuple(spot._replace(time=spot.time * factor + offset) for spot in self.spots)
+        span = {"start": self.start * factor + offset, "end": self.end * factor + offset}
+        return self.model_copy(update=span | {"spots": spots, "recording": recording})
+
+
+class Undo(BaseModel):
+    """Takes back the decision of this `id`."""
+
+    undo: str
+
+
+_LINE: TypeAdapter[Decision | Undo] = TypeAdapter(Decision | Undo)
+
+
+def read_decisions(folder: Path) -> list[Decision]:
+    """Those in force, oldest first. A line that a power cut tore is passed over. Raises SourceError."""
+    path, decisions, undone = folder / DECISIONS, {}, set()
+    try:
+        with path.open("rb") as file:
+            _check_header(path, file.readline(_HEADER_BYTES))
+            for line in file:
+                with suppress(ValueError):
+                    entry = _LINE.validate_json(line)
+                    if isinstance(entry, Undo):
+                        undone.add(entry.undo)
+                    else:
+                        decisions[entry.id] = entry
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise SourceError(f"{path}: {error.strerror}") from None
+    return [decision for decision in decisions.values() if decision.id not in undone]
+
+
+def record(folder: Path, entries: Iterable[Decision | Undo]) -> None:
+    """Append to the folder's decisions, and return once they are on the disk. Raises OutputError."""
+    path, lines = folder / DECISIONS, b"".join(map(json_line, entries))
+    with writing(path), path.open("a+b", buffering=0) as file:
+        if length := file.seek(0, os.SEEK_END):
+            file.seek(0)
+            try:
+                _check_header(path, file.readline(_HEADER_BYTES))
+            except SourceError as error:
+                raise OutputError(str(error)) from None
+            file.seek(-1, os.SEEK_END)
+        rest = (_HEADER if not length else b"" if file.read(1) == b"\n" else b"\n") + lines
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(length)  # or a full disk would leave part of a step that is reported as unsaved
+            raise
+
+
+def _check_header(path: Path, line: bytes) -> None:
+    if not line:
+        return
+    try:
+        header = from_json(line.removeprefix(BOM_UTF8))
+        if header["about"] != _ABOUT:
+            raise ValueError("another file")
+        check_format(path, header["format"], FORMAT)
+    except SettingsError as error:
+        raise SourceError(str(error)) from None
+    except (ValueError, KeyError, TypeError):
+        raise SourceError(
+            f"{path}: is not a list of bgsub's decisions: UTF-8 that begins {_HEADER.decode().strip()}"
+        ) from None

@@ -1,0 +1,69 @@
+"""Finding the runs in a run's, a batch's or a watch's folder."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from natsort import natsorted, ns
+
+from bgsub_app.outputs.text import printable
+from bgsub_app.results.folder import REPORT, TRACKS
+
+_BATCH_RESULTS, _BATCH_EARLIER = "results", "earlier"
+_WATCH_MARK = ".bgsub-watch"
+_DAY = re.compile(r"\d{4}-\d\d-\d\d(_\d+)?")
+_MEDIA_FOLDERS = {
+    "thumbnails",
+    "clips",
+    "dismissed",
+    "overview",
+    "crossings",
+}  # long lists, and no run in any
+
+
+class Found(NamedTuple):
+    """A run's folder, what to call it, and its camera. Both are empty for a run that was opened by itself."""
+
+    folder: Path
+    name: str
+    camera: str
+
+
+def holds_results(path: Path) -> bool:
+    """Whether this is the --out of a run, a batch or a watch, as opposed to footage. It reads no file."""
+    with suppress(OSError, ValueError):
+        is_a_batch = (path / "summary.csv").is_file() and (path / _BATCH_RESULTS).is_dir()
+        is_a_watch = (path / _WATCH_MARK).exists() or (path.absolute().parent / _WATCH_MARK).exists()
+        return (
+            _is_a_run(path) or is_a_batch or (path / ".unfinished").is_dir() or (is_a_watch and path.is_dir())
+        )
+    return False
+
+
+def find_runs(top: Path) -> list[Found]:
+    """Every run in or below a folder, in natural order, but those that a batch has replaced."""
+    found = []
+    for name, folders, files in os.walk(top):
+        folder = Path(name)
+        passed = {_BATCH_EARLIER} if _BATCH_RESULTS in folders else set()
+        if REPORT in files and TRACKS in files:
+            found.append(_named(folder, top))
+            passed |= _MEDIA_FOLDERS
+        folders[:] = [each for each in folders if each not in passed and not each.startswith(".")]
+    return natsorted(found, key=lambda run: run.name, alg=ns.PATH | ns.IGNORECASE)
+
+
+def _is_a_run(folder: Path) -> bool:
+    return (folder / REPORT).is_file() and (folder / TRACKS).is_file()
+
+
+def _named(folder: Path, top: Path) -> Found:
+    parts = [printable(part) for part in folder.relative_to(top).parts]
+    if len(parts) > 1 and parts[0] == _BATCH_RESULTS:
+        del parts[0]
+    if parts and _DAY.fullmatch(parts[-1]):
+        camera = "/".join(parts[:-1]) or printable(top.absolute().name)
+        return Found(folder, camera, camera)
+    return Found(folder, "/".join(parts), "/".join(parts[:-1] or parts))

@@ -1,0 +1,121 @@
+"""Results folders written from a script of who was where, so that no model need run."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+
+from bgsub_app import Settings
+from bgsub_app.analysis.pictures import crop
+from bgsub_app.analysis.tracks import Crop, Track
+from bgsub_app.outputs.video import H264Writer
+from bgsub_app.results.appending import json_line
+from bgsub_app.results.journal import TrackRecord
+from bgsub_app.results.pages import jpeg
+from bgsub_app.results.report import EventRecord, Report
+
+SIZE, FPS = (160, 120), 10
+SHAPES = {
+    "person": ((10, 34), (40, 40, 220)),
+    "car": ((36, 16), (230, 120, 20)),
+    "moth": ((5, 5), (250,) * 3),
+}
+
+
+@dataclass
+class Walk:
+    """A rectangle that goes from `x[0]` to `x[1]` along row `y`."""
+
+    start: float
+    end: float
+    shape: str = "person"
+    y: int = 40
+    x: tuple[int, int] = (5, 115)
+    zone: str = ""
+
+    @property
+    def times(self):
+        return np.arange(round(self.start * FPS), round(self.end * FPS)) / FPS
+
+    def box(self, time):
+        return round(np.interp(time, (self.start, self.end), self.x)), self.y, *SHAPES[self.shape][0]
+
+
+def picture(walks, time):
+    image = np.full((*SIZE[::-1], 3), 110, np.uint8)
+    for walk in walks:
+        if walk.start <= time < walk.end:
+            left, top, width, height = walk.box(time)
+            image[top : top + height, left : left + width] = SHAPES[walk.shape][1]
+    return image
+
+
+def film(path, walks, start=0.0, end=None):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with H264Writer(path, FPS) as writer:
+        for time in Walk(start, end or max(walk.end for walk in walks) + 1).times:
+            writer.write(picture(walks, time), time)
+    return path
+
+
+def store(folder, walks, source="yard.mp4", began=None, gap=1.0, **report):
+    """A track for each walk, numbered in that order. Walks less than `gap` seconds apart are one event."""
+    (folder / "thumbnails").mkdir(parents=True, exist_ok=True)
+    rows, records = [], []
+    for number, walk in enumerate(walks, 1):
+        times = walk.times.tolist()
+        for time in times:
+            left, top, width, height = walk.box(time)
+            centre = left + width / 2, top + height / 2
+            rows.append(
+                (round(time * FPS), time, number, *centre, *walk.box(time), width * height, 1, walk.zone)
+            )
+        best = times[len(times) // 2], times[len(times) // 4]
+        crops = tuple(Crop(at, walk.box(at), crop(picture([walk], at), walk.box(at))) for at in best)
+        zones = (walk.zone,) if walk.zone else ()
+        track = Track(number, times[0], times[-1], np.empty((0, 3)), crops, zones, len(times))
+        records.append(json_line(TrackRecord.of(track)))
+    lines = ["frame,time,track,x,y,left,top,width,height,area,probability,zones"]
+    lines += [",".join(map(str, row)) for row in sorted(rows)]
+    (folder / "tracks.csv").write_bytes("".join(f"{line}\r\n" for line in lines).encode())
+    (folder / "tracks.jsonl").write_bytes(b"".join(records))
+    (folder / "journal.jsonl").write_bytes(b"")
+
+    groups, end = [], -np.inf
+    for number, walk in sorted(enumerate(walks, 1), key=lambda each: each[1].start):
+        if walk.start > end + gap:
+            groups.append({})
+        groups[-1][number], end = walk, max(end, walk.end)
+    events = []
+    for number, group in enumerate(groups, 1):
+        first = next(iter(group.values()))
+        peak, name = float(first.times[len(first.times) // 2]), f"thumbnails/event-{number:04}.jpg"
+        (folder / name).write_bytes(jpeg(picture(walks, peak)))
+        events.append(
+            EventRecord(
+                number=number,
+                start=first.start,
+                end=max(walk.end for walk in group.values()),
+                when=began and began + timedelta(seconds=first.start),
+                peak=peak,
+                activity=0.02,
+                box=first.box(peak),
+                tracks=len(group),
+                track_numbers=tuple(group),
+                zones=tuple({walk.zone for walk in group.values()} - {""}),
+                thumbnail=name,
+                clip=f"clips/event-{number:04}.mp4",
+            )
+        )
+    facts = {"files": 1, "finished": True, "complete": True, "saved": (), "settings": Settings(), "fps": FPS}
+    stored = Report(
+        source=str(source),
+        size=SIZE,
+        began=began,
+        end=end + 1,
+        tracks=len(walks),
+        events=events,
+        **facts | report,
+    )
+    stored.save(folder / "report.json")
+    return stored
