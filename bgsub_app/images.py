@@ -1,8 +1,8 @@
 """What counts as a picture: OpenCV's BGR or grey, uint8 or uint16."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import cv2
 import numpy as np
@@ -27,8 +27,14 @@ def check_size(width: int, height: int) -> None:
         raise ImageError(f"a {width}x{height} frame is too large: the limit is the area of 8192x8192")
 
 
-def checked(image: object) -> Array:
-    """The picture as a contiguous height x width (grey) or height x width x 3 (BGR) array."""
+@overload
+def checked(image: Array) -> Array: ...
+@overload
+def checked(image: "Picture") -> "Picture": ...
+def checked(image: object) -> "Picture":
+    """The picture as a contiguous height x width (grey) or height x width x 3 (BGR) array, or a `Planar`."""
+    if isinstance(image, Planar):
+        return image
     if not isinstance(image, np.ndarray):
         raise ImageError(f"a frame must be a NumPy array, not {type(image).__name__}")
     if image.dtype not in (np.uint8, np.uint16):
@@ -46,6 +52,80 @@ def to_bgr8(image: Array) -> Array:
     if image.dtype == np.uint16:
         image = cv2.convertScaleAbs(image, alpha=1 / 257)
     return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+class Planar:
+    """A decoder's Y, Cb and Cr planes, standing in for a read-only BGR uint8 array.
+
+    Only what is asked for is converted: `picture[rows, columns]` with two plain slices, or all of it with
+    `np.asarray(picture)`. A copy or a pickle is that array.
+
+    Parameters
+    ----------
+    planes
+        Three C-contiguous uint8 arrays, whose rows may be padded.
+    size
+        The picture's width and height.
+    subsampling
+        How many pixels across and down share one value of Cb and Cr.
+    matrix
+        Float32, 3 x 4: from (Y, Cb, Cr, 1) to (blue, green, red).
+    convert
+        Gives the whole picture, from any thread.
+    """
+
+    ndim = 3
+    dtype = np.dtype(np.uint8)
+
+    def __init__(
+        self,
+        planes: tuple[Array, ...],
+        size: tuple[int, int],
+        subsampling: tuple[int, int],
+        matrix: Array,
+        convert: Callable[[], Array],
+    ) -> None:
+        self.planes, self.subsampling, self.matrix, self._convert = planes, subsampling, matrix, convert
+        self.shape, self.nbytes = (size[1], size[0], 3), 3 * size[0] * size[1]
+        self.converted: Array | None = None
+
+    def __array__(self, dtype: object = None, copy: bool | None = None) -> Array:
+        if self.converted is None:
+            self.converted = self._convert()
+        return self.converted.copy() if copy else self.converted
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return np.asarray, (np.asarray(self),)
+
+    def __getitem__(self, window: tuple[slice, slice]) -> Array:
+        (top, bottom, _), (left, right, _) = map(slice.indices, window, self.shape)
+        if top >= bottom or left >= right:
+            return np.empty((max(bottom - top, 0), max(right - left, 0), 3), np.uint8)
+        across, down = self.subsampling
+        parts = [self.planes[0][top:bottom, left:right]]
+        for plane in self.planes[1:]:
+            shared = plane[top // down : -(-bottom // down), left // across : -(-right // across)]
+            own = cv2.resize(shared, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST)
+            parts.append(own[top % down :, left % across :][: bottom - top, : right - left])
+        return cv2.transform(cv2.merge(parts), self.matrix)
+
+    def visible_planes(self) -> list[Array]:
+        """The planes without their padding."""
+        (height, width, _), (across, down) = self.shape, self.subsampling
+        chroma = (plane[: -(-height // down), : -(-width // across)] for plane in self.planes[1:])
+        return [self.planes[0][:height, :width], *chroma]
+
+
+Picture = Array | Planar
+
+
+def shrink(image: Picture, size: tuple[int, int]) -> Array:
+    """A copy of this width and height."""
+    if isinstance(image, Planar):
+        return cv2.transform(cv2.merge([shrink(each, size) for each in image.visible_planes()]), image.matrix)
+    # Averaging is quick only for whole ratios, so sample at twice the size first.
+    double = cv2.resize(image, (2 * size[0], 2 * size[1])) if image.shape[1] > 2 * size[0] else image
+    return cv2.resize(double, size, interpolation=cv2.INTER_AREA)
 
 
 @dataclass(frozen=True)

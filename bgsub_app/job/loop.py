@@ -34,7 +34,16 @@ class Progress:
 
 
 class Sink:
-    """Takes a job's steps, on the job's thread. Override what you need."""
+    """Takes a job's steps, on the job's thread. Override what you need.
+
+    Attributes
+    ----------
+    needs_every_frame
+        If no sink does, most frames of a recording's quiet stretches get no step, and are only counted in
+        `Step.passed`.
+    """
+
+    needs_every_frame = True
 
     def open(self, first: Step) -> None:
         """Begin, now that the source and the model are known to work together. `write` gets `first` too."""

@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -12,7 +11,7 @@ import av
 import numpy as np
 
 from bgsub_app.errors import SourceError
-from bgsub_app.images import Array
+from bgsub_app.images import Array, Picture, Planar
 from bgsub_app.sources.dates import UNDATED, StartTime
 
 DEFAULT_FPS = 25.0  # for pictures, and for video that states no rate
@@ -20,16 +19,46 @@ TIME_TOLERANCE = 1e-5  # seconds; times closer than this are the same
 MAX_PROBLEMS = 20  # lines, so that a ruined file cannot flood a report
 
 
-@dataclass(frozen=True, eq=False)
 class Frame:
-    """One picture of a source. No source keeps or reuses its array."""
+    """One picture of a source. No source keeps or reuses its array.
 
-    image: Array
-    """Height x width x 3 (BGR) or height x width (grey), uint8 or uint16."""
-    index: int
-    """Its number, from 0. A lost or dropped frame leaves a gap."""
-    time: float
-    """Seconds from the source's first frame."""
+    Attributes
+    ----------
+    index
+        Its number, from 0. A lost or dropped frame leaves a gap.
+    time
+        Seconds from the source's first frame.
+    left_out
+        The times of the frames just before it that were not decoded, at the request of `Source.skim`.
+    """
+
+    def __init__(self, image: Picture, index: int, time: float, left_out: tuple[float, ...] = ()) -> None:
+        self._picture, self.index, self.time, self.left_out = image, index, time, left_out
+
+    def __repr__(self) -> str:
+        return f"Frame(index={self.index}, time={self.time})"
+
+    @property
+    def image(self) -> Array:
+        """Height x width x 3 (BGR) or height x width (grey), uint8 or uint16. It may be made on first use."""
+        return np.asarray(self._picture) if isinstance(self._picture, Planar) else self._picture
+
+    @property
+    def picture(self) -> Picture:
+        """The decoder's planes for as long as nobody has asked for `image`, who may have drawn on it."""
+        is_planar = isinstance(self._picture, Planar) and self._picture.converted is None
+        return self._picture if is_planar else self.image
+
+
+class Grid(NamedTuple):
+    """Equal intervals of time, in seconds, of which one begins at `start`."""
+
+    start: float
+    interval: float
+
+    def cell(self, time: float) -> int:
+        """The number of the interval that holds a time; negative before the start."""
+        return math.floor((time - self.start + TIME_TOLERANCE) / self.interval)
 
 
 class Location(NamedTuple):
@@ -61,12 +90,16 @@ class Source(ABC):
         One line for each loss so far.
     dropped
         How many frames of a live source were passed over because the reader was slow.
+    skim
+        Any thread may set it. From its start on, a large video may then leave out frames on which no others
+        depend, but never the first in an interval.
     """
 
     live = False
     interrupted = False
     files: tuple[Path, ...] = ()
     start_time = UNDATED
+    skim: Grid | None = None
     _stated_start: datetime | None = None
 
     def __init__(self, name: str, fps: float, size: tuple[int, int], frame_count: int | None = None) -> None:

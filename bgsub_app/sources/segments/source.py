@@ -119,7 +119,8 @@ class VideoFolder(Source):
                 seek(video := self._video(segment), segment)
                 for frame in video:
                     self._take_problems(video)
-                    image = conformed(frame.image, self._shape, self._dtype)
+                    fits = (frame.picture.shape, frame.picture.dtype) == (self._shape, self._dtype)
+                    image = frame.picture if fits else conformed(frame.image, self._shape, self._dtype)
                     yield Frame(image, segment.first_index + frame.index, segment.start + frame.time)
                 self._take_problems(video)
                 self._measure(number, video)

@@ -120,7 +120,7 @@ class VideoFile(Source):
                     self._report_damage(time)
                 number = decoded.number - self._first_number
                 self._latest = max(self._latest, (time, number))
-                yield Frame(self._convert(decoded.frame), number, time)
+                yield Frame(self._convert.lazily(decoded.frame), number, time)
             if not self.interrupted:
                 self._check_ending()
 
