@@ -9,16 +9,20 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from bgsub_app.analysis.analyser import Records
+from bgsub_app.analysis.events import Event
 from bgsub_app.analysis.timeline import Timeline
 from bgsub_app.errors import BgsubError, OutputError
 from bgsub_app.images import Array, to_bgr8
-from bgsub_app.job.clips import LiveClips, RecordedClips
+from bgsub_app.job.clips import RecordedClips
+from bgsub_app.job.footage import HeldFrames
+from bgsub_app.job.live_clips import ClipSpace, LiveClips
 from bgsub_app.job.loop import Job, Sink
 from bgsub_app.job.videos import Encoder, Threaded, Video
 from bgsub_app.outputs.text import clock, printable
 from bgsub_app.pipeline import Step
 from bgsub_app.results import folder
 from bgsub_app.results.manifest import Manifest
+from bgsub_app.results.origin import Origin
 from bgsub_app.results.overview import Overview
 from bgsub_app.results.reader import Results
 from bgsub_app.results.report import EventRecord, Report
@@ -31,33 +35,46 @@ RESERVE_BYTES = 1 << 20  # room for the report and a short page
 
 
 class Recorder(Sink):
-    """Writes what the job's options ask for. `prepare` gives the manifest of a folder cleared for it."""
+    """Writes what the job's options ask for. `prepare` gives the manifest of a folder cleared for it.
+
+    With `stores_ongoing`, an event is in the journal from its start, with a thumbnail for alerts to name.
+    """
 
     def __init__(
-        self, job: Job, prepare: Callable[[], Manifest], on_event: Callable[[EventRecord], object]
+        self,
+        job: Job,
+        prepare: Callable[[], Manifest],
+        on_event: Callable[[EventRecord], object],
+        stores_ongoing: bool = False,
     ) -> None:
         self._job, self._prepare, self._on_event = job, prepare, on_event
-        source = job.source
+        self._stores_ongoing = stores_ongoing
+        source, saved = job.source, set(job.options.save)
+        if source.live and "digest" in saved:
+            saved.add("clips")  # nothing else remains to make it from
+        self.needs_every_frame = source.live or bool(saved & folder.VIDEOS.keys())
         self.report = Report(
             source=source.name,
+            origin=Origin.of(source, job.options.fps),
             files=len(source.files),
             size=source.size,
             fps=source.fps,
             began=source.when(0.0),
             when_note=source.when_note,
-            saved=tuple(sorted(set(job.options.save))),
+            saved=tuple(sorted(saved)),
             settings=job.pipeline.settings,
         )
         self._overview = Overview(source.size)
         self._without_row: deque[EventRecord] = deque()
         self._cutter: RecordedClips | None = None
+        self._clips: LiveClips | None = None
+        self._ongoing = 0, 0.0  # the last event that was stored before its end, and when that is due again
 
     def open(self, first: Step) -> None:
         report, source = self.report, self._job.source
-        report.start = report.end = first.frame.time
+        self._timeline = self._begin(first.frame.time)
         report.note_unfinished(source.problems)
         self._first_image = first.frame.image
-        self._timeline = Timeline(report.start, 1 / report.fps)
         self._manifest = self._prepare()
         with ExitStack() as outputs:
             outputs.enter_context(_reserve(self._manifest.folder))
@@ -79,12 +96,16 @@ class Recorder(Sink):
         self._overview.add(step.result.working_mask, step.sightings)
         self._writer.add_observations(step.sightings, step.settled)
         events = self._add(step)
+        has_begun = self._add_ongoing(step)
         for encoder in self._encoders:
             encoder.write(step)
-        self._publish(events)
+        self._publish(events, has_begun)
 
     def end(self, records: Records) -> None:
-        self._publish(self._add(records))
+        events = self._add(records)
+        for encoder in self._encoders:
+            encoder.end(records)
+        self._publish(events)
 
     def close(self, error: BaseException | None) -> None:
         try:
@@ -104,13 +125,38 @@ class Recorder(Sink):
             is_cut_short = job.cancel.is_set() and not (job.source.live and job.options.end is None)
             self._conclude(f"stopped on request at {clock(self.report.end)}" if is_cut_short else None)
 
+    def _begin(self, start: float) -> Timeline:
+        self.report.start = self.report.end = start
+        return Timeline(start, 1 / self.report.fps)
+
     def _open_encoders(self) -> Iterator[Encoder]:
         report, style = self.report, self._job.options.style
         for kind in report.saved:
             if name := folder.VIDEOS.get(kind):
-                yield Video(self._manifest.claim(name), kind, report.fps, report.settings.zones, style)
+                yield Video(self._manifest.claim(name), kind, report.fps, report.settings, style)
         if "clips" in report.saved and self._job.source.live:
-            yield LiveClips(self._manifest, report.fps, report.settings)
+            self._clips = self._live_clips()
+            yield self._clips
+
+    def _live_clips(self) -> LiveClips:
+        return LiveClips(self._manifest, HeldFrames(self.report.fps), self.report.settings, ClipSpace())
+
+    def _record(self, event: Event) -> EventRecord:
+        record = EventRecord.of(event, self._job.source, "clips" in self.report.saved)
+        if self._clips and (start := self._clips.first_time(event)) is not None:
+            record.clip_start = round(start, 6)
+        return record
+
+    def _add_ongoing(self, step: Step) -> bool:
+        """Whether an event has just begun."""
+        event, now = step.ongoing, step.frame.time
+        if not (self._stores_ongoing and event):
+            return False
+        has_begun = event.number != self._ongoing[0]
+        if has_begun or now >= self._ongoing[1]:
+            self._writer.add_ongoing(self._record(event), event.thumbnail)
+            self._ongoing = event.number, now + CHECKPOINT_SECONDS
+        return has_begun
 
     def _add(self, records: Records) -> list[EventRecord]:
         """In memory, before anything that can fail, so that no failure loses an event."""
@@ -118,15 +164,15 @@ class Recorder(Sink):
             self._writer.add_track(track)
         added = []
         for event in records.events:
-            added.append(EventRecord.of(event, self._job.source, "clips" in self.report.saved))
+            added.append(self._record(event))
             self._writer.add_event(added[-1], event.thumbnail)
             if self._cutter:
                 self._cutter.cut(event)
         self._without_row += added
         return added
 
-    def _publish(self, events: list[EventRecord]) -> None:
-        is_urgent = bool(events) and self._job.source.live
+    def _publish(self, events: list[EventRecord], has_begun: bool = False) -> None:
+        is_urgent = (bool(events) or has_begun) and self._job.source.live
         if is_urgent:
             for encoder in self._encoders:
                 encoder.catch_up()  # so that the clip has been begun
@@ -161,6 +207,11 @@ class Recorder(Sink):
         self._writer.add_dismissed(pipeline.dismissed())
         return background
 
+    def _add_maps(self, background: Array) -> None:
+        zones = self.report.settings.zones
+        self._writer.add_picture(folder.HEAT_MAP, self._overview.heat_map(background))
+        self._writer.add_picture(folder.TRACK_MAP, self._overview.tracks(background, zones))
+
     def _conclude_after(self, error: BaseException) -> None:
         cause = str(error) if isinstance(error, BgsubError) else type(error).__name__
         with suppress(OutputError):
@@ -172,13 +223,14 @@ class Recorder(Sink):
         report.complete, report.finished = not report.problems, not interruption
         report.dropped = source.dropped
         self._add_rows()
-        background = self._add_pictures()
-        self._writer.add_picture(folder.HEAT_MAP, self._overview.heat_map(background))
-        self._writer.add_picture(folder.TRACK_MAP, self._overview.tracks(background, report.settings.zones))
+        self._add_maps(self._add_pictures())
         with ExitStack() as last_first:
             last_first.callback(self._manifest.seal)
-            last_first.callback(lambda: write_report_page(Results(self._manifest.folder), self._manifest))
+            last_first.callback(self._write_page)
             self._writer.close(self._timeline)
+
+    def _write_page(self) -> None:
+        write_report_page(Results(self._manifest.folder), self._manifest)
 
 
 @contextmanager

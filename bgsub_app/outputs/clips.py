@@ -8,7 +8,7 @@ import av
 import numpy as np
 
 from bgsub_app.images import Array
-from bgsub_app.outputs.video import H264Writer
+from bgsub_app.outputs.video import H264Writer, naming_faults
 from bgsub_app.sources.base import TIME_TOLERANCE, Source
 from bgsub_app.storage import AnyPath
 
@@ -84,6 +84,6 @@ class _SoundWriter(H264Writer):
         return video
 
     def write_sound(self, seconds: float) -> None:
-        with self._naming_faults():
+        with naming_faults(self.path):
             for frame in self._track.until(seconds):
                 self._container.mux(self._container.streams.audio[0].encode(frame))

@@ -10,6 +10,7 @@ from typing import Self
 
 import av
 import numpy as np
+from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from bgsub_app.errors import OutputError
@@ -19,6 +20,29 @@ from bgsub_app.storage import SIGNATURE, AnyPath
 TICK = Fraction(1, 90_000)  # seconds; MPEG's unit of time, which all usual frame rates divide
 FLUSH_SECONDS = 0.5  # of video between writes to the disk, which is about what a kill loses
 MP4_PAUSE_SECONDS = 3600.0  # a longer pause is cut to this, since MP4 cannot hold a frame for 7 hours
+# Fragments survive a kill, but Windows' players cannot seek in them: closing makes it a plain MP4.
+MP4_OPTIONS = {
+    "movflags": "hybrid_fragmented+empty_moov+default_base_moof",
+    "frag_duration": f"{FLUSH_SECONDS * 1e6:.0f}",
+}
+
+
+def create_container(path: Path, kind: str, options: dict[str, str]) -> OutputContainer:
+    """A signed file that is written as its packets come. It is made with the first."""
+    container = av.open(
+        f"file:{path.absolute()}", "w", kind, container_options=options | {"flush_packets": "1"}
+    )
+    container.metadata["encoding_tool"] = SIGNATURE
+    return container
+
+
+@contextmanager
+def naming_faults(path: Path) -> Iterator[None]:
+    """Turn FFmpeg's errors into an OutputError that names the file."""
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise OutputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
 class VideoWriter(ABC):
@@ -29,10 +53,7 @@ class VideoWriter(ABC):
     def __init__(self, path: AnyPath, fps: float, container: str, options: dict[str, str]) -> None:
         self.path = Path(path)
         self._rate = Fraction(fps).limit_denominator(1001) or Fraction(1, 1001)
-        self._container = av.open(
-            f"file:{self.path.absolute()}", "w", container, container_options=options | {"flush_packets": "1"}
-        )
-        self._container.metadata["encoding_tool"] = SIGNATURE
+        self._container = create_container(self.path, container, options)
         self._stream: av.VideoStream | None = None
         self._origin = 0.0
         self._last_tick = -1
@@ -46,7 +67,7 @@ class VideoWriter(ABC):
 
     def write(self, image: Array, time: float) -> None:
         """Add a picture that is shown from `time` seconds on. Raises OutputError."""
-        with self._naming_faults():
+        with naming_faults(self.path):
             if self._stream is None:
                 self._stream = self._add_stream(image)
                 codec = self._stream.codec_context
@@ -64,7 +85,7 @@ class VideoWriter(ABC):
         if self._closed:
             return
         self._closed = True
-        with self._naming_faults(), self._container:
+        with naming_faults(self.path), self._container:
             for video in self._container.streams.video:
                 self._container.mux(video.encode(None))
             for audio in self._container.streams.audio:
@@ -76,13 +97,6 @@ class VideoWriter(ABC):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @contextmanager
-    def _naming_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except av.FFmpegError as error:
-            raise OutputError(f"{self.path}: cannot be written: {error.strerror}") from None
-
 
 class H264Writer(VideoWriter):
     """For watching: H.264 in MP4. It takes any picture."""
@@ -90,9 +104,7 @@ class H264Writer(VideoWriter):
     _longest_pause = MP4_PAUSE_SECONDS
 
     def __init__(self, path: AnyPath, fps: float) -> None:
-        # Fragments survive a kill, but Windows' players cannot seek in them: closing makes it a plain MP4.
-        flags = "hybrid_fragmented+empty_moov+default_base_moof"
-        super().__init__(path, fps, "mp4", {"movflags": flags, "frag_duration": f"{FLUSH_SECONDS * 1e6:.0f}"})
+        super().__init__(path, fps, "mp4", MP4_OPTIONS)
         self._reformatter = VideoReformatter()
 
     def _add_stream(self, image: Array) -> av.VideoStream:

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from bgsub_app.alerts.receivers import Receivers, split_command
 from bgsub_app.errors import BgsubError, SettingsError
 from bgsub_app.presets import PRESETS
-from bgsub_app.settings import DRAWN, FILES, Settings
+from bgsub_app.settings import DRAWN, Settings, with_files_in
 from bgsub_app.storage import AnyPath, atomic_write, check_format, read_limited
 from bgsub_app.urls import is_url
 from bgsub_app.watch.editing import edited
@@ -216,12 +216,9 @@ def _chosen_settings(keys: _SharedKeys, table: dict[str, Any], folder: Path) -> 
     chosen = dict(PRESETS[keys.preset]) if keys.preset else {}
     if keys.settings:
         chosen |= Settings.load(folder / keys.settings).model_dump(exclude_unset=True)
-    for key in table.keys() & Settings.model_fields.keys():
-        value = table[key]
-        if key in FILES and isinstance(value, str) and (key, value) != ("color_model", "skin"):
-            value = str(folder / value)
-        chosen[key] = None if value is False and Settings.model_fields[key].default is None else value
-    return chosen
+    own = {key: table[key] for key in table.keys() & Settings.model_fields.keys()}
+    unset = [key for key in own if own[key] is False and Settings.model_fields[key].default is None]
+    return chosen | with_files_in(own, folder) | dict.fromkeys(unset)
 
 
 def _filled(address: str) -> str:

@@ -1,8 +1,8 @@
 """A source that always gives the newest frame, and reconnects when the frames stop."""
 
-import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
@@ -14,13 +14,14 @@ from bgsub_app.sources.base import DEFAULT_FPS, Frame, Source
 from bgsub_app.sources.conform import conformed
 from bgsub_app.sources.dates import StartTime
 from bgsub_app.sources.faults import FAULTS, SILENCE_SECONDS, Unusable, cause_of, naming_faults
+from bgsub_app.sources.live.clock import MAX_JITTER_SECONDS, SenderClock
 
 FIRST_FRAME_SECONDS = 20.0  # a stream shows nothing until its next key frame
 FIRST_RETRY_SECONDS = 0.25  # most drops are over at once
 LONGEST_RETRY_SECONDS = 5.0  # the wait doubles up to this
 POLL_SECONDS = 0.05  # how soon an interrupt is noticed
 CLOSE_SECONDS = 0.5  # the longest wait for the reading thread to end
-MAX_JITTER_SECONDS = 1.0  # by which two clocks may differ before one is taken to have jumped
+OUTAGE_SECONDS = 3.0  # without a picture, after a fault; a connection that is back sooner made no outage
 
 
 class Capture(NamedTuple):
@@ -36,19 +37,25 @@ Connection = Generator[Capture | None]
 
 
 class LiveSource(Source):
-    """Reads on its own thread, so a read that hangs holds up nobody else."""
+    """Reads on its own thread, so a read that hangs holds up nobody else.
+
+    A reader that falls behind gets only the newest frame, or all from the last `buffer_seconds`.
+    """
 
     live = True
+    buffer_seconds = 0.0
     start_time = StartTime(None, "from this computer's clock")
 
     def __init__(self, name: str, connect: Callable[[], Connection], cancelled: Callable[[], bool]) -> None:
         super().__init__(name, DEFAULT_FPS, (0, 0))
         self._connect = connect
+        self.on_break: Callable[[str], object] = lambda cause: None
         self._arrived = threading.Condition()
-        self._newest: Frame | None = None  # numbered and timed from no particular start
+        self._newest: Frame | None = None  # timed by the monotonic clock
+        self._waiting: deque[Frame] = deque()
         self._taken: Frame | None = None
         self._origin = (0, 0.0)
-        self._offset = math.inf  # from the sender's clock to ours
+        self._clock = SenderClock()
         self._arrival = time.monotonic()
         self._to_clock = time.time() - self._arrival  # from the monotonic clock to the calendar's
         self._outage = ""
@@ -69,16 +76,43 @@ class LiveSource(Source):
         silence = time.monotonic() - self._arrival
         return f"no picture for {silence:.0f} s" if silence > SILENCE_SECONDS and not self.interrupted else ""
 
+    @property
+    def outage(self) -> str:
+        """Why the picture is lost, once that has lasted a while; else empty."""
+        is_long = time.monotonic() - self._arrival > OUTAGE_SECONDS
+        return (self._outage or self.status) if is_long else ""
+
+    def wait(self) -> bool:
+        """Whether there is a frame to `take`, now or soon. Waits are short as `interrupt` wakes nobody."""
+        with self._arrived:
+            has_frame = bool(self._arrived.wait_for(lambda: self._waiting, POLL_SECONDS))
+        if self._failure and not has_frame:
+            raise self._failure
+        return has_frame
+
+    def take(self) -> Frame:
+        """The frame that `wait` has found, or a newer one, with its time on the monotonic clock."""
+        with self._arrived:
+            frame = self._waiting.popleft()
+        if self._taken:
+            self.dropped += frame.index - self._taken.index - 1
+        self._taken = frame
+        return frame
+
+    def clock_time(self, monotonic: float) -> datetime:
+        """The local date and time at a reading of the monotonic clock."""
+        return datetime.fromtimestamp(self._to_clock + monotonic, UTC).astimezone()
+
     def close(self) -> None:
         super().close()
         self._reader.join(CLOSE_SECONDS)  # a read that hangs is left to its own time-out
 
     def _when(self, time: float) -> datetime:
-        return datetime.fromtimestamp(self._to_clock + self._origin[1] + time, UTC).astimezone()
+        return self.clock_time(self._origin[1] + time)
 
     def _await_first_frame(self, cancelled: Callable[[], bool]) -> None:
         deadline = time.monotonic() + FIRST_FRAME_SECONDS
-        while not self._fresh_frame():
+        while not self.wait():
             if cancelled():
                 raise SourceError(f"{self.name}: opening was cancelled")
             if time.monotonic() > deadline:
@@ -86,21 +120,13 @@ class LiveSource(Source):
 
     def _frames(self, start: int) -> Iterator[Frame]:
         while not self.interrupted:
-            if frame := self._fresh_frame():
-                if self._taken is None:
+            if self.wait():
+                is_first, frame = self._taken is None, self.take()
+                if is_first:
                     self._origin = frame.index, frame.time
-                else:
-                    self.dropped += frame.index - self._taken.index - 1
-                self._taken = frame
                 yield Frame(frame.image, frame.index - self._origin[0], frame.time - self._origin[1])
-
-    def _fresh_frame(self) -> Frame | None:
-        """A frame not yet taken, if one comes soon. Waits are short because `interrupt` wakes nobody."""
-        with self._arrived:
-            fresh = self._arrived.wait_for(lambda: self._newest is not self._taken, POLL_SECONDS)
-        if self._failure and not fresh:
-            raise self._failure
-        return self._newest if fresh else None
+            elif cause := self.outage:
+                self.on_break(cause)
 
     def _keep_reading(self) -> None:
         wait = FIRST_RETRY_SECONDS
@@ -137,7 +163,7 @@ class LiveSource(Source):
         raise Unusable("the connection was lost")
 
     def _publish(self, capture: Capture, now: float) -> None:
-        image, seconds, last = capture.image, self._dejittered(capture.stamp, now), self._newest
+        image, seconds, last = capture.image, self._clock.dejittered(capture.stamp, now), self._newest
         if abs(time.time() - now - self._to_clock) > MAX_JITTER_SECONDS:  # it was set, or the computer slept
             self._to_clock = time.time() - now
         if last is None:
@@ -151,15 +177,10 @@ class LiveSource(Source):
             frame = Frame(image, last.index + 1, max(seconds, last.time + 1e-3))
         with self._arrived:
             self._newest, self._arrival, self._outage = frame, now, ""
+            self._waiting.append(frame)
+            while self._waiting[0].time < frame.time - self.buffer_seconds:
+                self._waiting.popleft()
             self._arrived.notify_all()
-
-    def _dejittered(self, stamp: float | None, now: float) -> float:
-        """The sender's clock is free of the network's jitter; ours keeps it from drifting or jumping."""
-        if stamp is None:
-            return now
-        if not now - MAX_JITTER_SECONDS < stamp + self._offset <= now:
-            self._offset = now - stamp
-        return stamp + self._offset
 
     def _note_outage(self, cause: str) -> None:
         if not self._outage and self._taken and not self.interrupted:

@@ -9,6 +9,7 @@ from av.container import InputContainer
 from bgsub_app.images import Array, Window
 from bgsub_app.sources.converter import Converter
 from bgsub_app.sources.faults import SILENCE_SECONDS
+from bgsub_app.sources.live.packets import PacketTap
 from bgsub_app.sources.live.source import Capture, Connection
 from bgsub_app.sources.network.remote import PLAYLIST_FORMATS, Remote
 
@@ -24,21 +25,24 @@ class IsRecording(Exception):
 
 
 class Stream:
-    """An address, and the form of picture that all its connections give."""
+    """An address, and the form of picture that all its connections give. A `tap` gets every packet."""
 
-    def __init__(self, url: str) -> None:
-        self._url = url
+    def __init__(self, url: str, tap: PacketTap | None = None) -> None:
+        self._url, self._tap = url, tap
         self._options = {"analyzeduration": "500000"}  # a short look gives the first picture sooner
         if url.lower().startswith("rtsp"):
             self._options["rtsp_flags"] = "prefer_tcp"  # it loses no packets and passes firewalls
         self._convert: Converter | None = None
 
-    def connect(self) -> Connection:
-        """Connect anew, and give the pictures. Raises IsRecording if the address is that of a file."""
-        with closing(Remote(self._url, self._options)) as remote:
-            yield from self._read(*remote.open_video())
+    def connect(self, pictures: bool = True) -> Connection:
+        """Connect anew, and give the pictures. Raises IsRecording if the address is that of a file.
 
-    def _read(self, container: InputContainer, stream: av.VideoStream) -> Connection:
+        Without `pictures`, only as much is decoded as tells their size.
+        """
+        with closing(Remote(self._url, self._options)) as remote:
+            yield from self._read(*remote.open_video(), pictures)
+
+    def _read(self, container: InputContainer, stream: av.VideoStream, pictures: bool) -> Connection:
         with container, suppress(av.FFmpegError):  # whatever ends a stream, the connection is lost
             # Some formats state no duration, but a stream has no size.
             is_sized = (
@@ -54,15 +58,20 @@ class Stream:
             timed = container.format.name not in ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
             fps = float(stream.guessed_rate or 0) if timed else 0
             backlog = Backlog()
+            if self._tap:
+                self._tap.connected(container, stream, timed)
             for packet in container.demux():
                 if backlog.after_read() >= SILENCE_SECONDS:
                     raise TimeoutError  # FFmpeg answers a time-out with a stale packet that it held back
                 wanted = packet.stream is stream and backlog.admits(packet.is_keyframe)
+                wanted &= pictures or not stream.codec_context.width
                 try:
                     frames = stream.codec_context.decode(packet) if wanted and packet.size else []
                 except av.FFmpegError:
                     frames = []
-                for frame in frames:
+                if self._tap:
+                    self._tap.add(packet)
+                for frame in frames if pictures else ():
                     yield Capture(self._picture(frame, stream), frame.time if timed else None, fps or None)
                 yield None
                 backlog.before_read()
