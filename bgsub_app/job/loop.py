@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, dropwhile, takewhile
 from threading import Event as Flag
-from typing import Self
+from typing import Any, Self
 
 from bgsub_app.analysis.analyser import Records
 from bgsub_app.errors import ImageError, SettingsError, SourceError
@@ -18,7 +18,7 @@ from bgsub_app.model.jit_warmup import compile_all
 from bgsub_app.model.subtractor import Subtractor, check_evidence
 from bgsub_app.pipeline import Pipeline, Step
 from bgsub_app.settings import Settings
-from bgsub_app.sources import Frame, open_source, read_ahead
+from bgsub_app.sources import Frame, Source, open_source, read_ahead
 from bgsub_app.sources.base import TIME_TOLERANCE
 from bgsub_app.storage import AnyPath
 
@@ -52,7 +52,16 @@ class Sink:
         """Take one frame's results."""
 
     def end(self, records: Records) -> None:
-        """Take the event and the tracks that were still going on at the last frame, however the job ended."""
+        """Take the event and the tracks that were still going on at the last frame, however the job ended.
+
+        It is also called at each break in a live source's frames, and more steps may then follow.
+        """
+
+    def outage(self, cause: str) -> None:
+        """Learn, after `end`, that a live source has lost its picture. The next step is its return.
+
+        It is called again and again for as long as that lasts.
+        """
 
     def close(self, error: BaseException | None) -> None:
         """Release everything. `error` is what ended the job, if it failed; the job raises it afterwards."""
@@ -64,25 +73,28 @@ class Job:
     Parameters
     ----------
     source
-        Anything that `open_source` takes.
+        Anything that `open_source` takes, or an open live source, which the job closes.
     settings
         Without them, a loaded model keeps its own.
     options
         The span to read and the model to load.
     cancel
         Setting it, from any thread, ends `run` early and in good order.
+    subtractor
+        A model in use, to go on with under its own settings.
     """
 
     def __init__(
         self,
-        source: AnyPath | int,
+        source: AnyPath | int | Source,
         settings: Settings | None = None,
         options: Options | None = None,
         cancel: Flag | None = None,
+        subtractor: Subtractor | None = None,
     ) -> None:
         self.options, self.cancel = options or Options(), cancel or Flag()
         self.reopen = partial(
-            open_source,
+            _opened,
             source,
             fps=self.options.fps,
             resolution=self.options.resolution,
@@ -91,10 +103,12 @@ class Job:
         )
         with ExitStack() as resources:
             self.pipeline = resources.enter_context(
-                Pipeline(subtractor=subtractor_for(settings, self.options))
+                Pipeline(subtractor=subtractor or subtractor_for(settings, self.options))
             )
             self.source = resources.enter_context(self.reopen(cancelled=self.cancel.is_set))
             self._resources = resources.pop_all()
+        self._is_compiled = subtractor is not None
+        self._has_paused = False
         self.frames = 0
         self._events = 0
         self._time = 0.0
@@ -105,7 +119,7 @@ class Job:
 
         If the job is cancelled before its first frame, no sink is opened.
         """
-        if self.source.live:
+        if self.source.live and not self._is_compiled:
             compile_all(self.pipeline.settings)
         with (
             watchdog(self.source, self.cancel, self.options.end, lambda: progress(self._progress())),
@@ -147,17 +161,29 @@ class Job:
         raise SourceError(f"{source.name}: has no frames in the span from {self.options.start:g} s{length}")
 
     def _feed(self, steps: Iterator[Step], sinks: tuple[Sink, ...]) -> None:
+        self.source.on_break = partial(self._pause, sinks)
         try:
             for step in steps:
+                self._has_paused = False
                 self.frames, self._time = self.frames + 1, step.frame.time
                 self._events += len(step.events)
                 for sink in sinks:
                     sink.write(step)
         finally:
-            records = self.pipeline.flush()
-            self._events += len(records.events)
-            for sink in sinks:
-                sink.end(records)
+            self._flush(sinks)
+
+    def _pause(self, sinks: tuple[Sink, ...], cause: str) -> None:
+        if not self._has_paused:
+            self._has_paused = True
+            self._flush(sinks)
+        for sink in sinks if cause else ():
+            sink.outage(cause)
+
+    def _flush(self, sinks: tuple[Sink, ...]) -> None:
+        records = self.pipeline.flush()
+        self._events += len(records.events)
+        for sink in sinks:
+            sink.end(records)
 
     def _progress(self) -> Progress:
         source, start = self.source, self.options.start
@@ -173,6 +199,10 @@ def subtractor_for(settings: Settings | None, options: Options) -> Subtractor:
     if subtractor.settings.model == "none" and "model" in options.save:
         raise SettingsError("model 'none' learns nothing, so there is no model to save")
     return subtractor
+
+
+def _opened(source: AnyPath | int | Source, **how: Any) -> Source:
+    return source if isinstance(source, Source) else open_source(source, **how)
 
 
 def _close(sink: Sink, _type: object, error: BaseException | None, _traceback: object) -> None:

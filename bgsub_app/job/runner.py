@@ -4,7 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 from threading import Event as Flag
 
-from bgsub_app.errors import OutputError, SourceError
+from bgsub_app.alerts import Alert
+from bgsub_app.errors import OutputError, SettingsError, SourceError
+from bgsub_app.job.alerter import Alerter
 from bgsub_app.job.loop import Job, Progress
 from bgsub_app.job.options import Options
 from bgsub_app.job.recorder import Recorder
@@ -23,6 +25,7 @@ def run(
     *,
     progress: Callable[[Progress], object] = lambda _: None,
     on_event: Callable[[EventRecord], object] = lambda _: None,
+    on_alert: Callable[[Alert], object] | None = None,
     cancel: Flag | None = None,
 ) -> Report:
     """Analyse a source into a folder, and return the report that is saved there.
@@ -41,14 +44,20 @@ def run(
         Called several times a second, from another thread.
     on_event
         Called with each event as it ends.
+    on_alert
+        For a live source: called as each event starts and ends, and as the picture is lost and returns.
+        It holds up the analysis until it returns.
     cancel
         Setting it ends the run early, with all files in order.
     """
     folder = Path(out)
     with Job(source, settings, options, cancel) as job, locked(folder):
+        if on_alert and not job.source.live:
+            raise SettingsError(f"{job.source.name}: is a recording, and alerts are for live sources")
         _earlier_results(job, Manifest(folder))
-        recorder = Recorder(job, lambda: _cleared(job, folder), on_event)
-        job.run(recorder, progress=progress)
+        recorder = Recorder(job, lambda: _cleared(job, folder), on_event, stores_ongoing=bool(on_alert))
+        alerters = [Alerter(job.source.name, on_alert).follow(job.source, folder)] if on_alert else []
+        job.run(recorder, *alerters, progress=progress)
         if not job.frames:
             raise SourceError(f"{job.source.name}: stopped before the first frame")
     return recorder.report

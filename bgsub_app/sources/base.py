@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -90,6 +90,9 @@ class Source(ABC):
         One line for each loss so far.
     dropped
         How many frames of a live source were passed over because the reader was slow.
+    on_break
+        A live source calls it on the iterating thread, between frames, where all that is going on is to
+        end: with the cause, throughout an outage, and otherwise with an empty one.
     skim
         Any thread may set it. From its start on, a large video may then leave out frames on which no others
         depend, but never the first in an interval.
@@ -110,6 +113,7 @@ class Source(ABC):
         self.duration = None if frame_count is None else frame_count / fps
         self.problems: list[str] = []
         self.dropped = 0
+        self.on_break: Callable[[str], object] = lambda cause: None
         self._upcoming: Iterator[Frame] | None = None
 
     @property
