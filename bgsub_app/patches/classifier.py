@@ -1,0 +1,155 @@
+"""Labelling tracks from a few examples of each class."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from bgsub_app.errors import SettingsError
+from bgsub_app.images import Array
+from bgsub_app.patches import description, stored
+from bgsub_app.patches.density import Density, softmax
+from bgsub_app.patches.logistic import sigmoid
+from bgsub_app.storage import AnyPath
+
+NEVER = "never this"
+UNKNOWN = "unknown"
+
+
+class Part(NamedTuple):
+    """A part of a description, with what is assumed of it before any example is seen.
+
+    Attributes:
+        columns: Its place in a description.
+        spread: The usual standard deviation of one of its numbers within a class.
+        weight: For how many independent numbers it counts. Neighbouring cells and pixels are far from that.
+    """
+
+    columns: slice
+    spread: float
+    weight: float
+
+
+PARTS = {
+    "gradients": Part(description.GRADIENTS, 0.06, 16),
+    "pixels": Part(description.PIXELS, 0.15, 2),
+    "color": Part(description.COLOR, 0.04, 1),
+    "shape": Part(description.SHAPE, 0.25, 1),
+    "size": Part(description.SIZE, 0.4, 1),
+    "speed": Part(description.SPEED, 0.5, 1),
+}
+MOST_FACTORS = 12
+EXAMPLES_PER_FACTOR = 3
+TAIL = 4.0
+NOVEL_DISTANCE = 2.5
+NOVELTY_SHARPNESS = 8.0
+CHUNK = 4096  # descriptions at a time, which bounds memory
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TrackClassifier:
+    """A density for each class and each part of a description, joined by Bayes' rule under an even prior.
+
+    Made by `fit` or `load`. It never changes, so threads may share one.
+
+    Attributes:
+        classes: The taught labels in order, and then UNKNOWN, for what is unlike any of them.
+        counts: The number of examples of each taught label.
+        densities: For the name of each of `PARTS` that every class had an example of, one for each label.
+    """
+
+    classes: tuple[str, ...]
+    counts: tuple[int, ...]
+    densities: dict[str, tuple[Density, ...]]
+
+    @classmethod
+    def fit(cls, descriptions: Sequence[Array] | Array, labels: Sequence[str]) -> Self:
+        """Learn from N descriptions (see `describe`) and their N labels. One example is enough to begin."""
+        rows, counts = _rows(descriptions), dict(sorted(Counter(labels).items()))
+        if not counts or len(rows) != len(labels):
+            raise SettingsError(
+                f"teaching needs examples with a label each, not {len(rows)} with {len(labels)}"
+            )
+        stored.check_labels(list(counts))
+        if UNKNOWN in counts:
+            raise SettingsError(f"{UNKNOWN!r} cannot be taught: it is the label of what is unlike any class")
+        densities = {}
+        for name, part in PARTS.items():
+            values = rows[:, part.columns].astype(float)
+            is_known = np.isfinite(values).all(1)
+            groups = [values[is_known & (np.asarray(labels) == label)] for label in counts]
+            if all(map(len, groups)):
+                densities[name] = tuple(_fit(group, part) for group in groups)
+        return cls((*counts, UNKNOWN), tuple(counts.values()), densities)
+
+    def posterior(self, descriptions: Sequence[Array] | Array) -> Array:
+        """N x len(classes): each row sums to 1."""
+        rows = _rows(descriptions)
+        posterior = np.empty((len(rows), len(self.classes)))
+        for start in range(0, len(rows), CHUNK):
+            posterior[start : start + CHUNK] = self._posterior(rows[start : start + CHUNK].astype(float))
+        return posterior
+
+    def predict(self, descriptions: Sequence[Array] | Array) -> tuple[list[str], Array]:
+        """The most probable of `classes` for each of N descriptions, and those N probabilities."""
+        posterior = self.posterior(descriptions)
+        return [self.classes[index] for index in posterior.argmax(1)], posterior.max(1)
+
+    def save(self, path: AnyPath) -> None:
+        """Write a NumPy archive without pickles."""
+        stored.write(path, self.classes[:-1], self.counts, self.densities)
+
+    @classmethod
+    def load(cls, path: AnyPath) -> Self:
+        """Read what `save` wrote. Raises SettingsError."""
+        lengths = {name: part.columns.stop - part.columns.start for name, part in PARTS.items()}
+        labels, counts, densities = stored.read(path, lengths)
+        return cls((*labels, UNKNOWN), counts, densities)
+
+    def __repr__(self) -> str:
+        return f"<TrackClassifier {', '.join(self.classes[:-1])}>"
+
+    def _posterior(self, rows: Array) -> Array:
+        scores, distances = np.zeros((2, len(rows), len(self.counts)))
+        weights = np.full((len(rows), 1), 1e-9)
+        for name, densities in self.densities.items():
+            part = PARTS[name]
+            values = rows[:, part.columns]
+            weight = part.weight * np.isfinite(values).all(1, keepdims=True)
+            values = np.nan_to_num(values, posinf=0, neginf=0)
+            peaks = np.hstack([each.log_likelihood(each.means) for each in densities]) / values.shape[1]
+            found = np.column_stack([each.log_likelihood(values) for each in densities]) / values.shape[1]
+            distance = np.maximum(2 * (peaks - found), 0)
+            scores += weight * peaks - (weight + TAIL * (weight > 0)) / 2 * np.log1p(
+                part.weight * distance / TAIL
+            )
+            distances += weight * distance
+            weights += weight
+        nearest = (distances / weights).min(1)
+        known = sigmoid(NOVELTY_SHARPNESS * np.log(NOVEL_DISTANCE / (nearest + 1e-9))) * (
+            weights[:, 0] > 1e-6
+        )
+        return np.column_stack([softmax(scores) * known[:, None], 1 - known])
+
+
+def is_kept(label: str, keep: Collection[str]) -> bool:
+    """Whether the setting `keep` lets this label through. When it is empty, all but NEVER pass."""
+    return label in keep if keep else label != NEVER
+
+
+def _rows(descriptions: Sequence[Array] | Array) -> Array:
+    rows = np.asarray(descriptions, np.float32)
+    if rows.size and rows.shape[1:] != (description.LENGTH,):
+        raise SettingsError(f"descriptions must be N x {description.LENGTH}, not {rows.shape}")
+    return rows.reshape(-1, description.LENGTH)
+
+
+def _fit(examples: Array, part: Part) -> Density:
+    count, length = examples.shape
+    prior = np.full(length, part.spread**2)
+    density = Density.fit_factors(
+        examples, prior, min(count // EXAMPLES_PER_FACTOR, MOST_FACTORS, length // 4)
+    )
+    return replace(density, noise=density.noise * (1 + 1 / count))

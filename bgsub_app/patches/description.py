@@ -1,0 +1,85 @@
+"""A track, or a single picture, as one vector: what it looks like, and its size, shape and speed."""
+
+import math
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_app.patches.features import CELL, DIRECTIONS, SIDE, Extractor, checked_pictures
+
+VERSION = 1  # of the vector's meaning; saved classifiers and cached descriptions depend on it
+
+PICTURE_SIDE = 16  # pixels
+SPEED_INTERVAL = 0.5  # seconds over which a step is measured, so that a mask's jitter does not pass for speed
+SPEED_PERCENTILE = 75  # of those steps: how fast it goes when it goes, whatever its rests
+SLOWEST = 0.1  # of its size a second; anything slower is as good as still
+MOST_STEPS = 64  # measured along a path
+
+_GRADIENTS = Extractor("gradients", SIDE, SIDE, color=True)
+_PIXELS = Extractor("pixels", PICTURE_SIDE, PICTURE_SIDE, color=False)
+_CELLS = DIRECTIONS * (SIDE // CELL) ** 2
+
+# The parts of a description.
+GRADIENTS = slice(0, _CELLS)
+COLOR = slice(_CELLS, _GRADIENTS.length)
+PIXELS = slice(COLOR.stop, COLOR.stop + PICTURE_SIDE**2)
+SHAPE, SIZE, SPEED = (slice(PIXELS.stop + index, PIXELS.stop + index + 1) for index in range(3))
+LENGTH = SPEED.stop
+
+
+class View(Protocol):
+    """A picture of an object, and its box in the frame, such as a `Crop`."""
+
+    @property
+    def image(self) -> Array: ...
+
+    @property
+    def box(self) -> tuple[int, int, int, int]: ...
+
+
+def describe(crops: Sequence[View], path: Array | None, size: tuple[int, int]) -> Array:
+    """`LENGTH` float32 numbers for a track. What cannot be known is NaN, and the classifier leaves it out.
+
+    Args:
+        crops: Pictures of it.
+        path: N x 3: the time, x and y of its centroid.
+        size: The frame's width and height.
+    """
+    description = np.full(LENGTH, np.nan, np.float32)
+    if crops:
+        boxes = np.maximum([crop.box[2:] for crop in crops], 1)
+        weights = boxes.prod(1) / boxes.prod(1).sum()  # a larger view shows more
+        description[: PIXELS.stop] = weights @ _appearance([crop.image for crop in crops])
+        log_width, log_height = weights @ np.log(boxes)
+        length = math.exp((log_width + log_height) / 2)
+        description[SHAPE] = log_width - log_height
+        description[SIZE] = math.log(length / math.hypot(*size))
+        if path is not None and len(path) > 1 and path[-1, 0] > path[0, 0]:
+            description[SPEED] = math.log(_speed(path) / length + SLOWEST)
+    return description
+
+
+def describe_picture(picture: Array) -> Array:
+    """The same for a picture that is cut closely around an object. Its size and speed are not known."""
+    description = np.full(LENGTH, np.nan, np.float32)
+    description[: PIXELS.stop] = _appearance([picture])
+    description[SHAPE] = math.log(picture.shape[1] / picture.shape[0])
+    return description
+
+
+def _appearance(pictures: Sequence[Array]) -> Array:
+    """Each picture is averaged with its mirror image, so that it does not matter which way a thing goes."""
+    both = checked_pictures([view for picture in pictures for view in (picture, picture[:, ::-1])])
+    vectors = np.hstack([_GRADIENTS.vectors(both), _PIXELS.vectors(both)[:, : PICTURE_SIDE**2]])
+    return np.asarray((vectors[::2] + vectors[1::2]) / 2)
+
+
+def _speed(path: Array) -> float:
+    """In pixels a second."""
+    steps = int(np.clip((path[-1, 0] - path[0, 0]) / SPEED_INTERVAL, 1, None))
+    interval = (path[-1, 0] - path[0, 0]) / steps
+    starts = np.linspace(path[0, 0], path[-1, 0] - interval, min(steps, MOST_STEPS))
+    x, y = (np.interp([starts, starts + interval], path[:, 0], path[:, axis]) for axis in (1, 2))
+    return float(np.percentile(np.hypot(x[1] - x[0], y[1] - y[0]), SPEED_PERCENTILE) / interval)
