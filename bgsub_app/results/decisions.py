@@ -78,7 +78,7 @@ class Recording(BaseModel):
         return cls(
             name=PureWindowsPath(report.source).name,  # which takes both kinds of slash
             fps=report.fps,
-            fingerprint=origin.fingerprint if (origin := getattr(report, "origin", None)) else "",
+            fingerprint=report.origin.fingerprint if report.origin else "",
             began=None if report.files == 1 else report.began,
         )
 

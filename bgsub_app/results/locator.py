@@ -41,9 +41,10 @@ class Locator:
         return self.tracks[spot]
 
     def is_occupied(self, spot: Spot, peak: Spot) -> bool:
-        """Whether something was there: by the box at a `peak` of that moment, or else by the tracks."""
-        is_simultaneous = abs(spot.time - peak.time) <= self._reach
-        seen = np.array([peak[1:]]) if is_simultaneous else self._shares(self._rows_near(spot.time))
+        """Whether something was there: a track, or the box at a `peak` of that moment."""
+        seen = self._shares(self._rows_near(spot.time))
+        if abs(spot.time - peak.time) <= self._reach:
+            seen = np.vstack([seen, peak[1:]])
         shared, areas, own = _overlaps(seen, spot)
         return bool((shared >= LEAST_COVER * np.minimum(areas, own)).any())
 

@@ -8,11 +8,14 @@ from typing import NamedTuple
 
 from natsort import natsorted, ns
 
+from bgsub_app.errors import SourceError
 from bgsub_app.outputs.text import printable
 from bgsub_app.results.folder import REPORT, TRACKS
+from bgsub_app.storage import AnyPath
+from bgsub_app.urls import redact
 
 _BATCH_RESULTS, _BATCH_EARLIER = "results", "earlier"
-_WATCH_MARK = ".bgsub-watch"
+_DAYS = "????-??-??*"
 _DAY = re.compile(r"\d{4}-\d\d-\d\d(_\d+)?")
 _MEDIA_FOLDERS = {
     "thumbnails",
@@ -35,11 +38,17 @@ def holds_results(path: Path) -> bool:
     """Whether this is the --out of a run, a batch or a watch, as opposed to footage. It reads no file."""
     with suppress(OSError, ValueError):
         is_a_batch = (path / "summary.csv").is_file() and (path / _BATCH_RESULTS).is_dir()
-        is_a_watch = (path / _WATCH_MARK).exists() or (path.absolute().parent / _WATCH_MARK).exists()
-        return (
-            _is_a_run(path) or is_a_batch or (path / ".unfinished").is_dir() or (is_a_watch and path.is_dir())
-        )
+        cameras = [path, *(model.parent for model in path.glob("*/background.npz"))]
+        days = (day for camera in cameras for day in camera.glob(_DAYS))
+        return _is_a_run(path) or is_a_batch or (path / ".unfinished").is_dir() or any(map(_is_a_run, days))
     return False
+
+
+def check_results(folder: AnyPath) -> None:
+    """Raise SourceError unless there are results in or below a folder, or soon will be."""
+    if not (holds_results(Path(folder)) or find_runs(Path(folder))):
+        name = printable(redact(str(folder)))
+        raise SourceError(f"{name}: is not a folder of results; name the --out of a run, a batch or a watch")
 
 
 def find_runs(top: Path) -> list[Found]:

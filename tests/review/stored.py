@@ -1,16 +1,19 @@
 """Results folders written from a script of who was where, so that no model need run."""
 
+import json
+from base64 import urlsafe_b64encode
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 
-from bgsub_app import Settings
+from bgsub_app import Settings, open_source
 from bgsub_app.analysis.pictures import crop
 from bgsub_app.analysis.tracks import Crop, Track
 from bgsub_app.outputs.video import H264Writer
 from bgsub_app.results.appending import json_line
 from bgsub_app.results.journal import TrackRecord
+from bgsub_app.results.origin import Origin
 from bgsub_app.results.pages import jpeg
 from bgsub_app.results.report import EventRecord, Report
 
@@ -119,3 +122,40 @@ def store(folder, walks, source="yard.mp4", began=None, gap=1.0, **report):
     )
     stored.save(folder / "report.json")
     return stored
+
+
+def filmed(folder, video, walks, **options):
+    """`store`, and the video of it."""
+    with open_source(film(video, walks)) as source:
+        return store(folder, walks, video, origin=Origin.of(source), **options)
+
+
+def add_doubt(folder, start, end, tracks, cause="meeting"):
+    numbers = " | ".join(map(str, tracks))
+    (folder / "doubts.csv").write_text(
+        f"start,end,tracks,left,top,width,height,cause,probability\n{start},{end},{numbers},50,10,40,90,{cause},0.6\n"
+    )
+
+
+def add_dismissal(folder, walk):
+    box, time = walk.box(walk.start), walk.start
+    picture_text = urlsafe_b64encode(jpeg(crop(picture([walk], time), box))).decode()
+    line = {
+        "reason": "too_brief",
+        "start": time,
+        "end": walk.end,
+        "time": time,
+        "box": box,
+        "jpeg": picture_text,
+    }
+    (folder / "dismissed.jsonl").write_text(f"{json.dumps(line)}\n")
+
+
+def night(top):
+    """A batch of two cameras, either side of midnight, with six events of one track each."""
+    evening = datetime(2024, 5, 10, 23, 59, 50)
+    gate = [Walk(1, 3, zone="drive"), Walk(6, 12, "car", y=80), Walk(15, 16, "moth")]
+    yard = [Walk(2, 4, "car"), Walk(7, 9, y=70), Walk(12, 14, zone="drive")]
+    for name, walks in {"gate/a.mp4": gate, "yard/b.mp4": yard}.items():
+        filmed(top / "out/results" / name, top / "videos" / name, walks, began=evening)
+    return top / "out"

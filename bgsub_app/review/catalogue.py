@@ -1,0 +1,160 @@
+"""All the runs in a folder, and one history of decisions across them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from uuid import uuid4
+
+from bgsub_app.errors import BgsubError
+from bgsub_app.results.decisions import Decision, Undo, Verdict, read_decisions
+from bgsub_app.review.discovery import Found, check_results, find_runs
+from bgsub_app.review.items import Item
+from bgsub_app.review.run import Run, Stamp, stamp_of
+
+Step = list[tuple[Path, Decision]]
+"""The decisions that one command made, each with its run's folder."""
+
+
+def decision_on(item: Item, verdict: Verdict) -> tuple[Path, Decision]:
+    return item.run.folder, Decision(
+        recording=item.run.recording,
+        kind=item.kind,
+        start=item.start,
+        end=item.end,
+        spots=item.spots,
+        status=verdict.status,
+        label=verdict.label,
+    )
+
+
+class Catalogue:
+    """The results of a run, a batch or a watch. It is empty until `load`, or `add` of what `changes` reads.
+
+    Attributes
+    ----------
+    runs
+        By their folders.
+    problems
+        A line for each folder that cannot be read.
+
+    Raises
+    ------
+    SourceError
+        If the folder holds no results.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        check_results(folder)
+        self.folder = folder.absolute()
+        self.runs: dict[Path, Run] = {}
+        self.problems: dict[Path, str] = {}
+        self._stamps: dict[Path, Stamp] = {}
+        self._undone: list[Step] = []
+
+    def load(self) -> "Catalogue":
+        self.add(self.changes())
+        return self
+
+    def changes(self, cancelled: Callable[[], bool] = lambda: False) -> Iterator[Run]:
+        """Read the runs that are new, or have grown or been made again. One other thread may do this."""
+        for found in find_runs(self.folder):
+            if cancelled():
+                return
+            if self._stamps.get(found.folder) != stamp_of(found.folder) and (run := self._read(found)):
+                yield run
+
+    def add(self, runs: Iterable[Run]) -> None:
+        for run in runs:
+            if earlier := self.runs.get(run.folder):
+                _carry_over(earlier, run)
+            self.runs[run.folder] = run
+            run.reread()  # the user may have decided while it was being read
+
+    def items(self) -> Iterator[Item]:
+        for run in list(self.runs.values()):
+            yield from run.items
+
+    def decide(self, verdicts: Iterable[tuple[Item, Verdict]]) -> Step:
+        """Save verdicts as one step. Raises OutputError."""
+        return self.commit([decision_on(item, verdict) for item, verdict in verdicts])
+
+    def commit(self, step: Step) -> Step:
+        """Save decisions as one step, which `undo` takes back as a whole. Raises OutputError."""
+        step = self._record(step)
+        self._undone.clear()
+        return step
+
+    def take_over(self, folder: Path) -> Step:
+        """Copy the decisions in other results to the runs of the same recordings. Raises BgsubError."""
+        theirs = [each for found in find_runs(folder) for each in read_decisions(found.folder)]
+        recordings = {each.recording for each in theirs}
+        step = []
+        for run in self.runs.values():
+            same = {each for each in recordings if each.times_in(run.recording)}
+            own = {(each.kind, each.start, each.end, each.spots) for each in run.decisions}
+            step += [
+                (run.folder, each)
+                for each in (theirs if same else ())
+                if each.recording in same and (each.kind, each.start, each.end, each.spots) not in own
+            ]
+        return self.commit(step)
+
+    @property
+    def can_undo(self) -> bool:
+        return any(run.decisions for run in self.runs.values())
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
+    def undo(self) -> Step:
+        """Take back the latest step, also one from before the window was opened, and return it."""
+        latest = self._latest()
+        step = [
+            (run.folder, each) for run in self.runs.values() for each in run.decisions if each.made == latest
+        ]
+        self._write((folder, Undo(undo=decision.id)) for folder, decision in step)
+        self._undone += [step] if step else []
+        return step
+
+    def redo(self) -> Step:
+        step = self._record(self._undone[-1]) if self._undone else []
+        del self._undone[-1:]
+        return step
+
+    def _record(self, step: Step) -> Step:
+        """The time of making is what groups and orders steps, so it must rise even if the clock does not."""
+        made = max(datetime.now(UTC), self._latest() + timedelta(microseconds=1))
+        step = [(folder, each.model_copy(update={"id": uuid4().hex, "made": made})) for folder, each in step]
+        self._write(step)
+        return step
+
+    def _write(self, entries: Iterable[tuple[Path, Decision | Undo]]) -> None:
+        by_folder = defaultdict(list)
+        for folder, entry in entries:
+            by_folder[folder].append(entry)
+        for folder, own in by_folder.items():
+            self.runs[folder].record(own)
+
+    def _latest(self) -> datetime:
+        made = (each.made for run in self.runs.values() for each in run.decisions)
+        return max(made, default=datetime.min.replace(tzinfo=UTC))
+
+    def _read(self, found: Found) -> Run | None:
+        try:
+            run = Run(found)
+        except BgsubError as error:
+            self.problems[found.folder] = str(error)
+            return None
+        self.problems.pop(found.folder, None)
+        self._stamps[found.folder] = run.stamp
+        return run
+
+
+def _carry_over(earlier: Run, run: Run) -> None:
+    """Features and predictions take time, and a watch's folder is read again whenever it grows."""
+    for number, track in run.tracks.items():
+        old = earlier.tracks.get(number)
+        if old and old.description is not None and (old.end, old.spots) == (track.end, track.spots):
+            track.description, track.posterior = old.description, old.posterior

@@ -1,0 +1,122 @@
+"""What is shown, as a folder of clips, a table or a digest. A file appears whole or not at all."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from uuid import uuid4
+
+from bgsub_app.errors import SourceError
+from bgsub_app.outputs.clips import write_clip
+from bgsub_app.outputs.pictures import write_picture
+from bgsub_app.outputs.text import clock, date_and_time
+from bgsub_app.results.folder import writing
+from bgsub_app.results.tables import Cell, csv_header, csv_rows
+from bgsub_app.review.digest import Progress, write_digest
+from bgsub_app.review.footage import Footage, still
+from bgsub_app.review.items import Item
+from bgsub_app.storage import atomic_write, check_replaceable, is_signed, remove, replace
+
+COLUMNS = (
+    *("camera", "recording", "kind", "number", "when", "start", "end", "duration", "peak", "size"),
+    *("zones", "track_numbers", "status", "label", "label_probability", "labelled_by", "note"),
+)
+_UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f]+')  # in a file's name, on Windows
+_LONGEST_PART = 40  # characters of a camera or a label in a name, so that any script stays under 255 bytes
+
+
+def export_table(items: Sequence[Item], path: Path) -> None:
+    """A row for each item. It replaces only such a table. Raises OutputError."""
+    check_replaceable(path, True, _is_exported_table)
+    rows = list(map(_row, items))
+    with atomic_write(path) as file:
+        file.write(csv_header(COLUMNS, (cell for row in rows for cell in row if isinstance(cell, str))))
+        file.write(csv_rows(rows))
+
+
+def export_digest(items: Sequence[Item], path: Path, footage: Footage, progress: Progress) -> int:
+    """Returns how many items are only stills. It replaces only a video of bgsub's. Raises OutputError."""
+    check_replaceable(path, True, is_signed)
+    with _drafting(path) as draft:
+        return write_digest(items, draft, footage, progress)
+
+
+def export_clips(items: Sequence[Item], folder: Path, footage: Footage, progress: Progress) -> int:
+    """A clip of each item, or a picture if nothing else is left. Returns how many are pictures.
+
+    Names that are taken get a number. Raises OutputError.
+    """
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    stills = 0
+    for place, item in enumerate(items):
+        progress(place)
+        if not _export_clip(item, _free_name(folder, item, ".mp4"), footage):
+            write_picture(_free_name(folder, item, ".jpg"), still(item))
+            stills += 1
+    return stills
+
+
+def _export_clip(item: Item, path: Path, footage: Footage) -> bool:
+    settings = item.run.report.settings
+    for recorded in footage.recordings(item):
+        with suppress(SourceError), _drafting(path) as draft:
+            if recorded.medium == "clip" and item.kind == "event":  # a camera's own packets stay as they are
+                with writing(path):
+                    shutil.copyfile(recorded.path, draft)
+            else:
+                start, end = item.start - settings.lead_in, item.end + settings.lead_out
+                source = footage.open(recorded, item.run)
+                write_clip(source, draft, max(start - recorded.offset, 0), end - recorded.offset)
+        if path.exists():
+            return True
+    return False
+
+
+@contextmanager
+def _drafting(path: Path) -> Iterator[Path]:
+    draft = path.with_name(f".{uuid4().hex}.part")
+    with writing(path):
+        draft.touch()  # so that a folder that cannot be written is reported by the user's name for the file
+    try:
+        yield draft
+        if draft.stat().st_size:
+            replace(draft, path)
+    finally:
+        remove(draft)
+
+
+def _free_name(folder: Path, item: Item, suffix: str) -> Path:
+    time = f"{item.when:%Y-%m-%d %H-%M-%S}" if item.when else clock(item.start)
+    camera = item.run.camera if item.when else item.run.name
+    parts = camera[-_LONGEST_PART:], time, item.title.lower(), item.verdict.label[: _LONGEST_PART // 2]
+    stem = _UNSAFE.sub("-", " ".join(filter(None, parts))).strip(". ")
+    names = (folder / f"{stem}{f' ({number})' if number > 1 else ''}{suffix}" for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def _row(item: Item) -> tuple[Cell, ...]:
+    times = (round(value, 6) for value in (item.start, item.end, item.duration, item.peak))
+    labels = item.labels
+    lists = item.zones, sorted(item.numbers - {0}), labels, [round(each, 3) for each in labels.values()]
+    zones, tracks, names, probabilities = (" | ".join(map(str, each)) for each in lists)
+    is_the_users = item.verdict.label or (item.tracks and all(track.verdict.label for track in item.tracks))
+    return (
+        *(item.run.camera, item.run.name, item.kind, item.number or None),
+        *(item.when and date_and_time(item.when), *times, round(item.size, 6), zones, tracks),
+        *(
+            item.verdict.status,
+            names,
+            probabilities,
+            "user" if is_the_users else names and "model",
+            item.note,
+        ),
+    )
+
+
+def _is_exported_table(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig") as file:
+        return file.readline(1000).strip() == ",".join(COLUMNS)

@@ -1,0 +1,137 @@
+"""An item's frames: from its video, or else from a clip or the overlay, or else a still picture."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, count, takewhile
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from bgsub_app.errors import SourceError
+from bgsub_app.images import Array
+from bgsub_app.results.folder import BACKGROUND, VIDEOS, clip_name
+from bgsub_app.results.origin import fingerprint
+from bgsub_app.results.pages import decoded
+from bgsub_app.review.items import Item
+from bgsub_app.review.run import Run
+from bgsub_app.sources import Source, open_source
+from bgsub_app.sources.base import TIME_TOLERANCE
+
+Medium = Literal["video", "clip", "overlay", "still"]
+
+PARENTS_SEARCHED = 5  # folders above a run's in which its video may lie, after both were moved
+_PLAIN_GREY = 96  # stands in for a picture if none was stored
+
+
+class Shot(NamedTuple):
+    """A picture, of any size, and its time in the run."""
+
+    time: float
+    image: Array
+    medium: Medium
+
+
+class Recorded(NamedTuple):
+    """A file or folder that shows a run from the time `offset` on."""
+
+    path: Path
+    medium: Medium
+    offset: float = 0.0
+    fps: float | None = None
+
+
+class Footage:
+    """Keeps one source open at a time, for one thread. `folders` are further places to look for videos."""
+
+    def __init__(self, folders: list[Path] | None = None) -> None:
+        self.folders = [] if folders is None else folders
+        self._recorded: Recorded | None = None
+        self._source: Source | None = None
+
+    def shots(self, item: Item, start: float, end: float) -> Iterator[Shot]:
+        """The frames from `start` to `end` seconds, from the best that is left."""
+        for recorded in self.recordings(item):
+            with suppress(SourceError):
+                source = self.open(recorded, item.run)
+                source.seek_time(max(start - recorded.offset, 0))
+                if first := next(source, None):
+                    shots = (
+                        Shot(f.time + recorded.offset, f.image, recorded.medium)
+                        for f in chain([first], source)
+                    )
+                    yield next(shots)
+                    yield from takewhile(lambda shot: shot.time <= end + TIME_TOLERANCE, shots)
+                    return
+                if start > item.peak:
+                    return
+        image = still(item)
+        times = (start + frame / item.run.report.fps for frame in count())
+        yield from (Shot(time, image, "still") for time in takewhile(lambda time: time <= end, times))
+
+    def recordings(self, item: Item) -> Iterator[Recorded]:
+        """Those that may show the item's best moment, the best first."""
+        run, report = item.run, item.run.report
+        if video := self._video(run):
+            yield Recorded(video, "video", fps=report.origin and report.origin.fps)
+        settings = report.settings
+        for index in run.events_during(item.peak - settings.lead_out, item.peak + settings.lead_in):
+            event = report.events[index]
+            clip = run.folder / (event.clip or clip_name(event.number))  # it may have been cut since
+            is_own = item.kind != "event" or item.number in (0, event.number)
+            if is_own and (event.clip or "clips" in report.saved) and clip.is_file():
+                lead = math.floor(settings.lead_in * report.fps + TIME_TOLERANCE) / report.fps
+                first = max(event.start - lead, 0 if report.files else report.start)
+                yield Recorded(clip, "clip", first if event.clip_start is None else event.clip_start)
+        if "overlay" in report.saved and (overlay := run.folder / VIDEOS["overlay"]).is_file():
+            yield Recorded(overlay, "overlay", report.start)
+
+    def open(self, recorded: Recorded, run: Run) -> Source:
+        """Raises SourceError. A clip is opened anew each time, for it may still be growing."""
+        if not (self._source and recorded == self._recorded and recorded.medium == "video"):
+            self.close()
+            self._source, self._recorded = open_source(recorded.path, fps=recorded.fps), recorded
+        if recorded.medium == "video" and self._source.size != run.report.size:
+            raise SourceError(f"{recorded.path}: is not the video that was analysed")
+        return self._source
+
+    def close(self) -> None:
+        if self._source:
+            self._source.close()
+        self._source = self._recorded = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _video(self, run: Run) -> Path | None:
+        """Only a file or folder is opened, never a camera or an address: results may come from anyone."""
+        report, origin = run.report, run.report.origin
+        if not (origin or report.files or Path(report.source).suffix):
+            return None
+        roots = [*self.folders, *run.folder.absolute().parents[:PARENTS_SEARCHED]]
+        names = dict.fromkeys([run.name, report.source, run.recording.name])
+        nearby = (root / name for root in roots for name in names)
+        for path in chain([origin.path] if origin else [], [Path(report.source).absolute()], nearby):
+            if fingerprint(path) == origin.fingerprint != "" if origin else os.path.isfile(path):  # noqa: PTH113
+                return path
+        return None
+
+
+def still(item: Item) -> Array:
+    """The stored picture of the whole scene that is nearest to the item."""
+    events = (item.run.events[index].thumbnail for index in item.run.events_during(item.start, item.end))
+    for name in filter(None, chain([item.thumbnail], events, [BACKGROUND])):
+        if (picture := stored_picture(item.run, name)) is not None:
+            return picture
+    return np.full((*item.run.report.size[::-1], 3), _PLAIN_GREY, np.uint8)
+
+
+def stored_picture(run: Run, name: str) -> Array | None:
+    with suppress(OSError):
+        return decoded((run.folder / name).read_bytes())
+    return None

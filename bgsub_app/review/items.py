@@ -1,0 +1,145 @@
+"""One card of the gallery."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from bgsub_app.images import Array
+from bgsub_app.outputs.text import clock, date_and_time
+from bgsub_app.results.decisions import Kind, Spot, Verdict
+
+if TYPE_CHECKING:
+    from bgsub_app.review.run import Run
+
+UNDECIDED = Verdict()
+
+
+class StoredCrop(NamedTuple):
+    """A picture of a spot: crop number `place` of the line at `offset` bytes in one of a run's `file`s."""
+
+    spot: Spot
+    file: str
+    offset: int
+    place: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class Item:
+    """An event, a track, a dismissal or a moment in doubt. Times are the run's seconds.
+
+    Attributes
+    ----------
+    number
+        Of an event, or the corrected one of a track; else 0.
+    spots
+        Where it was, at its best moment first.
+    when, timestamp
+        The clock time at its start, and the same wall-clock time as a number that sorts undated items last.
+    tracks
+        The items of the tracks in an event or a doubt.
+    thumbnail
+        The name of a stored picture of the whole frame at its best moment.
+    note
+        Why it was set aside, or is in doubt.
+    is_set_aside
+        It made no event: it is a dismissal, or a track that was filtered out by its label.
+    is_unmatched
+        It stands for a verdict on something that this analysis does not have.
+    posterior, stored_posterior
+        The probability of each label by the classifier being taught, or else as the run stored it.
+    certainty
+        For a doubt, the probability that the identities are right.
+    description
+        A track's features, once they have been needed.
+    """
+
+    run: "Run"
+    kind: Kind
+    start: float
+    end: float
+    spots: tuple[Spot, ...]
+    number: int = 0
+    zones: tuple[str, ...] = ()
+    when: datetime | None = None
+    timestamp: float = math.inf
+    tracks: "tuple[Item, ...]" = ()
+    thumbnail: str = ""
+    crops: tuple[StoredCrop, ...] = ()
+    note: str = ""
+    is_set_aside: bool = False
+    is_unmatched: bool = False
+    verdict: Verdict = UNDECIDED
+    posterior: dict[str, float] = field(default_factory=dict)
+    stored_posterior: dict[str, float] = field(default_factory=dict)
+    certainty: float = 1.0
+    description: Array | None = None
+
+    def date(self, when: datetime | None) -> None:
+        if when:
+            # Subtracting works for any year, which `timestamp` does not on Windows.
+            self.when, self.timestamp = when, (when.replace(tzinfo=None) - datetime.min).total_seconds()
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """The same for this item after its run has been read again."""
+        return self.run.folder, self.kind, self.number, self.start, self.note
+
+    @property
+    def peak(self) -> float:
+        return self.spots[0].time
+
+    @property
+    def duration(self) -> float:
+        return self.end - self.start
+
+    @property
+    def size(self) -> float:
+        """The share of the frame in its box; for an event, in that of its largest object."""
+        if self.tracks:
+            return max([track.size for track in self.tracks])
+        return self.spots[0].width * self.spots[0].height
+
+    @property
+    def numbers(self) -> set[int]:
+        """Of the tracks that it is about."""
+        return {self.number} if self.kind == "track" else {track.number for track in self.tracks}
+
+    @property
+    def labels(self) -> dict[str, float]:
+        """The user's label, or else the likeliest of each of its tracks, with their probabilities."""
+        if self.verdict.label:
+            return {self.verdict.label: 1.0}
+        if self.posterior:
+            likeliest = max(self.posterior, key=self.posterior.__getitem__)
+            return {likeliest: self.posterior[likeliest]}
+        labels: dict[str, float] = {}
+        for track in self.tracks:
+            for label, probability in track.labels.items():
+                labels[label] = max(probability, labels.get(label, 0))
+        return labels
+
+    def probability(self, label: str) -> float:
+        """That it is, or holds, a thing of this label."""
+        if self.verdict.label:
+            return float(self.verdict.label == label)
+        if self.tracks:
+            return max([track.probability(label) for track in self.tracks])
+        return self.posterior.get(label, 0.0)
+
+    @property
+    def confidence(self) -> float:
+        """How sure the identities of a doubt are, or the least sure label of anything else."""
+        return self.certainty if self.kind == "doubt" else min(self.labels.values(), default=1.0)
+
+    @property
+    def title(self) -> str:
+        if self.kind == "doubt":
+            return f"Track{'s' * (len(self.tracks) != 1)} {', '.join(map(str, sorted(self.numbers)))}"
+        name = "Set aside" if self.kind == "dismissal" else self.kind.capitalize()
+        return f"{name} {self.number}" if self.number else name
+
+    @property
+    def time_text(self) -> str:
+        """Its clock time if that is known, and else the time in its recording."""
+        return date_and_time(self.when) if self.when else clock(self.start)
