@@ -1,0 +1,185 @@
+"""The measures of one track, taken piece by piece so that its length does not matter."""
+
+import math
+from array import array
+from collections.abc import Hashable, Mapping
+from copy import copy, deepcopy
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_app.measures import paths
+from bgsub_app.measures.bins import ROUNDING, Bins, Sums
+from bgsub_app.measures.geometry import Ground, depth_in, measured_zones, position
+from bgsub_app.measures.records import Seen, TrackMeasures, ZoneTime
+from bgsub_app.settings import Settings, Zone
+
+PIECE = 1024  # observations that are measured at once
+MOST_STEPS = 200_000  # of a piece, which bounds the memory for tracks that were joined across hours
+LEAST_LENGTH = 1 / 40  # of the frame's longer side: smaller objects still jitter by a pixel of the mask
+EXIT_MARGIN = 0.1  # lengths by which an object must leave a zone before it can enter again
+UNSEEN_INTERVALS = 3.5  # usual intervals between two observations, from which the way between is a guess
+
+_COLUMNS = 6  # time, x, y, width, height, guessed
+
+
+@dataclass
+class _Progress:
+    """What carries over from one piece of a path to the next."""
+
+    place: complex | None = None
+    extent: complex | None = None
+    frozen_since: float | None = None
+    has_left: dict[str, bool] = field(default_factory=dict)
+
+
+class TrackMeter:
+    """Takes one track's observations in order of time. `size` is the frame's (width, height)."""
+
+    def __init__(self, settings: Settings, size: tuple[int, int], ground: Ground, bins: Bins | None) -> None:
+        self._settings, self._size, self._ground = settings, size, ground
+        self._sums, self._progress = Sums(bins), _Progress()
+        self._first_entries: dict[str, float] = {}
+        self._rows = array("d")
+        self._track, self._start, self._end = 0, math.inf, -math.inf
+
+    def add(self, seen: Seen) -> None:
+        if seen.time <= self._end:
+            return
+        if not self._rows:
+            self._track, self._start = seen.track, min(self._start, seen.time)
+        self._end = seen.time
+        self._rows.extend((seen.time, *position(seen, self._settings.anchor), *seen.box[2:], seen.guessed))
+        if len(self._rows) >= PIECE * _COLUMNS:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Measure the observations that are waiting. The last stays, to begin the next piece."""
+        if len(self._rows) > _COLUMNS:
+            self._measure(np.array(self._rows).reshape(-1, _COLUMNS))
+            self._rows = self._rows[-_COLUMNS:]
+
+    def interrupt(self) -> None:
+        """Nothing is measured between the last observation and the next."""
+        self.catch_up()
+        self._end_freezing(self._end)
+        self._rows, self._progress = array("d"), _Progress(has_left=self._progress.has_left)
+
+    def so_far(self) -> TrackMeasures:
+        """The measures if the track ended now."""
+        twin = copy(self)
+        twin._sums, twin._progress = deepcopy((self._sums, self._progress))
+        twin._first_entries = dict(self._first_entries)
+        return twin.finish()
+
+    def finish(self) -> TrackMeasures:
+        self.interrupt()
+        sums = self._sums
+        whole = self._record(sums.total, self._start, self._end)
+        if not sums.bins:
+            return whole
+        parts = {}
+        for number, amounts in sorted(sums.by_bin.items()):
+            opens, closes = sums.bins.span(number)
+            parts[number] = self._record(amounts, max(opens, self._start), min(closes, self._end))
+        return replace(whole, bins=parts)
+
+    def _record(self, sums: Mapping[Hashable, float], start: float, end: float) -> TrackMeasures:
+        zones = {}
+        for name in (zone.name for zone in measured_zones(self._settings)):
+            first = self._first_entries.get(name, math.inf)
+            entries = round(sums["entries", name])
+            zones[name] = ZoneTime(sums["in", name], entries, first if entries and first >= start else None)
+        return TrackMeasures(
+            track=self._track,
+            start=start,
+            end=end,
+            seconds=sums["seen"],
+            distance=sums["distance"],
+            still_seconds=sums["still"],
+            freezing_seconds=sums["freezing"],
+            freezing_bouts=round(sums["bouts"]),
+            guessed_seconds=sums["guessed"],
+            zones=zones,
+        )
+
+    def _measure(self, rows: Array) -> None:
+        seen_at, x, y, width, height, is_guessed = rows.T
+        intervals = np.diff(seen_at)
+        usual = np.sort(intervals)[(len(intervals) - 1) // 2]
+        self._sums.add_time("seen", seen_at[0], seen_at[-1])
+        for start, end in seen_at[paths.runs((is_guessed[1:] > 0) | (intervals > UNSEEN_INTERVALS * usual))]:
+            self._sums.add_time("guessed", start, end)
+
+        steps = min(round((seen_at[-1] - seen_at[0]) / usual), MOST_STEPS)
+        times = np.linspace(seen_at[0], seen_at[-1], steps + 1)
+        reach = int(self._settings.smooth_seconds / 2 / (times[1] - times[0]) + 0.01)
+        points, extents = (
+            paths.smoothed(np.interp(times, seen_at, values), reach)
+            for values in (x + 1j * y, width + 1j * height)
+        )
+        lengths = np.maximum(np.abs(extents), LEAST_LENGTH * max(self._size))
+        is_still = self._measure_travel(times, points, lengths)
+        self._measure_freezing(times, is_still, extents, lengths)
+        for zone in measured_zones(self._settings):
+            self._measure_zone(zone, times, depth_in(zone, self._size, points), lengths)
+
+    def _measure_travel(self, times: Array, points: Array, lengths: Array) -> Array:
+        """Returns whether the object is still in each step of time."""
+        start = points[0] if self._progress.place is None else self._progress.place
+        indices, places = paths.legs(points, lengths, start)
+        self._progress.place = places[-1]
+        distances = np.nan_to_num(np.abs(np.diff(self._ground.places(places))))
+        for leg in zip(
+            distances.tolist(), times[indices[:-1]].tolist(), times[indices[1:]].tolist(), strict=True
+        ):
+            self._sums.add("distance", *leg)
+        is_still = self._is_slow(times, indices, places, lengths)
+        for start, end in times[paths.runs(is_still)]:
+            self._sums.add_time("still", start, end)
+        return is_still
+
+    def _is_slow(self, times: Array, indices: Array, places: Array, lengths: Array) -> Array:
+        speeds = np.abs(np.diff(places)) / np.diff(times[indices]) / lengths[indices[1:]]
+        return np.repeat(speeds <= self._settings.still_speed, np.diff(indices))
+
+    def _measure_freezing(self, times: Array, is_still: Array, extents: Array, lengths: Array) -> None:
+        """A box that changes its width or height shows an animal that rears, grooms or turns on the spot."""
+        progress, is_frozen = self._progress, is_still
+        start, progress.extent = progress.extent or extents[0], extents[-1]
+        if is_still.any():
+            indices, sizes = paths.legs(extents, lengths, start)
+            is_frozen, progress.extent = is_still & self._is_slow(times, indices, sizes, lengths), sizes[-1]
+        if not is_frozen[0]:
+            self._end_freezing(times[0])
+        for first, after in paths.runs(is_frozen):
+            if progress.frozen_since is None:
+                progress.frozen_since = times[first]
+            if after < len(is_frozen):
+                self._end_freezing(times[after])
+
+    def _end_freezing(self, time: float) -> None:
+        since, self._progress.frozen_since = self._progress.frozen_since, None
+        if since is not None and time - since >= self._settings.freeze_seconds - ROUNDING:
+            self._sums.add_time("freezing", since, time)
+            self._sums.add("bouts", 1, since, since)
+
+    def _measure_zone(self, zone: Zone, times: Array, depths: Array, lengths: Array) -> None:
+        def at_border(index: int) -> float:
+            """When the border was passed, just before this sample."""
+            if index in (0, len(times)):
+                return float(times[-1 if index else 0])
+            share = depths[index] / (depths[index] - depths[index - 1])
+            return float(times[index] - share * (times[index] - times[index - 1]))
+
+        is_clear = depths < -EXIT_MARGIN * lengths
+        has_left, previous = self._progress.has_left.get(zone.name, True), 0
+        for first, after in paths.runs(depths >= 0).tolist():
+            entered = at_border(first)
+            self._sums.add_time(("in", zone.name), entered, at_border(after))
+            if has_left or is_clear[previous:first].any():
+                self._sums.add(("entries", zone.name), 1, entered, entered)
+                self._first_entries.setdefault(zone.name, entered)
+            has_left, previous = False, after
+        self._progress.has_left[zone.name] = has_left or bool(is_clear[previous:].any())
