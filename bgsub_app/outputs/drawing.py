@@ -6,7 +6,7 @@ Masks and maps are stretched to fit. For objects, `scale` is the picture's width
 from __future__ import annotations
 
 import colorsys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # the tracker imports SciPy, which would delay the window's f
     from bgsub_app.analysis.tracks import TrackedObject
 
 Color = tuple[int, int, int]
+Counts = Mapping[tuple[str, str], int]  # by line and direction
 
 FOREGROUND: Color = (230, 40, 255)  # magenta stands out on leaves, also to the colour-blind
 SHADOW: Color = (255, 160, 60)
@@ -31,6 +32,7 @@ ZONE_COLORS: dict[str, Color] = {
     "prior": (60, 200, 255),
     "measure": (255, 200, 80),
 }
+MUTED: Color = (170, 170, 170)
 LINE: Color = (60, 240, 255)
 # After Okabe and Ito's palette for the colour-blind, lightened so that dark text can be read on it.
 ZONE_PALETTE: tuple[Color, ...] = (
@@ -72,7 +74,7 @@ def track_color(track: int) -> Color:
 def zone_color(zone: Zone, zones: Sequence[Zone]) -> Color:
     """Ignored zones are grey. The others differ, by their order among `zones`."""
     if zone.kind == "ignore":
-        return ZONE_COLORS["ignore"]
+        return MUTED
     return ZONE_PALETTE[[each for each in zones if each.kind != "ignore"].index(zone) % len(ZONE_PALETTE)]
 
 
@@ -100,7 +102,7 @@ def draw_box(
 
 def draw_boxes(picture: Array, objects: Iterable[TrackedObject], scale: float = 1.0) -> None:
     for seen in objects:
-        color = track_color(seen.track)
+        color = track_color(seen.track) if seen.kept else MUTED
         draw_box(picture, seen.box, color, scale)
         text = f"{seen.track} {seen.label}" if seen.label else str(seen.track)
         _label(picture, text, round(seen.box[0] * scale), round(seen.box[1] * scale), color)
@@ -117,21 +119,27 @@ def draw_zones(picture: Array, zones: Iterable[Zone]) -> None:
     for zone in zones:
         points, color = _pixels(zone.outline(picture.shape[1::-1]), picture), zone_color(zone, zones)
         cv2.polylines(picture, [points], True, color, _stroke(picture), cv2.LINE_AA)
-        x, y = points[points.sum(axis=1).argmin()].tolist()
+        x, y = points[(points[:, 1] if zone.shape == "circle" else points.sum(axis=1)).argmin()].tolist()
         _label(picture, zone.name, x, y, color)
 
 
-def draw_lines(picture: Array, lines: Iterable[Line]) -> None:
-    """Each with its name, and an arrow that shows its first direction."""
+def draw_lines(picture: Array, lines: Iterable[Line], counts: Counts | None = None) -> None:
+    """Each with its name, and an arrow that shows its first direction. `counts` go on either side."""
     for line in lines:
         ends, stroke = _pixels(line.points, picture), _stroke(picture)
         cv2.polylines(picture, [ends], False, LINE, stroke, cv2.LINE_AA)
         (run, rise), middle = ends[1] - ends[0], ends.mean(axis=0)
-        tip = middle + np.array([-rise, run]) * 16 * stroke / max(np.hypot(run, rise), 1)
-        start, end = np.round([middle, tip]).astype(int).tolist()
-        cv2.arrowedLine(picture, start, end, LINE, stroke, cv2.LINE_AA, tipLength=0.4)
-        _label(picture, line.direction_names[0], end[0] + 4 * stroke, end[1] + 6 * stroke, LINE)
-        x, y = ends[0].tolist()
+        across = np.array([-rise, run]) / max(np.hypot(run, rise), 1)
+        start, tip = np.round([middle, middle + across * 20 * stroke]).astype(int).tolist()
+        cv2.arrowedLine(picture, start, tip, LINE, stroke, cv2.LINE_AA, tipLength=0.4)
+        first, second = (
+            name if counts is None else f"{name} {counts.get((line.name, name), 0)}"
+            for name in line.direction_names
+        )
+        _label_beyond(picture, first, middle + across * 22 * stroke, across, LINE)
+        if counts is not None:
+            _label_beyond(picture, second, middle - across * 4 * stroke, -across, LINE)
+        x, y = ends[ends[:, 1].argmin()].tolist()
         _label(picture, line.name, x, y, LINE)
 
 
@@ -143,6 +151,7 @@ def draw_overlay(
     style: OverlayStyle,
     scale: float = 1.0,
     lines: Iterable[Line] = (),
+    counts: Counts | None = None,
 ) -> None:
     """The foreground's tint, the zones and lines, and whatever else the style asks for."""
     objects = list(objects)
@@ -150,7 +159,7 @@ def draw_overlay(
     if style.outlines:
         draw_outlines(picture, mask, style.color)
     draw_zones(picture, zones)
-    draw_lines(picture, lines)
+    draw_lines(picture, lines, counts)
     if style.trails:
         draw_trails(picture, objects, scale)
     if style.boxes:
@@ -204,9 +213,20 @@ def _stroke(picture: Array) -> int:
     return max(round(max(picture.shape) / 640), 1)
 
 
+def _font_size(picture: Array) -> float:
+    return 0.25 + 0.17 * _stroke(picture)
+
+
+def _label_beyond(picture: Array, text: str, point: Array, way: Array, color: Color) -> None:
+    """A label that lies wholly past a point, in the direction of the unit vector `way`."""
+    half = np.add(cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, _font_size(picture), 1)[0], 4) / 2
+    x, y = np.round(point + way * (np.abs(way) @ half) + half * (-1, 1)).astype(int).tolist()
+    _label(picture, text, x, y, color)
+
+
 def _label(picture: Array, text: str, x: int, y: int, color: Color) -> None:
     """Dark text on a tab that stands on (x, y), moved into the picture if need be."""
-    font, size = cv2.FONT_HERSHEY_SIMPLEX, 0.25 + 0.17 * _stroke(picture)
+    font, size = cv2.FONT_HERSHEY_SIMPLEX, _font_size(picture)
     (width, height), _ = cv2.getTextSize(text, font, size, 1)
     x, y = max(min(x, picture.shape[1] - width - 4), 0), max(y, height + 4)
     cv2.rectangle(picture, (x, y - height - 4), (x + width + 4, y), color, cv2.FILLED)
