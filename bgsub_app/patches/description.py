@@ -27,6 +27,7 @@ COLOR = slice(_CELLS, _GRADIENTS.length)
 PIXELS = slice(COLOR.stop, COLOR.stop + PICTURE_SIDE**2)
 SHAPE, SIZE, SPEED = (slice(PIXELS.stop + index, PIXELS.stop + index + 1) for index in range(3))
 LENGTH = SPEED.stop
+GRIDS = {"gradients": _GRADIENTS.grid, "pixels": _PIXELS.grid}  # the shapes of those two
 
 
 class View(Protocol):

@@ -104,7 +104,7 @@ def patch(picture: Array, width: int, height: int) -> Array:
 
 
 def equalised(grey: Array) -> Array:
-    """N x height x width: each pixel as the share of its patch that is darker, which lighting leaves alone."""
+    """N x height x width: each pixel as the share of its patch that is darker, whatever the lighting."""
     levels = np.rint(grey.reshape(len(grey), -1) * 65535) + 65536.0 * np.arange(len(grey))[:, None]
     _, inverse, counts = np.unique(levels.ravel(), return_inverse=True, return_counts=True)
     ranks = (np.cumsum(counts) - counts / 2)[inverse] / levels.shape[1]
@@ -114,8 +114,8 @@ def equalised(grey: Array) -> Array:
 def gradient_histograms(grey: Array) -> Array:
     """N x DIRECTIONS x rows x columns of cells, for N x height x width patches.
 
-    After Dalal and Triggs, "Histograms of Oriented Gradients for Human Detection" (2005). Each cell is divided
-    by the contrast around it, and the square root makes the values more nearly Gaussian.
+    After Dalal and Triggs, "Histograms of Oriented Gradients for Human Detection" (2005). Each cell is
+    divided by the contrast around it, and the square root makes the values more nearly Gaussian.
     """
     down, across = np.gradient(grey, axis=(1, 2))
     magnitude = np.hypot(across, down)[:, None]
@@ -131,7 +131,7 @@ def gradient_histograms(grey: Array) -> Array:
 
 
 def pooled(maps: Array, rows: int, columns: int, reach: float = 1) -> Array:
-    """Means over the last two axes, in triangular windows that fall to 0 at `reach` cells from their centres."""
+    """Means over the last two axes, in triangular windows that fall to 0 at `reach` cells."""
 
     def windows(length: int, cells: int) -> Array:
         distance = np.abs((np.arange(length) + 0.5) * cells / length - 0.5 - np.arange(cells)[:, None])
