@@ -102,6 +102,11 @@ class Pipeline:
         """`flush`, for those who want only the event that was still going on, if any."""
         return self.flush().events
 
+    def number_after(self, event: int, track: int) -> None:
+        """Number events and tracks on from these, to continue earlier results. Call it before any frame."""
+        self._events.count = event
+        self.tracker.number_after(track)
+
     def dismissed(self) -> Dismissed:
         """What has been set aside so far, and why."""
         return self._log.summary(
@@ -119,11 +124,11 @@ class Pipeline:
         self.close()
 
     def _working_frame(self, frame: Frame, interval: float, result: Result) -> WorkingFrame:
-        image = checked(frame.image)
+        image = checked(frame.picture)
         if image.dtype == np.uint8:
             self._levels = None
-        elif not (self._levels and self._levels.holds(image)):
-            self._levels = Window.around(image)
+        elif not (self._levels and self._levels.holds(frame.image)):
+            self._levels = Window.around(frame.image)
         return WorkingFrame(frame.index, frame.time, interval, image, result.working_mask, self._levels)
 
     def _logged(self, tracked: TrackerOutput) -> TrackerOutput:

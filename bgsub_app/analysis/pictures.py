@@ -1,32 +1,23 @@
 """Small copies of a frame, or of a part of it."""
 
-import cv2
-
 from bgsub_app.analysis.regions import Box
-from bgsub_app.images import Array, to_bgr8
+from bgsub_app.images import Array, Picture, shrink, to_bgr8
 
 THUMBNAIL_SIDE = 400  # pixels
 CROP_SIDE = 160  # pixels
 CROP_MARGIN = 0.1  # of the box's longer side: a mask often misses an object's extremities
 
 
-def thumbnail(image: Array, side: int = THUMBNAIL_SIDE) -> Array:
+def thumbnail(image: Picture, side: int = THUMBNAIL_SIDE) -> Array:
     """A BGR uint8 copy with at most `side` pixels a side."""
     height, width = image.shape[:2]
     scale = min(side / max(width, height), 1)
     return to_bgr8(shrink(image, (max(round(width * scale), 1), max(round(height * scale), 1))))
 
 
-def crop(image: Array, box: Box) -> Array:
+def crop(image: Picture, box: Box) -> Array:
     """A BGR uint8 copy of a box and its margin."""
     return thumbnail(image[window(box, round(CROP_MARGIN * max(box[2:])))], CROP_SIDE)
-
-
-def shrink(image: Array, size: tuple[int, int]) -> Array:
-    """A copy of this width and height."""
-    # Averaging is quick only for whole ratios, so sample at twice the size first.
-    double = cv2.resize(image, (2 * size[0], 2 * size[1])) if image.shape[1] > 2 * size[0] else image
-    return cv2.resize(double, size, interpolation=cv2.INTER_AREA)
 
 
 def window(box: Box, margin: int = 0) -> tuple[slice, slice]:

@@ -16,7 +16,7 @@ from bgsub_app.analysis.regions import Box, Region, overlap, union
 from bgsub_app.analysis.target import Target
 from bgsub_app.analysis.tracks import Track, TrackedObject
 from bgsub_app.analysis.working import WorkingFrame
-from bgsub_app.images import Array
+from bgsub_app.images import Picture
 from bgsub_app.settings import Settings
 
 __all__ = ["Tracker", "TrackerOutput", "TrackerParameters"]
@@ -59,6 +59,22 @@ class Tracker:
     def places(self) -> tuple[Box, ...]:
         """Where things were ignored for changing in place, in the input's pixels."""
         return self._places.boxes() if self._places else ()
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether nothing is being followed but what lies in places that change by themselves."""
+        return all(target.is_in_place and not target.is_confirmed for target in self._targets)
+
+    def ignores(self, regions: Sequence[Region], frame: WorkingFrame) -> bool:
+        """Whether all of these regions lie in places that change by themselves. Nothing is changed."""
+        places = self._places
+        if not places or places.is_young or not places.fits(frame):
+            return not regions
+        return all(places.unrest(region, frame) for region in regions)
+
+    def number_after(self, number: int) -> None:
+        """Give the next track the number after this one."""
+        self._numbers = count(number + 1)
 
     def update(self, regions: Sequence[Region], frame: WorkingFrame, settings: Settings) -> TrackerOutput:
         """Take a frame's regions. An object that is confirmed only now brings its earlier observations."""
@@ -152,7 +168,7 @@ class Tracker:
 def _take_glimpses(seen: list[Target], frame: WorkingFrame) -> None:
     """Note the best view of each candidate. Only the largest holds on to the frame, to bound memory."""
     objects = [each.region.box for each in seen if each.is_confirmed and each.activity.moved is not None]
-    image: Array | None = frame.image
+    image: Picture | None = frame.image
     for target in sorted(seen, key=lambda each: -each.region.area):
         box, share = target.region.box, target.region.area / frame.area
         if not (target.is_confirmed or any(overlap(box, other) for other in objects)):  # else a part of one

@@ -8,7 +8,7 @@ import numpy as np
 from bgsub_app.analysis.identity import Doubt, Observation, Tracklet
 from bgsub_app.analysis.pictures import crop
 from bgsub_app.analysis.regions import Box, Point, Region
-from bgsub_app.images import Array
+from bgsub_app.images import Array, Picture
 
 TRAIL_POINTS = 60  # enough to draw where an object came from
 PATH_POINTS = 2048  # 48 kB a track, however long it lasts
@@ -120,7 +120,7 @@ class TrackHistory:
         self._zones.update(region.zones)
         self.trail.append(region.centroid)
 
-    def offer_crop(self, region: Region, time: float, image: Array) -> None:
+    def offer_crop(self, region: Region, time: float, image: Picture) -> None:
         """Keep this view of the object if it is among the best."""
         is_cut_off = region.touches_edge((image.shape[1], image.shape[0]))
         quality = region.area * region.probability * (CUT_OFF_QUALITY if is_cut_off else 1)

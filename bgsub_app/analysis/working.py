@@ -6,9 +6,9 @@ from functools import cached_property
 
 import cv2
 
-from bgsub_app.analysis.pictures import shrink, window
+from bgsub_app.analysis.pictures import window
 from bgsub_app.analysis.regions import Box
-from bgsub_app.images import Array, Window
+from bgsub_app.images import Array, Picture, Window, shrink
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class WorkingFrame:
     index: int
     time: float
     interval: float
-    image: Array
+    image: Picture
     mask: Array
     levels: Window | None = None
 
@@ -41,10 +41,12 @@ class WorkingFrame:
         """The `window` of a box, or the whole frame: uint8 at the working size, smoothed against noise."""
         rows, columns = self.window(box or (0, 0, *self.size), margin)
         across, down = self.size[0] / self.mask.shape[1], self.size[1] / self.mask.shape[0]
-        part = self.image[
-            int(rows.start * down) : math.ceil(rows.stop * down),
-            int(columns.start * across) : math.ceil(columns.stop * across),
-        ]
+        part = self.image
+        if box:
+            part = part[
+                int(rows.start * down) : math.ceil(rows.stop * down),
+                int(columns.start * across) : math.ceil(columns.stop * across),
+            ]
         height, width = self.mask[rows, columns].shape
         small = shrink(part, (width, height))
         return cv2.GaussianBlur(self.levels.narrow(small) if self.levels else small, (3, 3), 0)
