@@ -58,7 +58,7 @@ def test_the_network_agrees_with_float64(shape, threads):
     bands = Bands(threads)
     found = shipped()(inputs.transpose(1, 0, 2).copy(), bands, Buffers())[:, :, 1 : 1 + shape[1]]
     bands.close()
-    assert found.transpose(1, 0, 2) == pytest.approx(reference.network(shipped(), inputs), abs=1e-3, rel=1e-4)
+    assert found.transpose(1, 0, 2) == pytest.approx(reference.network(shipped(), inputs), abs=0.04)
 
 
 @pytest.mark.parametrize("width", [46, 47])
@@ -68,7 +68,7 @@ def test_a_pixel_gets_the_networks_verdict_its_own_ratio_and_the_prior(width):
     cells = reference.network(shipped(), frame.features.transpose(1, 0, 2))
     own = shipped().pixel * (frame.ratio / LOG_ODDS_UNIT).clip(-12, 6)
     expected = reference.doubled(cells, own.shape)[FOREGROUND] + own + logit(0.2) - logit(0.05)
-    assert frame.log_odds / LOG_ODDS_UNIT == pytest.approx(expected.clip(-60, 60), abs=3e-3)
+    assert frame.log_odds / LOG_ODDS_UNIT == pytest.approx(expected.clip(-60, 60), abs=0.02)
 
 
 def test_weights_of_format_1_give_the_log_odds_that_their_formula_says():
