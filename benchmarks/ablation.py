@@ -10,10 +10,12 @@ import sys
 
 from bgsub_app import Settings, evaluation
 from bgsub_app.labelled import find_sequences
+from bgsub_app.model import channels
 from bgsub_app.model.context import describe
 from bgsub_app.model.network import FOREGROUND, GHOST
 from bgsub_app.model.update import learn_background
 from bgsub_kernels.features import NAMES
+from bgsub_kernels.pairs import UNIT
 
 
 def nothing(model, frame):
@@ -22,7 +24,7 @@ def nothing(model, frame):
 
 def learning_without(output):
     def update(model, frame):
-        frame.outputs[:, output] = -10
+        channels.steps(frame.outputs, output, frame.measures.shape[2])[...] = -10 * UNIT
         learn_background(model, frame)
 
     return {"update": update}
@@ -32,7 +34,8 @@ def features_without(*names):
     def features(model, frame):
         describe(model, frame)
         for name in names:
-            frame.features[:, NAMES.index(name)] = frame.features[:, NAMES.index(name)].mean()
+            feature = channels.steps(frame.features, NAMES.index(name), frame.measures.shape[2])
+            feature[...] = feature.mean()
 
     return {"features": features}
 

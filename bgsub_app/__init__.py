@@ -12,18 +12,23 @@ if TYPE_CHECKING:
     from bgsub_app.model.color import ColorModel
     from bgsub_app.model.result import Result
     from bgsub_app.model.subtractor import Subtractor
+    from bgsub_app.patches.classifier import TrackClassifier
+    from bgsub_app.patches.model import PatchModel
     from bgsub_app.pipeline import Pipeline, Step
-    from bgsub_app.settings import Settings, Zone
+    from bgsub_app.settings import Calibration, Line, Settings, Zone
     from bgsub_app.sources import Frame, open_source
 
 __all__ = [
     "Analyser",
     "BgsubError",
+    "Calibration",
     "ColorModel",
     "Event",
     "Frame",
     "ImageError",
+    "Line",
     "OutputError",
+    "PatchModel",
     "Pipeline",
     "Result",
     "Settings",
@@ -32,6 +37,7 @@ __all__ = [
     "Step",
     "Subtractor",
     "Track",
+    "TrackClassifier",
     "TrackedObject",
     "Zone",
     "open_source",
@@ -40,15 +46,19 @@ __all__ = [
 # Imported on first use: Numba, OpenCV and PyAV would cost `bgsub --help` seconds.
 _HOMES = {
     "Analyser": "analysis.analyser",
+    "Calibration": "settings",
     "ColorModel": "model.color",
     "Event": "analysis.events",
     "Frame": "sources",
+    "Line": "settings",
+    "PatchModel": "patches.model",
     "Pipeline": "pipeline",
     "Result": "model.result",
     "Settings": "settings",
     "Step": "pipeline",
     "Subtractor": "model.subtractor",
     "Track": "analysis.tracks",
+    "TrackClassifier": "patches.classifier",
     "TrackedObject": "analysis.tracks",
     "Zone": "settings",
     "open_source": "sources",

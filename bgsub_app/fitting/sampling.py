@@ -10,7 +10,7 @@ from bgsub_app import labelled
 from bgsub_app.analysis.scoring import classes
 from bgsub_app.images import Array
 from bgsub_app.model import cues
-from bgsub_app.model.context import Context, clipped_ratio
+from bgsub_app.model.context import Context, clipped_ratio, over_pixels
 from bgsub_app.model.network import FOREGROUND
 from bgsub_app.model.stabilise import unwarp
 from bgsub_app.model.state import Model, Observation
@@ -75,19 +75,15 @@ class _Sampler:
         if self._labels is None:
             return
         height, width = frame.ratio.shape
-
-        def pixels(cells: Array) -> Array:
-            return cv2.resize(cells, None, fx=2, fy=2)[:height, :width]
-
         labels = cv2.resize(self._labels, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
         front, back = classes(unwarp(labels, (-frame.shift[0], -frame.shift[1])))
         ratio = clipped_ratio(frame)
-        network = pixels(frame.output(FOREGROUND)) + self._context.network.pixel * ratio
+        network = over_pixels(frame.output(FOREGROUND), frame) + self._context.network.pixel * ratio
         chance = np.where(front | (network > _PLAIN), 1, _PLAIN_CHANCE) * (front | back)
         wanted = max(_FIRST_PIXELS / (len(self._parts) + 1), _LEAST_PIXELS)
         chance = np.minimum(chance * wanted / max(chance.sum(), 1), 1)
         drawn = self._random.random(chance.shape) < chance
-        values = cues.cues(frame.measures, model.scene.baselines, frame.ratio, model.settings.noise)
-        columns = [pixels(level)[drawn] for cue in values for level in cues.levels(cue)]
+        values = cues.cues(model, frame)
+        columns = [over_pixels(level, frame)[drawn] for cue in values for level in cues.levels(cue)]
         features = np.stack([*columns, ratio[drawn], network[drawn]], axis=1, dtype=np.float32)
         self._parts.append(Samples(features, front[drawn], 1 / chance[drawn]))

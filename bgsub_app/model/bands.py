@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import cv2
-import numpy as np
+
+from bgsub_app.images import Array
 
 # Waking a thread takes about as long as this many bytes take to process.
 _WORTH_A_THREAD = 300_000
@@ -29,12 +30,11 @@ class Bands:
     def __reduce__(self) -> tuple[object, ...]:
         return Bands, (self.threads,)
 
-    def run(self, kernel: Callable[..., None], rows: int, *args: object) -> None:
-        """Call `kernel(*args, start, stop)` for bands that cover `rows`, if the first array is large."""
-        size = next(arg.nbytes for arg in args if isinstance(arg, np.ndarray))
-        count = min(self.threads * _BANDS_A_THREAD, size // _WORTH_A_THREAD)
-        if min(count, self.threads) < 2:
-            kernel(*args, 0, rows)
+    def run(self, kernel: Callable[..., None], rows: int, first: Array, *args: object) -> None:
+        """Call `kernel(first, *args, start, stop)` for bands that cover `rows`, if `first` is large."""
+        count = min(self.threads * _BANDS_A_THREAD, first.nbytes // _WORTH_A_THREAD)
+        if count < 2 or self.threads < 2:
+            kernel(first, *args, 0, rows)
             return
         if self._process != os.getpid():  # the threads stayed in the parent, so work would only pile up
             self._renew()
@@ -42,7 +42,7 @@ class Bands:
 
         def work() -> None:
             for band in waiting:
-                kernel(*args, *band)
+                kernel(first, *args, *band)
 
         helpers = [self._pool.submit(work) for _ in range(min(count, self.threads) - 1)]
         work()

@@ -7,7 +7,8 @@ import numpy as np
 from numpy import float32 as f32
 
 from bgsub_app.images import Array
-from bgsub_app.model import cues
+from bgsub_app.model import channels, cues
+from bgsub_app.model.decision import quantised
 from bgsub_app.model.network import FOREGROUND, Network, shipped
 from bgsub_app.model.preprocessing import cell_shape
 from bgsub_app.model.result import logit
@@ -17,24 +18,15 @@ from bgsub_app.model.weights import FITTED_PRIOR, NETWORK_ALONE
 from bgsub_kernels import features, network
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 
-# The pixels from which a leaf or a shaken edge may have come.
-_NEARBY = np.ones((9, 9), np.uint8)
-
 
 def describe(model: Model, frame: Observation) -> None:
     """Measure how each cell differs from the background, and encode that for the network."""
     scene, (height, width) = model.scene, cell_shape(frame.planes)
     frame.measures = model.buffers.get("measures", (height, features.MEASURES, width))
-    frame.features = model.buffers.get("features", (height, features.FEATURES, width))
-    background = as_blurred(scene.background, frame.shift)
-    least, most = (model.buffers.get(name, frame.planes.shape, np.uint8) for name in ("least", "most"))
-    for channel in range(3):
-        cv2.erode(scene.background[:, channel], _NEARBY, least[:, channel])
-        cv2.dilate(scene.background[:, channel], _NEARBY, most[:, channel])
-    model.bands.run(
-        features.measure, height, frame.planes, background, least, most, frame.ratio, frame.measures
-    )
-    model.bands.run(features.encode, height, frame.measures, scene.baselines, scene.history, frame.features)
+    frame.features = model.buffers.get("features", channels.shape(height, features.FEATURES, width), np.int32)
+    pictures = frame.planes, scene.background, as_blurred(scene.background, frame.shift), frame.ratio
+    cells = scene.baselines, scene.history, frame.measures, frame.features
+    model.bands.run(features.describe, height, *pictures, *cells)
 
 
 @dataclass(frozen=True)
@@ -44,17 +36,31 @@ class Context:
     network: Network = field(default_factory=shipped)
 
     def __call__(self, model: Model, frame: Observation) -> None:
-        cells = frame.outputs = self.network(frame.features, model.bands, model.buffers)
-        own, shift = self.network.pixel, logit(model.settings.prior) - logit(FITTED_PRIOR)
-        if not model.weights.color == model.weights.grey == NETWORK_ALONE:
-            fitted = model.weights.for_picture(colorfulness(frame.original))
-            values = cues.cues(frame.measures, model.scene.baselines, frame.ratio, model.settings.noise)
-            total = fitted.network * frame.output(FOREGROUND) + cues.weighted_sum(values, fitted.matrix)
-            cells = np.pad(total.astype(f32), [(0, 0), (1, 1)], "edge")[:, None]
-            own, shift = fitted.network * own + fitted.pixel, shift + fitted.bias
-        log_odds = np.empty_like(frame.ratio)
-        model.bands.run(network.to_pixels, len(log_odds), frame.ratio, cells, f32(own), f32(shift), log_odds)
+        frame.outputs = self.network(frame.features, frame.measures.shape[2], model.bands, model.buffers)
+        shift = logit(model.settings.prior) - logit(FITTED_PRIOR)
+        if model.weights.color == model.weights.grey == NETWORK_ALONE:
+            log_odds, own = np.empty_like(frame.ratio), f32(self.network.pixel)
+            model.bands.run(
+                network.to_pixels, len(log_odds), frame.ratio, frame.outputs, own, f32(shift), log_odds
+            )
+        else:
+            log_odds = quantised(self._fitted(model, frame) + shift)
         frame.log_odds = unwarp(log_odds, frame.shift)
+
+    def _fitted(self, model: Model, frame: Observation) -> Array:
+        fitted = model.weights.for_picture(colorfulness(frame.original))
+        cells = fitted.network * frame.output(FOREGROUND) + cues.weighted_sum(
+            cues.cues(model, frame), fitted.matrix
+        )
+        own = fitted.network * self.network.pixel + fitted.pixel
+        log_odds: Array = over_pixels(cells, frame) + own * clipped_ratio(frame) + fitted.bias
+        return log_odds
+
+
+def over_pixels(cells: Array, frame: Observation) -> Array:
+    """A map over cells, enlarged bilinearly."""
+    height, width = frame.ratio.shape
+    return cv2.resize(cells, None, fx=2, fy=2)[:height, :width]
 
 
 def clipped_ratio(frame: Observation) -> Array:

@@ -1,12 +1,16 @@
 """The inputs of the logistic regression with which `bgsub fit` adapts the network to some footage."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from bgsub_app.images import Array
 from bgsub_kernels import features as fields
+
+if TYPE_CHECKING:
+    from bgsub_app.model.state import Model, Observation
 
 NAMES = (
     *("likelihood", "surprise", "doubt", "speck", "chroma", "texture"),
@@ -19,22 +23,23 @@ LEVELS = len(WINDOWS) + 1
 _CROWD = 15
 
 
-def cues(measures: Array, baselines: Array, ratio: Array, noise: float) -> Array:
+def cues(model: "Model", frame: "Observation") -> Array:
     """Float32 `[cue, y, x]` in the order of NAMES. Stored weights rely on these very formulae."""
-    now, baseline = measures.transpose(1, 0, 2), baselines.transpose(1, 0, 2)
+    now, baseline = frame.measures.transpose(1, 0, 2), model.scene.baselines.transpose(1, 0, 2)
+    noise = model.settings.noise
     difference, chroma, texture = np.log1p(now[: fields.FLAGGED] / (baseline[: fields.FLAGGED] + noise))
     flagged, often = now[fields.FLAGGED], np.log1p(40 * baseline[fields.FLAGGED])
     brighter = np.log((now[fields.COLOR] + fields.BLACK) / (now[fields.KNOWN_COLOR] + fields.BLACK))
-    crowd = _pool((ratio[::2, ::2] > 0).astype(np.float32), _CROWD)
+    crowd = _pool((frame.ratio[::2, ::2] > 0).astype(np.float32), _CROWD)
     return np.stack(
         [
-            0.25 * now[fields.LIKELIHOOD],
-            np.log1p(0.15 * now[fields.SURPRISE]),
+            frame.feature("likelihood"),
+            frame.feature("surprise"),
             8 * flagged * (1 - flagged),
             (difference - 1).clip(0) * (2 - 8 * crowd).clip(0),
             chroma,
             texture,
-            4 * now[fields.MATCH] * flagged,
+            2 * frame.feature("gradient match") * flagged,
             2 * (-brighter).clip(0, 1.2),
             3 * (brighter.clip(0, 0.5) + (-brighter - 0.7).clip(0, 0.7)),
             often * flagged,

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from bgsub_app.images import Array
 from bgsub_app.model.outlines import own_outline, regions
 from bgsub_app.model.state import Model, Observation
 from bgsub_app.model.update import absorb
@@ -24,17 +25,17 @@ def remove_ghosts(model: Model, frame: Observation) -> None:
         return
     ghosts = np.zeros_like(scene.foreground)
     for (rows, columns), region in regions(scene.foreground):
-        if np.median(scene.rest[rows, columns][region > 0]) < _EVERY:
+        if _share(scene.rest[rows, columns] < _EVERY, region) > 0.5:
             continue
-        seen, known = (
-            cv2.merge([frame.measures[rows, first + channel, columns] for channel in range(3)])
-            for first in (COLOR, KNOWN_COLOR)
-        )
-        moved = np.abs(seen - scene.history[rows, :3, columns].transpose(0, 2, 1)).sum(2)
-        usual = scene.baselines[rows, DIFFERENCE, columns]
-        if np.mean((moved > 2 * usual + _MOVED)[region > 0]) > _MOST_MOVING:
+        seen, known = (frame.measures[rows, first : first + 3, columns] for first in (COLOR, KNOWN_COLOR))
+        moved = np.abs(seen - scene.history[rows, :3, columns]).sum(1)
+        if _share(moved > 2 * scene.baselines[rows, DIFFERENCE, columns] + _MOVED, region) > _MOST_MOVING:
             continue
-        if own_outline(known, seen, region) > _OWN_OUTLINE:
+        if own_outline(known.swapaxes(1, 2), seen.swapaxes(1, 2), region) > _OWN_OUTLINE:
             ghosts[rows, columns] |= cv2.dilate(region, np.ones((5, 5), np.uint8))
     if ghosts.any():
         absorb(model, frame, ghosts)
+
+
+def _share(flags: Array, region: Array) -> float:
+    return cv2.mean(flags.view(np.uint8), region)[0]

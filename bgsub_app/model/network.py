@@ -7,19 +7,21 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy import float32 as f32
 
 from bgsub_app.images import Array
+from bgsub_app.model import channels
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.buffers import Buffers
 from bgsub_app.storage import AnyPath, atomic_write
 from bgsub_kernels import network as kernels
+from bgsub_kernels.pairs import LIMIT, UNIT
 
 FOREGROUND, GHOST, LIGHT = range(3)
 """The outputs: an object; background that the model has wrong; background in another light."""
 
 SHIPPED = Path(__file__).with_name("network.npz")
-_RELU, _LINEAR = f32(0), f32(-1e30)
+_RELU, _LINEAR = 0, -LIMIT
+_WEIGHT_UNIT = 2**kernels.WEIGHT_BITS
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,27 +34,25 @@ class Network:
     pixel: float
     """The weight of a pixel's own log-likelihood ratio, beside its cell's log-odds."""
 
-    def __call__(self, features: Array, bands: Bands, buffers: Buffers) -> Array:
-        """From features `[y, feature, x]` to log-odds `[y, output, 1 + x]`."""
+    def __call__(self, features: Array, width: int, bands: Bands, buffers: Buffers) -> Array:
+        """From the features of `width` cells a row to their log-odds, both in the form of `channels`."""
         layers, numbers = iter(self._blocked), count()
 
-        def activations(height: int, channels: int, width: int) -> Array:
-            return buffers.get(next(numbers), (height, channels, kernels.padded(width)))
+        def activations(height: int, depth: int, width: int) -> Array:
+            return buffers.get(next(numbers), channels.shape(height, depth, width), np.int32)
 
-        def convolve(source: Array, width: int, floor: f32) -> Array:
+        def convolve(source: Array, width: int, least: int) -> Array:
             weights, bias = next(layers)
             out = activations(len(source), bias.size, width)
-            bands.run(kernels.convolve, len(out), source, weights, bias, floor, width, out)
+            bands.run(kernels.convolve, len(out), source, weights, bias, least, width, out)
             return out
 
-        height, _, width = features.shape
-        level = activations(height, self.biases[0].size, width)
-        bands.run(kernels.project, height, features, *next(layers), level)
+        height, level = len(features), convolve(features, width, _RELU)
         skips = []
         for _ in range(len(self.weights) // 2 - 1):
             skips.append((level, width))
             height, width = (height + 1) // 2, (width + 1) // 2
-            halved = activations(height, level.shape[1], width)
+            halved = activations(height, 2 * level.shape[1], width)
             bands.run(kernels.halve, height, level, width, halved)
             level = convolve(halved, width, _RELU)
         while skips:
@@ -63,15 +63,13 @@ class Network:
 
     @cached_property
     def _blocked(self) -> list[tuple[Array, Array]]:
-        return [
-            (
-                np.moveaxis(
-                    weights.reshape(-1, kernels.BLOCK, weights.shape[1], weights[0, 0].size), 1, 3
-                ).copy(),
-                bias.reshape(-1, kernels.BLOCK).copy(),
-            )
-            for weights, bias in zip(self.weights, self.biases, strict=True)
-        ]
+        layers = []
+        for weights, bias in zip(self.weights, self.biases, strict=True):
+            whole = (weights.transpose(0, 2, 3, 1) * _WEIGHT_UNIT).round().astype(np.int16, order="C")
+            taps = whole.view(np.int32).reshape(len(whole) // kernels.BLOCK, kernels.BLOCK, -1)
+            start = (bias * UNIT + 0.5) * _WEIGHT_UNIT  # with half a step, which makes the shift round
+            layers.append((taps.swapaxes(1, 2).copy(), start.astype(np.int32).reshape(-1, kernels.BLOCK)))
+        return layers
 
     def __reduce__(self) -> tuple[object, ...]:
         """By value alone, so that equal networks pickle alike."""

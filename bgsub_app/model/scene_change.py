@@ -63,9 +63,10 @@ def follow_scene(model: Model, frame: Observation) -> bool:
 
 
 def _changed(planes: Array, background: Array) -> float:
-    known = background[2::5, :, 2::5].astype(np.int16)
-    differences = np.abs(planes[2::5, :, 2::5] - known[:, :3]).max(1)
-    return np.count_nonzero(differences > _CHANGED + 0.75 * known[:, 3]) / max(differences.size, 1)
+    """The share of changed pixels, in every eighth row."""
+    seen, known, spread = planes[3::8], background[3::8, :3], background[3::8, 3]
+    differences = (np.maximum(seen, known) - np.minimum(seen, known)).max(1)
+    return np.count_nonzero(differences > spread // 4 * 3 + _CHANGED) / max(differences.size, 1)
 
 
 def small(planes: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bgsub_app.images import Array
+from bgsub_app.model import channels
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.illumination import Light
@@ -124,13 +125,17 @@ class Observation:
     measures: Array = field(init=False)
     features: Array = field(init=False)
     outputs: Array = field(init=False)
-    """The network's log-odds `[y, output, 1 + x]` over cells."""
+    """The network's log-odds over cells. They and its `features` are in the form of `channels`."""
     log_odds: Array = field(init=False)
     """Each pixel's int16 log-odds of foreground, in the frame as it came."""
 
     def __post_init__(self) -> None:
         self.planes = self.original
 
+    def feature(self, name: str) -> Array:
+        """One of the network's inputs, as float32 over cells."""
+        return channels.values(self.features, features.NAMES.index(name), self.measures.shape[2])
+
     def output(self, which: int) -> Array:
-        """One of the network's outputs, without its padding."""
-        return self.outputs[:, which, 1 : 1 + self.measures.shape[2]]
+        """One of the network's outputs, likewise."""
+        return channels.values(self.outputs, which, self.measures.shape[2])

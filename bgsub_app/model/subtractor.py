@@ -11,7 +11,7 @@ import numpy as np
 
 from bgsub_app.errors import BgsubError, ImageError, SettingsError
 from bgsub_app.images import Array, checked, to_bgr8
-from bgsub_app.model import stored
+from bgsub_app.model import channels, stored
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.color import ColorModel
 from bgsub_app.model.decision import decide
@@ -131,7 +131,9 @@ class Subtractor:
             self._run(self._order.score, self._model, frame)
             moving = frame.log_odds
             if self._settings.refine:
-                lighting = Lighting(frame.output(LIGHT).copy(), frame.features[:, _GAIN].copy(), frame.shift)
+                maps = (frame.outputs, LIGHT), (frame.features, _GAIN)
+                light, gain = (channels.kept(*each, frame.measures.shape[2]) for each in maps)
+                lighting = Lighting(light, gain, frame.shift)
         self._final = decide(moving, self._color_ratio(self._format, self._image), self._settings)
         return Result(self._final, self._format.size, self._settings.threshold, lighting)
 

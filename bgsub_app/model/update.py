@@ -7,7 +7,6 @@ import numpy as np
 from numpy import float32 as f32
 
 from bgsub_app.images import Array
-from bgsub_app.model.network import FOREGROUND, GHOST
 from bgsub_app.model.state import Model, Observation, Scene
 from bgsub_kernels import features
 from bgsub_kernels import update as kernels
@@ -18,9 +17,6 @@ _TIME_CONSTANTS = 0.5, 8.0, 0.25, 0.1
 _FOLLOW_EVERY, _FOLLOW_RATE = 0.64, 0.25
 # Grey levels. A cell is still while its recent motion is less than this over its baseline difference.
 _STILL = 6
-# Where the baseline difference is above this many grey levels, as in leaves, it takes up to this much more in
-# log-odds to keep a cell from learning. Else a gust that was taken for an object would never be learned.
-_RESTLESS, _DOUBT = 12, 4
 _AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -70,20 +66,15 @@ def absorb(model: Model, frame: Observation, cells: Array) -> None:
 def cell_rates(model: Model, frame: Observation) -> Array:
     """Advance all that is kept for each cell by one frame, and give its learning rate."""
     scene, interval = model.scene, frame.interval
-    doubt = _DOUBT * np.clip(scene.baselines[:, features.DIFFERENCE] / _RESTLESS - 1, 0, 1)
-    nearby, ghosts = cv2.dilate(frame.output(FOREGROUND) - doubt, _AROUND), frame.output(GHOST).copy()
+    rates = np.empty_like(scene.rest)
+    kernels.discount(frame.outputs, scene.baselines, rates)
+    nearby = cv2.dilate(rates, _AROUND)
     np.greater(nearby, kernels.NO_LEARNING, out=scene.foreground.view(bool))
-    shares, rates = np.empty_like(nearby), np.empty_like(nearby)
-    seconds = f32(interval), f32(model.settings.rest_seconds)
-    model.bands.run(kernels.update_mask, len(shares), nearby, scene.history, *seconds, scene.rest, shares)
 
     young = 1 / (int(model.mixture.frames) + 1)
     steps = [min(max(-math.expm1(-interval / span), young), kernels.LARGEST_STEP) for span in _TIME_CONSTANTS]
-    given = (
-        frame.measures,
-        shares,
-        ghosts,
-        tuple(map(f32, (model.mixture.rate(model.settings, interval), *steps))),
-    )
-    model.bands.run(kernels.average, len(rates), *given, scene.baselines, scene.history, rates)
+    steps.insert(0, model.mixture.rate(model.settings, interval))
+    given = frame.measures, nearby, frame.outputs, f32(interval), f32(model.settings.rest_seconds)
+    changed = scene.rest, scene.baselines, scene.history, rates
+    model.bands.run(kernels.average, len(rates), *given, tuple(map(f32, steps)), *changed)
     return rates

@@ -9,8 +9,9 @@ from numpy.random import Generator
 
 from bgsub_app.analysis.scoring import classes
 from bgsub_app.images import Array
+from bgsub_app.model import channels
 from bgsub_app.model.context import Context, clipped_ratio
-from bgsub_app.model.network import Network
+from bgsub_app.model.network import FOREGROUND, Network
 from bgsub_app.model.stabilise import unwarp
 from bgsub_app.model.state import Model, Observation
 from bgsub_app.model.subtractor import Subtractor
@@ -67,8 +68,9 @@ def collect(random: Generator, video: Video, count: int, network: Network | None
 
 
 def _follow_labels(frame: Observation, front: Array) -> None:
-    frame.outputs = np.full((len(frame.measures), 3, frame.measures.shape[2] + 2), -5, np.float32)
-    frame.output(0)[...] = 10.0 * front[::2, ::2] - 5
+    outputs = np.full((4, *front[::2, ::2].shape), -5.0)
+    outputs[FOREGROUND] += 10 * front[::2, ::2]
+    frame.outputs = channels.pack(outputs)
     frame.log_odds = frame.ratio
 
 
@@ -99,7 +101,7 @@ def _example(
     light_counts = ~is_unknown & (light | ~is_lit | (difference < 5))
 
     return Example(
-        frame.features.transpose(0, 2, 1).astype(np.float16, order="C"),
+        channels.unpack(frame.features, difference.shape[1]).transpose(1, 2, 0).astype(np.float16, order="C"),
         np.dstack([ghost, light, ghost_counts, light_counts]).astype(np.float16),
         np.dstack([front, counts, clipped_ratio(frame)]).astype(np.float16),
         int(np.clip(errors / (0.15 * np.count_nonzero(front) + 40), 0, 2)) + 1,

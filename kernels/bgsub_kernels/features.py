@@ -1,9 +1,12 @@
 """The network's input: how a frame differs from the background, on cells of 2 x 2 pixels.
 
-Arrays of cells are float32 `[y, field, x]`. `measure` compares the two pictures, and `encode` puts that
-beside each cell's running means, so that a difference which means nothing on water can mean much on a wall.
+Arrays of cells are float32 `[y, field, x]`, but the features are `pairs`. They put each difference beside
+its running mean, so that one which means nothing on water can mean much on a wall.
 """
 
+import numpy as np
+
+from bgsub_kernels import pairs
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, exp, log, sigmoid
 from bgsub_kernels.jit import Array, inline, kernel
 from bgsub_kernels.lanes import WIDTH, Lanes, sqrt, where
@@ -13,8 +16,7 @@ from bgsub_kernels.rows import load, load_pairs, prefetch, store, within
 # The measures of a cell. The first BASELINES also have a running mean over the time that it was background.
 DIFFERENCE, CHROMA, TEXTURE, FLAGGED = range(4)
 COLOR, KNOWN_COLOR = 4, 7  # Y, Cb and Cr each: the frame's, and the background's
-MATCH, GRADIENT, KNOWN_GRADIENT, COLOR_EDGE, LIKELIHOOD, SURPRISE, SPREAD, NOVELTY = range(10, 18)
-BASELINES, MEASURES = 4, 18
+BASELINES, MEASURES = 4, 10
 
 # A cell's history: its last Y, Cb and Cr; its change from frame to frame, averaged briefly and for long;
 # its signed difference from the background, averaged briefly, in which noise cancels; and the number of
@@ -31,6 +33,7 @@ NAMES = (
     *("background luma", "background saturation", "youth", "novelty"),
 )
 FEATURES = len(NAMES)
+_PAIRS = FEATURES // 2
 
 # Nats. A log-likelihood ratio counts within these bounds; the next MOST_SURPRISE above them are surprise.
 LEAST_RATIO, MOST_RATIO, MOST_SURPRISE = -12, 6, 40
@@ -40,6 +43,8 @@ BLACK = 8
 FLAT = 30
 # Frames. A background that rests on no more than about this many is young, and may well be wrong.
 YOUNG = 12
+# Pixels. A leaf or a shaken edge may have come from this far away.
+REACH = 4
 
 
 @inline
@@ -89,57 +94,34 @@ def _chroma_change(color: Lanes, known: Lanes, gain: Lanes) -> Lanes:
 
 
 @inline
-def _beyond(value: Lanes, least: Lanes, most: Lanes) -> Lanes:
-    return max(max(least - value, value - most), 0)
+def _extremes(background: Array, y: int, down: Array, out: Array) -> None:
+    """The least and the most of each channel within REACH of each pixel in a row. `down` is scratch."""
+    height, width = len(background), np.uint64(background.shape[2])
+    for channel in range(3):
+        rows = background[:, channel]
+        for x in range(width):
+            least = most = rows[y, x]
+            for dy in range(-REACH, REACH + 1):
+                value = rows[np.uint64(min(max(y + dy, 0), height - 1)), x]
+                least, most = min(least, value), max(most, value)
+            down[0, x + np.uint64(REACH)], down[1, x + np.uint64(REACH)] = least, most
+        for x in range(REACH):
+            for side in range(2):
+                down[side, x], down[side, -1 - x] = down[side, REACH], down[side, -1 - REACH]
+        for x in range(width):
+            least, most = down[0, x], down[1, x]
+            for dx in range(1, 2 * REACH + 1):
+                least, most = min(least, down[0, x + np.uint64(dx)]), max(most, down[1, x + np.uint64(dx)])
+            out[0, channel, x], out[1, channel, x] = least, most
 
 
-@kernel
-def measure(
-    planes: Array,
-    background: Array,
-    least: Array,
-    most: Array,
-    ratio: Array,
-    measures: Array,
-    start: int,
-    stop: int,
-) -> None:
-    """Fill `measures` from a frame, the background, and their int16 log-likelihood ratio.
-
-    `least` and `most` are the background's extremes around each pixel. A colour beyond them is novel: no
-    swaying or shaking has brought it from nearby.
-    """
-    width = measures.shape[2]
-    for y in range(start, stop):
-        top, low = 2 * y, min(2 * y + 1, len(planes) - 1)
-        for column in range(0, width, WIDTH):
-            x = within(column, width)
-            color, new, edge = _cell(planes, top, low, x)
-            known, old, known_edge = _cell(background, top, low, x)
-            gain = (color[0] + BLACK) / (known[0] + BLACK)
-            chroma = _chroma_change(color, known, gain)
-            difference = abs(color[0] - known[0]) + 2 * chroma
-
-            new_new, old_old = _mean_product(new, new), _mean_product(old, old)
-            new_old = _mean_product(new, old)
-            texture = sqrt(max(new_new - 2 * gain * new_old + gain * gain * old_old, 0))
-            match = 2 * new_old / (new_new + old_old + FLAT)
-
-            prefetch(measures, (y + 1, 0, x), MEASURES)
-            prefetch(ratio, (top + 2, 2 * x), 2)
-            ratios = load_pairs(ratio, (top, 2 * x)), load_pairs(ratio, (low, 2 * x))
-            likelihood = _mean_ratio(ratios, LEAST_RATIO, MOST_RATIO)
-            surprise = _mean_ratio(ratios, MOST_RATIO, MOST_RATIO + MOST_SURPRISE) - MOST_RATIO
-            flagged = sigmoid(0.5 * likelihood + 1.5)
-            sigma = load_pairs(background, (top, 3, 2 * x))[0] * 0.25
-
-            below, above = load_pairs(least, (top, 0, 2 * x), 3), load_pairs(most, (top, 0, 2 * x), 3)
-            novelty = _beyond(color[0], below[0], above[0]) + _beyond(color[1], below[2], above[2])
-            novelty += _beyond(color[2], below[4], above[4])
-
-            store(measures, (y, 0, x), (difference, chroma, texture, flagged, *color, *known))
-            edges = match, sqrt(new_new), sqrt(old_old), _level(edge) - _level(known_edge)
-            store(measures, (y, MATCH, x), (*edges, likelihood, surprise, sigma, novelty))
+@inline
+def _novelty(color: Lanes, extremes: Array, x: int) -> Lanes:
+    """How far a colour lies beyond all of the background nearby, so that no swaying has brought it."""
+    least, most = load_pairs(extremes, (0, 0, 2 * x), 3), load_pairs(extremes, (1, 0, 2 * x), 3)
+    luma = max(max(least[0] - color[0], color[0] - most[0]), 0)
+    blue = max(max(least[2] - color[1], color[1] - most[2]), 0)
+    return luma + blue + max(max(least[4] - color[2], color[2] - most[4]), 0)
 
 
 @inline
@@ -159,33 +141,73 @@ def youth(samples: Lanes) -> Lanes:
     return exp(max(samples * (-1 / YOUNG), -20))
 
 
+@inline
+def _put(features: Array, y: int, pair: int, x: int, first: Lanes, second: Lanes) -> None:
+    pairs.store(features, pairs.offset(features, y, pair, x), pairs.packed(first, second))
+
+
 @kernel
-def encode(measures: Array, baselines: Array, history: Array, features: Array, start: int, stop: int) -> None:
-    """Fill `features` in the order of NAMES, each within a few units. None is the frame's own colour."""
-    width = measures.shape[2]
+def describe(
+    planes: Array,
+    background: Array,
+    blurred: Array,
+    ratio: Array,
+    baselines: Array,
+    history: Array,
+    measures: Array,
+    features: Array,
+    start: int,
+    stop: int,
+) -> None:
+    """Fill `measures`, and `features` in the order of NAMES. No feature is the frame's own colour.
+
+    `blurred` is the background as blurred as the frame, and `ratio` the int16 log-likelihood ratio.
+    """
+    width, pixels = measures.shape[2], planes.shape[2]
+    down, extremes = np.empty((2, pixels + 2 * REACH), np.uint8), np.empty((2, 3, pixels), np.uint8)
     for y in range(start, stop):
+        top, low = 2 * y, min(2 * y + 1, len(planes) - 1)
+        _extremes(background, top, down, extremes)
         for column in range(0, width, WIDTH):
             x = within(column, width)
             prefetch(measures, (y + 1, 0, x), MEASURES)
-            prefetch(baselines, (y + 1, 0, x), BASELINES)
-            prefetch(history, (y + 1, 0, x), HISTORY)
-            prefetch(features, (y + 1, 0, x), FEATURES)
-            # Four at a time, which is as many as the registers hold.
-            color, known = load(measures, (y, COLOR, x), 3), load(measures, (y, KNOWN_COLOR, x), 3)
-            likelihood, surprise, sigma, novelty = load(measures, (y, LIKELIHOOD, x), 4)
-            gain, signed = log((color[0] + BLACK) / (known[0] + BLACK)), color[0] - known[0]
-            signed = where(signed < 0, -1, 1) * _level(0.5 * abs(signed))
-            store(features, (y, 0, x), (0.25 * likelihood, _level(0.15 * surprise), 2 * gain, signed))
-            difference, chroma, texture = load(measures, (y, 0, x), 3)
-            match, gradient, known_gradient, edge = load(measures, (y, MATCH, x), 4)
-            store(features, (y, 4, x), (_level(difference), _level(chroma), _level(texture), 2 * match))
-            store(features, (y, 8, x), (_level(gradient), _level(known_gradient), edge, _level(sigma)))
-            a, b, c, d = load(baselines, (y, 0, x), BASELINES)
-            store(features, (y, 12, x), (_level(a), _level(b), _level(c), _level(40 * d)))
-            moved = motion(color, load(history, (y, LAST_COLOR, x), 3))
-            recent, flicker, drift, samples = load(history, (y, RECENT_MOTION, x), 4)
-            store(features, (y, 16, x), (_level(moved), _level(recent), _level(flicker), _level(abs(drift))))
-            saturation = _level(abs(known[1] - NEUTRAL) + abs(known[2] - NEUTRAL))
-            store(
-                features, (y, 20, x), (known[0] * (1 / 64), saturation, 2 * youth(samples), _level(novelty))
+            prefetch(features, (y + 1, 0, x), _PAIRS)
+            color, new, edge = _cell(planes, top, low, x)
+            known, old, known_edge = _cell(blurred, top, low, x)
+            new_new, old_old, new_old = (
+                _mean_product(new, new),
+                _mean_product(old, old),
+                _mean_product(new, old),
             )
+            gain, signed = (color[0] + BLACK) / (known[0] + BLACK), color[0] - known[0]
+            texture = sqrt(max(new_new - 2 * gain * new_old + gain * gain * old_old, 0))
+            _put(features, y, 3, x, _level(texture), 4 * new_old / (new_new + old_old + FLAT))
+            _put(features, y, 4, x, _level(sqrt(new_new)), _level(sqrt(old_old)))
+            sigma = load_pairs(blurred, (top, 3, 2 * x))[0] * 0.25
+            _put(features, y, 5, x, _level(edge) - _level(known_edge), _level(sigma))
+
+            chroma = _chroma_change(color, known, gain)
+            difference = abs(signed) + 2 * chroma
+            _put(features, y, 1, x, 2 * log(gain), where(signed < 0, -1, 1) * _level(0.5 * abs(signed)))
+            _put(features, y, 2, x, _level(difference), _level(chroma))
+            saturation = _level(abs(known[1] - NEUTRAL) + abs(known[2] - NEUTRAL))
+            _put(features, y, 10, x, known[0] * (1 / 64), saturation)
+
+            prefetch(ratio, (top + 2, 2 * x), 2)
+            ratios = load_pairs(ratio, (top, 2 * x)), load_pairs(ratio, (low, 2 * x))
+            likelihood = _mean_ratio(ratios, LEAST_RATIO, MOST_RATIO)
+            surprise = _mean_ratio(ratios, MOST_RATIO, MOST_RATIO + MOST_SURPRISE) - MOST_RATIO
+            _put(features, y, 0, x, 0.25 * likelihood, _level(0.15 * surprise))
+            flagged = sigmoid(0.5 * likelihood + 1.5)
+            store(measures, (y, 0, x), (difference, chroma, texture, flagged, *color, *known))
+
+            prefetch(history, (y + 1, 0, x), HISTORY)
+            past = load(history, (y, 0, x), HISTORY)
+            _put(features, y, 8, x, _level(motion(color, past)), _level(past[RECENT_MOTION]))
+            _put(features, y, 9, x, _level(past[FLICKER]), _level(abs(past[DRIFT])))
+            _put(features, y, 11, x, 2 * youth(past[SAMPLES]), _level(_novelty(color, extremes, x)))
+
+            prefetch(baselines, (y + 1, 0, x), BASELINES)
+            usual = load(baselines, (y, 0, x), BASELINES)
+            _put(features, y, 6, x, _level(usual[DIFFERENCE]), _level(usual[CHROMA]))
+            _put(features, y, 7, x, _level(usual[TEXTURE]), _level(40 * usual[FLAGGED]))

@@ -24,11 +24,10 @@ _HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
 
 # Numba's cache overlooks a changed helper or constant in another file, so all the sources name the folder.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+"""The instructions that are compiled for, as in "+avx2,-avx512f"."""
 # Computers that share a home would number their files alike, and so overwrite each other's.
-_PROCESSOR = (
-    numba.config.CPU_NAME or binding.get_host_cpu_name(),
-    numba.config.CPU_FEATURES or get_host_cpu_features(),
-)
+_PROCESSOR = numba.config.CPU_NAME or binding.get_host_cpu_name(), FEATURES
 _VERSION = crc32(_SOURCES + repr(_PROCESSOR).encode())
 CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("bgsub"), f"kernels-{_VERSION:08x}")
 

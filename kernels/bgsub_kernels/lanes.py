@@ -22,18 +22,14 @@ Lanes = Any  # a value of the Numba type below, or a number in its place
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 
 
-class _Floats(types.Type):  # type: ignore[misc]
-    stored_as = _FLOATS
+def vector_type(name: str, stored_as: Any) -> Any:
+    """A Numba type whose values are one of LLVM's vectors."""
+    kind = type(name, (types.Type,), {"stored_as": stored_as})
+    register_model(kind)(lambda manager, each: models.PrimitiveModel(manager, each, stored_as))
+    return kind(name)
 
 
-class _Flags(types.Type):  # type: ignore[misc]
-    stored_as = ir.VectorType(ir.IntType(1), WIDTH)
-
-
-floats, flags = _Floats("lanes"), _Flags("lane_flags")
-
-for _kind in (_Floats, _Flags):
-    register_model(_kind)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.stored_as))
+floats, flags = vector_type("Floats", _FLOATS), vector_type("Flags", ir.VectorType(ir.IntType(1), WIDTH))
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:

@@ -139,15 +139,6 @@ load_pairs = _loader(2, _pairs)
 load_triples = _loader(3, _triples)
 
 
-def _load_within(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    start = builder.gep(context.make_array(signature.args[0])(context, builder, values[0]).data, [values[1]])
-    return builder.load(builder.bitcast(start, _FLOATS.as_pointer()), align=4)
-
-
-load_within = intrinsic(lambda _, array, offset: (floats(array, offset), _load_within))
-"""From a flat float32 array, with no test for its end: all lanes must lie within it."""
-
-
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> None:
     block = _Block(context, builder, signature, values)
     vectors = [values[2]] if signature.args[2] == floats else cgutils.unpack_tuple(builder, values[2])

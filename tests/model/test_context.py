@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 from scipy import ndimage
 from scipy.special import expit, logit
 
 from bgsub_app import Settings
-from bgsub_app.model import cues
+from bgsub_app.model import channels, cues
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.context import Context, describe
@@ -16,7 +17,7 @@ from bgsub_app.model.network import FOREGROUND, GHOST, shipped
 from bgsub_app.model.state import Learned, Model, Observation
 from bgsub_app.model.update import cell_rates
 from bgsub_app.model.weights import Weights
-from bgsub_kernels import features, update
+from bgsub_kernels import features, network, pairs, update
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 from tests.model import reference
 
@@ -41,31 +42,53 @@ def described(width, weights=None, **settings):
 
 @pytest.mark.parametrize("width", [9, 46, 47])
 def test_features_and_cues_agree_with_their_formulae(width):
-    model, frame, measures = described(width)
+    model, frame, measures = described(width, noise=2.5)
     expected = reference.features(measures, model.scene.baselines, model.scene.history)
-    for number, name in enumerate(features.NAMES):
-        assert frame.features[:, number] == pytest.approx(expected[name], abs=5e-3), name
+    for name in features.NAMES:
+        assert frame.feature(name) == pytest.approx(expected[name], abs=5e-3), name
     expected = reference.cues(measures, model.scene.baselines, 2.5)
-    for name, cue in zip(
-        cues.NAMES, cues.cues(frame.measures, model.scene.baselines, frame.ratio, 2.5), strict=True
-    ):
+    for name, cue in zip(cues.NAMES, cues.cues(model, frame), strict=True):
         assert cue == pytest.approx(expected[name], abs=5e-3), name
 
 
 @pytest.mark.parametrize(("shape", "threads"), [((1, 1), 1), ((5, 17), 1), ((37, 16), 1), ((91, 161), 3)])
 def test_the_network_agrees_with_float64(shape, threads):
-    inputs = np.random.default_rng(0).uniform(0, 3, (features.FEATURES, *shape)).astype(np.float32)
+    inputs = channels.pack(np.random.default_rng(0).uniform(0, 3, (features.FEATURES, *shape)))
     bands = Bands(threads)
-    found = shipped()(inputs.transpose(1, 0, 2).copy(), bands, Buffers())[:, :, 1 : 1 + shape[1]]
+    found = channels.unpack(shipped()(inputs, shape[1], bands, Buffers()), shape[1])
     bands.close()
-    assert found.transpose(1, 0, 2) == pytest.approx(reference.network(shipped(), inputs), abs=0.04)
+    expected = reference.network(shipped(), channels.unpack(inputs, shape[1]))
+    assert found == pytest.approx(expected, abs=0.04)
+
+
+def test_a_processor_without_avx2_gets_the_same_sums(monkeypatch):
+    random = np.random.default_rng(0)
+    source, weights = (
+        channels.pack(random.uniform(-9, 9, (6, 5, 20))),
+        random.integers(-999, 999, (2, 27, 8), np.int16),
+    )
+    given = (
+        source,
+        weights.view(np.int32),
+        random.integers(99999, size=(2, 4), dtype=np.int32),
+        -pairs.LIMIT,
+        20,
+    )
+    native, portable = np.zeros((2, *channels.shape(5, 8, 20)), np.int32)
+    network.convolve(*given, native, 0, 5)
+    monkeypatch.setattr(pairs, "FEATURES", "")
+    convolve = numba.njit(network.convolve.py_func)
+    convolve(*given, portable, 0, 5)
+    assert "llvm.x86" not in convolve.inspect_llvm(convolve.signatures[0])
+    assert native.any()
+    assert np.array_equal(native, portable)
 
 
 @pytest.mark.parametrize("width", [46, 47])
 def test_a_pixel_gets_the_networks_verdict_its_own_ratio_and_the_prior(width):
     model, frame, _ = described(width, prior=0.2)
     Context()(model, frame)
-    cells = reference.network(shipped(), frame.features.transpose(1, 0, 2))
+    cells = reference.network(shipped(), channels.unpack(frame.features, frame.measures.shape[2]))
     own = shipped().pixel * (frame.ratio / LOG_ODDS_UNIT).clip(-12, 6)
     expected = reference.doubled(cells, own.shape)[FOREGROUND] + own + logit(0.2) - logit(0.05)
     assert frame.log_odds / LOG_ODDS_UNIT == pytest.approx(expected.clip(-60, 60), abs=0.02)
@@ -85,7 +108,7 @@ def test_the_update_agrees_with_its_rules():
     model, frame, measures = described(99, rest_seconds=3)
     random, scene, frame.interval = np.random.default_rng(0), model.scene, 0.08
     model.mixture.frames[...] = 500
-    frame.outputs = random.normal(-5, 3, (6, 4, 52)).astype(np.float32)
+    frame.outputs = channels.pack(random.normal(-5, 3, (4, 6, 50)))
     scene.rest[...] = random.uniform(0, 3.5, scene.rest.shape)
     scene.baselines[:, 0] *= 3
     rest, baselines, history = scene.rest.copy(), scene.baselines.copy(), scene.history.copy()

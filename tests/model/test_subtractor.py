@@ -16,6 +16,7 @@ import pytest
 from scipy.special import expit, logit
 
 from bgsub_app import BgsubError, ColorModel, ImageError, SettingsError, Subtractor
+from bgsub_app.model import channels
 from bgsub_app.model.network import shipped
 from tests.model import reference
 from tests.model.stage import PURPLE, STILL, disc, film, masks, painted, unchanged
@@ -132,7 +133,7 @@ def test_the_context_and_colour_terms_are_what_their_models_give():
     context = subtractor.stages["context"]
     subtractor.stages["context"] = lambda model, frame: (context(model, frame), seen.append(frame))
     masks(subtractor, WALK)
-    cells = reference.network(shipped(), seen[-1].features.transpose(1, 0, 2))
+    cells = reference.network(shipped(), channels.unpack(seen[-1].features, 160))
     verdict = reference.doubled(cells[:1], (180, 320))[0]
     for x in (138, 154, 170):
         why = subtractor.explain(x, 120)

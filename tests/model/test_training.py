@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bgsub_app.model import channels
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.network import Network, shipped
@@ -68,7 +69,8 @@ def test_descent_gives_a_network_that_the_kernels_run(tmp_path):
 
     examples = [example(lambda index: disc(9 * index - 40), last, shipped()) for last in (15, 25)]
     descent.train(np.random.default_rng(0), examples[:1], 80).save(tmp_path / "network.npz")
-    features = examples[1].features.transpose(0, 2, 1).astype(np.float32, order="C")
-    found = Network.load(tmp_path / "network.npz")(features, Bands(1), Buffers())[:, 0, 1:-1] > 0
+    features = examples[1].features.transpose(2, 0, 1).astype(np.float32)
+    network, width = Network.load(tmp_path / "network.npz"), features.shape[2]
+    found = channels.values(network(channels.pack(features), width, Bands(1), Buffers()), 0, width) > 0
     assert found[disc(185, radius=12)[::2, ::2]].mean() > 0.9
     assert found.mean() < 0.03

@@ -15,18 +15,17 @@ from tests.model.stage import film
 FLOATS = r"<(?:vscale x )?\d+ x float>"
 EXP_OR_LOG = rf"bitcast <[\w ]+ x i32> \S+ to {FLOATS}"
 ROOT, DIVISION = r"llvm\.sqrt\.(?:nx)?v\d+f32", rf"fdiv [\w ]*{FLOATS}"
-PRODUCT = rf"fmul [\w ]*{FLOATS}"
+HALVES = r"ashr <32 x i16>"
 # For each kernel, vector operations that only its hottest loops have.
 HOT = {
     planes.from_bgr: [f"fptosi {FLOATS}"],
     mixture.score: [EXP_OR_LOG, DIVISION],
     mixture.learn: [EXP_OR_LOG, ROOT],
-    features.measure: [EXP_OR_LOG, ROOT],
-    features.encode: [EXP_OR_LOG],
+    features.describe: [EXP_OR_LOG, ROOT, r"llvm\.umin\.(?:nx)?v\d+i8"],
     illumination.undo: [DIVISION],
-    network.convolve: [PRODUCT],
-    network.halve: [PRODUCT],
-    network.add_doubled: [PRODUCT],
+    network.convolve: [r"pmadd|mul [\w ]*<16 x i32>"],
+    network.halve: [HALVES],
+    network.add_doubled: [HALVES],
     network.to_pixels: [r"store <[\w ]+ x i16>"],
     update.average: [EXP_OR_LOG],
 }
