@@ -1,6 +1,7 @@
 """Camera shake: the translation that lays a frame on the background."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 
 import cv2
@@ -11,6 +12,7 @@ from bgsub_app.model.bands import Bands
 from bgsub_kernels import stabilise as kernels
 
 Shift = tuple[float, float]
+Place = tuple[int, int]
 
 # Less than this is not worth the blur of resampling.
 _LEAST_SHIFT = 0.15
@@ -18,6 +20,11 @@ _LEAST_SHIFT = 0.15
 _TELLING = 0.03
 # The shorter side is this many times the farthest shift.
 _REACHES_A_SIDE = 12
+# Pixels. A true shift also matches better than one that goes this much further.
+_BEYOND = 2
+# The steps of the search. Slanting lines in a scene make a slanting valley, which the first cannot follow.
+_CROSS = (-1, 0), (1, 0), (0, -1), (0, 1)
+_SQUARE = tuple((dy, dx) for dy in range(-2, 3) for dx in range(-2, 3))
 
 
 def find_shift(planes: Array, background: Array) -> Shift:
@@ -25,29 +32,31 @@ def find_shift(planes: Array, background: Array) -> Shift:
     reach = min(background.shape[0], background.shape[2]) // _REACHES_A_SIDE
     if reach < 4:
         return 0.0, 0.0
-    tiles: dict[tuple[int, int], Array] = {}
+    tiles: dict[Place, Array] = {}
 
     @cache
-    def mismatch(at: tuple[int, int]) -> float:
+    def mismatch(at: Place) -> float:
         tiles[at] = np.empty(kernels.TILES**2)
-        return kernels.mismatch(planes, background, reach, *at, tiles[at])
+        return kernels.mismatch(planes, background, reach + _BEYOND - 1, *at, tiles[at])
 
-    def around(at: tuple[int, int], step: int) -> list[tuple[int, int]]:
-        y, x = at
-        return [(y - step, x), (y + step, x), (y, x - step), (y, x + step)]
+    def descend(at: Place, steps: Sequence[Place]) -> Place:
+        while True:
+            near = ((at[0] + dy, at[1] + dx) for dy, dx in steps)
+            better = min([at, *(each for each in near if max(map(abs, each)) < reach)], key=mismatch)
+            if better == at:
+                return at
+            at = better
 
     best = 0, 0
-    sharp = min(map(mismatch, around(best, 1))) > mismatch(best) + _TELLING
-    for step in () if sharp else (reach // 4, 1):
-        while (
-            better := min(
-                [best, *(at for at in around(best, step) if max(map(abs, at)) < reach)], key=mismatch
-            )
-        ) != best:
-            best = better
-    if any(best) and not _agreed(tiles[best] - tiles[0, 0]):
-        return 0.0, 0.0
-    above, below, left, right = (mismatch(at) - mismatch(best) for at in around(best, 1))
+    if min(map(mismatch, _CROSS)) <= mismatch(best) + _TELLING:
+        best = descend(descend(best, [(dy * (reach // 4), dx * (reach // 4)) for dy, dx in _CROSS]), _CROSS)
+    if any(best):
+        best = descend(best, _SQUARE)
+        beyond = best[0] + _BEYOND * int(np.sign(best[0])), best[1] + _BEYOND * int(np.sign(best[1]))
+        mismatch(beyond)
+        if not all(_agreed(tiles[best] - tiles[other]) for other in ((0, 0), beyond)):
+            return 0.0, 0.0
+    above, below, left, right = (mismatch((best[0] + dy, best[1] + dx)) - mismatch(best) for dy, dx in _CROSS)
     shift = best[0] + _vertex(above, below), best[1] + _vertex(left, right)
     return shift if max(map(abs, shift)) > _LEAST_SHIFT else (0.0, 0.0)
 

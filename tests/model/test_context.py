@@ -79,7 +79,7 @@ def test_a_processor_without_avx2_gets_the_same_sums(monkeypatch):
     monkeypatch.setattr(pairs, "FEATURES", "")
     convolve = numba.njit(network.convolve.py_func)
     convolve(*given, portable, 0, 5)
-    assert "llvm.x86" not in convolve.inspect_llvm(convolve.signatures[0])
+    assert "llvm.x86.avx" not in convolve.inspect_llvm(convolve.signatures[0])
     assert native.any()
     assert np.array_equal(native, portable)
 

@@ -120,6 +120,26 @@ def test_one_object_on_a_blank_floor_is_not_taken_for_shake():
     assert find_shift(after, background_of(before)) == (0, 0)
 
 
+def test_an_object_that_fills_most_of_a_blank_view_is_not_taken_for_shake(random):
+    floor = np.full_like(STILL, 120) + random.integers(0, 3, STILL.shape, np.uint8)
+    known = background_of(planes_of(floor))
+    for edge in range(270, 310):
+        coat = cv2.resize(random.normal(80, 22, (22, 40)), floor.shape[1::-1])[..., None]
+        covered = np.where(np.arange(320)[:, None] < edge, coat, floor).clip(0, 255)
+        assert find_shift(planes_of(covered), known) == (0, 0)
+
+
+_TOO_FAR = pytest.mark.xfail(strict=True, reason="the search enters the valley too far from its lowest point")
+
+
+@pytest.mark.parametrize("shift", [(2, 5), (-3, -4), (1, -3), pytest.param((4, 4), marks=_TOO_FAR)])
+def test_a_shift_is_found_along_slanting_lines(shift):
+    y, x = np.indices(STILL.shape[:2])
+    paving = 0.3 * STILL + (90 + 70 * np.sin((y - x / 2) / 3))[..., None]
+    found = find_shift(planes_of(np.roll(paving, shift, (0, 1))), background_of(planes_of(paving)))
+    assert found == pytest.approx(shift, abs=0.2)
+
+
 def test_a_pan_is_told_from_an_object():
     known = small(planes_of(STILL))
     assert has_panned(small(planes_of(np.roll(STILL, 70, 1))), known)
