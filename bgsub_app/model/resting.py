@@ -13,7 +13,8 @@ _EVERY = 0.1
 # Seconds of foreground after which an object stays, and what lies behind it is kept. A ghost is gone by then.
 _STAYING = 5.0
 # While more than this share of an object moves, its rest unwinds this many times as fast as time passes.
-_MOVING, _UNWINDING = 0.03, 5
+# Someone who stands and waits moves one part in a hundred.
+_MOVING, _UNWINDING = 0.005, 5
 # It joins the background after this many times `rest_seconds` even so, as a new flag must.
 _LONGEST_STAY = 10
 # What it displaced is kept for this many times `rest_seconds`.

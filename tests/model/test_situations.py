@@ -130,12 +130,15 @@ def test_a_rest_lasts_its_seconds_at_any_frame_rate(fps):
     assert np.count_nonzero(np.greater(found, 0.5)) / fps == pytest.approx(12, abs=max(1.1 / fps, 0.2))
 
 
-def test_an_object_that_fidgets_is_not_at_rest():
+@pytest.mark.parametrize(("radius", "swing", "hand"), [(30, 8, 10), (60, 5, 7)])
+def test_an_object_that_fidgets_is_not_at_rest(radius, swing, hand):
     def fidgets(picture, index):
-        return painted(picture, disc(160, 120, 30) | disc(160 + round(8 * np.sin(index / 4)), 88, 10))
+        return painted(
+            picture, disc(160, 120, radius) | disc(160 + round(swing * np.sin(index / 4)), 118 - radius, hand)
+        )
 
     mask = masks(Subtractor(rest_seconds=2), film(later(fidgets), START + 100))[-1]
-    assert mask[disc(160, 120, 28)].mean() > 0.95
+    assert mask[disc(160, 120, radius - 2)].mean() > 0.95
 
 
 @pytest.mark.parametrize("jump", [-500, 500, np.nan])
