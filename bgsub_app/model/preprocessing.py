@@ -2,18 +2,21 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import cv2
 import numpy as np
 
 from bgsub_app.errors import ImageError
-from bgsub_app.images import Array, Window
+from bgsub_app.images import Array, Picture, Planar, Window
 from bgsub_app.model.bands import Bands
 from bgsub_kernels import planes as kernels
 
 # The automatic scale shrinks a frame by a whole factor, to no more than this area.
 WORKING_AREA = 640 * 360
+# Input pixels to a working pixel, each way. Below it, boxes of whole pixels would be too uneven.
+_LEAST_RATIO = 1.9
 
 
 def working_size(size: tuple[int, int], scale: float | None) -> tuple[int, int]:
@@ -22,11 +25,17 @@ def working_size(size: tuple[int, int], scale: float | None) -> tuple[int, int]:
     return max(round(width / factor), 1), max(round(height / factor), 1)
 
 
-def to_planes(image: Array, size: tuple[int, int], bands: Bands) -> Array:
+def to_planes(image: Picture, size: tuple[int, int], bands: Bands) -> Array:
     """A uint8 picture as planes `[y, channel, x]` of the given width and height."""
     width, height = size
     planes = np.empty((height, 3, width), np.uint8)
-    factor = image.shape[1] // width
+    ratio = image.shape[1] / width
+    if isinstance(image, Planar) and (ratio == 1 or _LEAST_RATIO <= ratio <= kernels.LARGEST_FACTOR):
+        boxes = _boxes(image.shape, image.subsampling, size)
+        matrix = image.matrix / np.append(boxes[:, 0] * boxes[:, 1], 1).astype(np.float32)
+        bands.run(kernels.from_decoded, height, planes, image.planes, boxes, matrix)
+        return planes
+    image, factor = np.asarray(image), int(ratio)
     if 1 < factor <= kernels.LARGEST_FACTOR and image.shape == (height * factor, width * factor, 3):
         bands.run(kernels.from_larger_bgr, height, _rows(image), factor, planes)
         return planes
@@ -48,6 +57,21 @@ def cell_shape(planes: Array) -> tuple[int, int]:
     return (planes.shape[0] + 1) // 2, (planes.shape[2] + 1) // 2
 
 
+@lru_cache(maxsize=8)
+def _boxes(shape: tuple[int, ...], subsampling: tuple[int, int], size: tuple[int, int]) -> Array:
+    """For `from_decoded`: in each plane, the box of whole values that best covers each working pixel."""
+    table = []
+    for shared in (1, 1), subsampling[::-1], subsampling[::-1]:
+        sides, firsts = [], []
+        for length, step, count in zip(shape[:2], shared, size[::-1], strict=True):
+            pitch = length / step / count
+            sides.append(side := min(max(int(pitch + 0.5), 1), kernels.LARGEST_FACTOR))
+            first = np.floor((np.arange(count) + 0.5) * pitch - side / 2 + 0.5)
+            firsts.append(first.clip(0, math.ceil(length / step) - side))
+        table.append(np.concatenate([sides, *firsts]))
+    return np.array(table, np.uint32)
+
+
 def _rows(image: Array) -> Array:
     """Always read-only, or Numba would compile once for each kind."""
     rows = image.reshape(len(image), -1)
@@ -65,14 +89,14 @@ class FrameFormat:
     """None for 8-bit video."""
 
     @classmethod
-    def of(cls, image: Array) -> Self:
-        window = Window.around(image) if image.dtype == np.uint16 else None
+    def of(cls, image: Picture) -> Self:
+        window = Window.around(np.asarray(image)) if image.dtype == np.uint16 else None
         return cls((image.shape[1], image.shape[0]), image.ndim == 3, window)
 
-    def fits(self, image: Array) -> bool:
+    def fits(self, image: Picture) -> bool:
         return _traits(image) == (self.size, self.color, self.window is not None)
 
-    def check(self, image: Array) -> None:
+    def check(self, image: Picture) -> None:
         if not self.fits(image):
             mine, given = (
                 _describe(self.size, self.color, self.window is not None),
@@ -80,8 +104,8 @@ class FrameFormat:
             )
             raise ImageError(f"the model was learned on {mine} frames, and this one is {given}")
 
-    def planes(self, image: Array, scale: float | None, bands: Bands) -> Array:
-        narrow = self.window.narrow(image) if self.window else image
+    def planes(self, image: Picture, scale: float | None, bands: Bands) -> Array:
+        narrow = self.window.narrow(np.asarray(image)) if self.window else image
         return to_planes(narrow, working_size(self.size, scale), bands)
 
     def picture(self, planes: Array) -> Array:
@@ -90,7 +114,7 @@ class FrameFormat:
         return self.window.widen(picture) if self.window else picture
 
 
-def _traits(image: Array) -> tuple[tuple[int, ...], bool, bool]:
+def _traits(image: Picture) -> tuple[tuple[int, ...], bool, bool]:
     return image.shape[1::-1], image.ndim == 3, image.dtype == np.uint16
 
 

@@ -3,14 +3,14 @@
 import math
 import os
 from collections.abc import Iterable
-from copy import deepcopy
-from typing import Any, Literal, Self
+from copy import copy, deepcopy
+from typing import Any, Literal, NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from bgsub_app.errors import BgsubError, ImageError, SettingsError
-from bgsub_app.images import Array, checked, to_bgr8
+from bgsub_app.images import Array, Picture, checked, to_bgr8
 from bgsub_app.model import channels, stored
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.color import ColorModel
@@ -42,6 +42,21 @@ _WARM_INTERVAL = 0.16
 _GAIN = NAMES.index("gain")
 
 
+class _Before(NamedTuple):
+    """All that a frame changes before it is learned. A change of scene replaces arrays, and alters none."""
+
+    format: FrameFormat
+    model: Model | None
+    time: float | None
+    interval: float
+    changed_for: float
+
+    @classmethod
+    def of(cls, format_: FrameFormat, model: Model | None, time: float | None, interval: float) -> Self:
+        scene = model.learned.scene if model else None
+        return cls(format_, copy(model), time, interval, float(scene.changed_for) if scene else 0)
+
+
 class Subtractor:
     """Learns the background of one video and gives each pixel's probability of being foreground.
 
@@ -66,10 +81,11 @@ class Subtractor:
 
     _format: FrameFormat | None
     _model: Model | None
-    _image: Array | None
+    _image: Picture | None
     _frame: Observation | None
     """The last frame, from when it has been scored until it has been learned."""
     _time: float | None
+    _before: _Before | None
 
     def __init__(self, settings: Settings | None = None, **changes: Any) -> None:
         taught = changes.pop("color_model") if isinstance(changes.get("color_model"), ColorModel) else None
@@ -87,7 +103,7 @@ class Subtractor:
 
     @settings.setter
     def settings(self, new: Settings) -> None:
-        old = self._settings
+        old, self._before = self._settings, None
         weights = Weights.load(new.weights or None) if new.weights != old.weights else self._weights
         if new.color_model != old.color_model:
             self.color_model = ColorModel.load(new.color_model) if new.color_model else None
@@ -100,13 +116,14 @@ class Subtractor:
         if self._format and _structure(new) != _structure(old):
             self._rebuild(self._format, old)
 
-    def apply(self, image: Array, time: float | None = None) -> Result:
+    def apply(self, image: Picture, time: float | None = None) -> Result:
         """Score the next frame.
 
         Parameters
         ----------
         image
             Height x width x 3 (BGR) or height x width (grey), uint8 or uint16, and like the frames before it.
+            A frame's `picture` is quicker than its `image`.
         time
             In seconds, from any origin. All durations follow it. Without it, frames are 1/25 s apart.
         """
@@ -114,12 +131,22 @@ class Subtractor:
         if self._format is None or self._settings.model == "none":
             self._format = FrameFormat.of(image)
         self._format.check(image)
-        if self._settings.learning_rate > 0 and self._format.window and not self._format.window.holds(image):
-            self._format, self._model = FrameFormat.of(image), None
         self._learn(self._model)
+        self._before = _Before.of(self._format, self._model, self._time, self._interval)
+        window = self._format.window
+        if self._settings.learning_rate > 0 and window and not window.holds(np.asarray(image)):
+            self._format, self._model = FrameFormat.of(image), None
         self._advance(time)
         self._prepare(self._format, image)
         return self.rescore()
+
+    def retract(self) -> None:
+        """Take back the last `apply`, so that the frames before that one can still be given."""
+        if before := self._before:
+            self._format, self._model, self._time, self._interval, changed_for = before
+            if self._model and self._model.learned.scene:
+                self._model.scene.changed_for[...] = changed_for
+            self._image = self._frame = self._before = None
 
     def rescore(self) -> Result:
         """The last frame again, under the present settings. Nothing is learned."""
@@ -138,7 +165,7 @@ class Subtractor:
         return Result(self._final, self._format.size, self._settings.threshold, lighting)
 
     def warm_start(
-        self, images: Iterable[Array], others: Iterable[Array] = (), lead: Iterable[Array] = ()
+        self, images: Iterable[Picture], others: Iterable[Picture] = (), lead: Iterable[Picture] = ()
     ) -> None:
         """Start afresh from the empty scene that frames sampled across a recording show between them.
 
@@ -176,7 +203,7 @@ class Subtractor:
 
     def reset(self) -> None:
         """Forget the video; the next frame may be of any size."""
-        self._format = self._model = self._image = self._frame = self._time = None
+        self._format = self._model = self._image = self._frame = self._time = self._before = None
         self._interval = NOMINAL_INTERVAL
 
     def background(self) -> Array:
@@ -270,7 +297,7 @@ class Subtractor:
         if model and self._frame and hasattr(self._frame, "log_odds") and self._settings.learning_rate > 0:
             self._run(self._order.learn, model, self._frame)
 
-    def _prepare(self, format_: FrameFormat, image: Array) -> None:
+    def _prepare(self, format_: FrameFormat, image: Picture) -> None:
         self._image, self._frame = image, None
         if self._settings.model != "none":
             frame = Observation(format_.planes(image, self._settings.scale, self._bands), self._interval)
@@ -287,10 +314,10 @@ class Subtractor:
         if self._image is not None:
             self._prepare(format_, self._image)
 
-    def _color_ratio(self, format_: FrameFormat, image: Array) -> Array | None:
+    def _color_ratio(self, format_: FrameFormat, image: Picture) -> Array | None:
         if self.color_model is None:
             return None
-        size = working_size(format_.size, self._settings.scale)
+        image, size = np.asarray(image), working_size(format_.size, self._settings.scale)
         small = image if size == format_.size else cv2.resize(image, size, interpolation=cv2.INTER_AREA)
         return self.color_model.log_ratio(to_bgr8(small), self._bands)
 

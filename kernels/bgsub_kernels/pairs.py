@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from bgsub_kernels.jit import FEATURES, inline
+from bgsub_kernels.jit import FEATURES, Array, Scalar, inline
 from bgsub_kernels.lanes import WIDTH, Lanes, floats, vector_type
 
 UNIT_BITS = 9
@@ -167,7 +167,7 @@ def padded(width: int) -> int:
 
 
 @inline
-def offset(array: Any, y: int, pair: int, x: int) -> int:
+def offset(array: Array, y: int, pair: Scalar, x: int) -> int:
     """Where column `x` lies in an array `[y, pair, 1 + x]`."""
     at: int = (y * array.shape[1] + pair) * array.shape[2] + 1 + x
     return at

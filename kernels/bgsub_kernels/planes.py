@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bgsub_kernels.fastmath import fill, to_level
+from bgsub_kernels.fastmath import clip, fill, to_level
 from bgsub_kernels.jit import Array, inline, kernel
 from bgsub_kernels.lanes import WIDTH, Lanes
 from bgsub_kernels.rows import load, load_triples, prefetch, store, within
@@ -65,3 +65,44 @@ def from_larger_bgr(rows: Array, factor: int, planes: Array, start: int, stop: i
         for x in range(0, width, WIDTH):
             blue, green, red = load(blocks, (0, x), 3)
             store_color(planes, y, x, ycbcr(blue * share, green * share, red * share))
+
+
+@kernel
+def from_decoded(
+    planes: Array, decoded: tuple[Array, ...], boxes: Array, matrix: Array, start: int, stop: int
+) -> None:
+    """From a decoder's three uint8 planes, each pixel from the sum of a box of each, of up to 256 values.
+
+    For each plane, uint32 `boxes` has a row: their height, their width, the top of those in each row, and
+    the left of those in each column. The 3 x 4 `matrix` takes the three sums and 1 to blue, green and red.
+    """
+    height, width, m = len(planes), planes.shape[2], matrix
+    scratch, sums = np.empty((2, decoded[0].shape[1]), np.uint16), np.empty((3, width), np.uint16)
+    for y in range(start, stop):
+        for channel in range(3):
+            plane, box, picked = decoded[channel], boxes[channel], sums[channel]
+            length, top, lefts = min(plane.shape[1], scratch.shape[1]), box[2 + y], box[2 + height :]
+            down, across = scratch[0, :length], scratch[1, :length]
+            fill(down, 0)
+            fill(across, 0)
+            for row in range(top, top + box[0]):
+                values = plane[row]
+                for i in range(length):
+                    down[i] += values[i]
+            for column in range(box[1]):
+                further = down[column:]
+                for i in range(further.size):
+                    across[i] += further[i]
+            for x in range(width):
+                picked[x] = across[lefts[x]]
+        for x in range(0, width, WIDTH):
+            luma, blue, red = load(sums, (0, x), 3)
+            color = ycbcr(
+                _mix(m, 0, luma, blue, red), _mix(m, 1, luma, blue, red), _mix(m, 2, luma, blue, red)
+            )
+            store_color(planes, y, x, color)
+
+
+@inline
+def _mix(matrix: Array, row: int, luma: Lanes, blue: Lanes, red: Lanes) -> Lanes:
+    return clip(matrix[row, 0] * luma + matrix[row, 1] * blue + matrix[row, 2] * red + matrix[row, 3], 0, 255)
