@@ -190,7 +190,7 @@ def test_live_totals_are_those_of_the_recording_and_follow_the_settings():
 
 
 def test_live_memory_does_not_grow(monkeypatch):
-    monkeypatch.setattr("bgsub_app.measures.track.PIECE", 50)
+    monkeypatch.setattr("bgsub_app.measures.track.PIECE", 51)
     settings, live, used = Settings(zones=[CENTRE], lines=[ROAD], bin_seconds=1), LiveMeasures(), []
     for seen in observed(lambda now: 320 + 240j + 130 * cmath.exp(1j * now), 1500, fps=1):
         visitor = 2 + seen.frame // 10
