@@ -1,0 +1,66 @@
+"""The commands that join, split and exchange tracks."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtWidgets import QMenu
+
+from bgsub_app.errors import BgsubError
+from bgsub_app.gui.review.player import Player
+from bgsub_app.gui.review.session import ReviewSession
+from bgsub_app.gui.widgets.basic import action
+from bgsub_app.outputs.text import clock
+from bgsub_app.results.decisions import Edit
+from bgsub_app.review import edits
+from bgsub_app.review.items import Item
+
+_COMMANDS: dict[Edit, tuple[str, str, str]] = {
+    "join": ("J", "Joined", "Two tracks are one object"),
+    "split": ("S", "Split", "From the frame on show, the track follows another object"),
+    "exchange": ("X", "Exchanged", "From the frame on show, two tracks follow each other's objects"),
+}
+
+
+class Editing(QObject):
+    """A command acts at once if it can mean only one thing, and else offers the tracks that may be meant."""
+
+    def __init__(self, session: ReviewSession, player: Player) -> None:
+        super().__init__(player)
+        self._session, self._player = session, player
+        self.commands = [
+            action(player, edit.capitalize(), partial(self._begin, edit), key, tip=tip)
+            for edit, (key, _, tip) in _COMMANDS.items()
+        ]
+
+    def _begin(self, edit: Edit) -> None:
+        targets, time = self._session.targets, self._player.moment
+        try:
+            choices = edits.choices(edit, targets, time)
+        except BgsubError as error:
+            self._session.statusMessage.emit(str(error))
+            return
+        doubt = targets[0] if len(targets) == 1 and targets[0].kind == "doubt" else None
+        named = {track for item in targets for track in item.tracks or [item]}
+        if len(choices) == 1 and named.issuperset(choices[0].tracks):
+            self._make(choices[0], time, doubt)
+            return
+        menu = QMenu(self._player)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for number, choice in enumerate(choices, 1):
+            menu.addAction(
+                action(menu, f"&{number}  {choice.text}", partial(self._make, choice, time, doubt))
+            )
+        menu.popup(self._player.mapToGlobal(self._player.rect().bottomLeft()))
+        menu.setActiveAction(menu.actions()[0])
+
+    def _make(self, choice: edits.Choice, time: float, doubt: Item | None) -> None:
+        try:
+            step = edits.decisions(choice, time, doubt)
+        except BgsubError as error:
+            self._session.statusMessage.emit(str(error))
+            return
+        tracks = " and ".join(track.title.lower() for track in choice.tracks)
+        done = f"{_COMMANDS[choice.edit][1]} {tracks}" + (
+            "" if choice.edit == "join" else f" at {clock(time)}"
+        )
+        self._session.commit(lambda: self._session.catalogue.commit(step), done, go_on=doubt is not None)

@@ -1,0 +1,225 @@
+"""The labels and their keys, and the classifier that they teach."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from threading import Event as Flag
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCompleter, QDialog, QGridLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
+
+from bgsub_app.errors import BgsubError
+from bgsub_app.gui.patches import LearnedView
+from bgsub_app.gui.review.session import ReviewSession
+from bgsub_app.gui.widgets.basic import action, button, column, label, row
+from bgsub_app.gui.widgets.dialogs import ask_path
+from bgsub_app.outputs.text import counted
+from bgsub_app.patches.classifier import NEVER, UNKNOWN, TrackClassifier
+from bgsub_app.review import teaching
+from bgsub_app.review.items import Item
+from bgsub_app.storage import check_replaceable
+
+KEYS = "123456789"
+LONGEST_LABEL = 40  # characters: it is drawn on cards and beside boxes
+_COLUMNS = 3
+_INVITATION = "Label a few tracks, and the others are labelled like them."
+
+
+class LabelsPanel(QWidget):
+    """Retrains whenever the labelled tracks change. `finished` gives the keyboard back to the gallery."""
+
+    finished = Signal()
+
+    def __init__(self, session: ReviewSession) -> None:
+        super().__init__()
+        self._session, self.names = session, list[str]()
+        self.classifier: TrackClassifier | None = None
+        self._examples: dict[Item, str] = {}
+        self._tracks: list[Item] = []
+        self._offering_after: Item | None = None
+        self._footage, self.worker = session.footage(), session.worker("teaching")
+        self.numbered = [
+            action(self, f"Label {key}", partial(self._give_numbered, place), key)
+            for place, key in enumerate(KEYS)
+        ]
+        self.new = action(self, "Label as…", self._ask_name, "L")
+        self.never = action(self, "Never this", lambda: self.give(NEVER), "N", tip="Reject it, and learn to")
+        self.doubtful = action(self, "Go to the most doubtful", self.offer, "D")
+        self.guided = action(self, "Rank tracks, and offer the most doubtful next", self.finished.emit, "G")
+        self.guided.setCheckable(True)
+        self.guided.setChecked(True)
+        self.show_learned = action(self, "What was learned…", self._show_learned, "W")
+        self.save = action(
+            self, "Save the model…", self._ask_path, "Ctrl+S", tip="For --labels of run, batch and watch"
+        )
+        self.field = QLineEdit(placeholderText="L: type a label, then Enter", maxLength=LONGEST_LABEL)
+        self.field.setAccessibleName("Label")
+        self.field.returnPressed.connect(self._give_typed)
+        self._buttons = [button("", "", each.trigger) for each in self.numbered]
+        grid = QGridLayout()
+        grid.setSpacing(4)
+        for place, each in enumerate(self._buttons):
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            grid.addWidget(each, *divmod(place, _COLUMNS))
+        self.state = label(_INVITATION, "hint")
+        self._learned = LearnedView()
+        self._dialog = QDialog(self, windowTitle="What was learned")
+        self._dialog.setLayout(column(self._learned))
+        commands = (command_button(each) for each in (self.never, self.show_learned, self.save))
+        self.setLayout(layout := column(row(self.field, *commands), grid, self.state))
+        layout.setContentsMargins(0, 0, 0, 0)
+        self._list_names([])
+        self._take((None, 0))
+        session.itemsChanged.connect(self._follow)
+
+    def give(self, name: str) -> None:
+        """Label the targets. With guidance, the new ranking says which track comes next."""
+        session = self._session
+        is_guided = self.guided.isChecked() and session.query.view == "tracks"
+        if name != NEVER:
+            session.query = replace(session.query, target=name)
+        if session.decide("rejected" if name == NEVER else "kept", name, go_on=not is_guided) and is_guided:
+            self._offering_after = session.current
+            if not self.worker.is_busy:
+                self._rank_and_offer()
+
+    def offer(self) -> None:
+        shown = self._session.shown
+        if item := teaching.most_doubtful(shown):
+            self._session.go_to(shown.index(item))
+        else:
+            self._session.statusMessage.emit("Nothing here is both undecided and in doubt")
+
+    def close_down(self) -> None:
+        self.worker.cancel()
+        self.worker.close()
+        self._footage.close()
+
+    def _give_numbered(self, place: int) -> None:
+        self.give(self.names[place])
+
+    def _ask_name(self) -> None:
+        self.field.setFocus()
+        self.field.selectAll()
+
+    def _give_typed(self) -> None:
+        typed = " ".join(self.field.text().replace("|", " ").split())  # which separates labels in tables
+        name = next((each for each in (*self.names, NEVER) if each.casefold() == typed.casefold()), typed)
+        if name.casefold() == UNKNOWN:
+            self._session.statusMessage.emit(
+                f"“{UNKNOWN}” stands for what is unlike every label; choose another"
+            )
+            return
+        self.field.clear()
+        self.finished.emit()
+        if name:
+            self.give(name)
+
+    def _follow(self) -> None:
+        catalogue = self._session.catalogue
+        labelled = [item for item in catalogue.items() if item.verdict.label]
+        self._list_names(labelled)
+        examples = teaching.examples(labelled)
+        tracks = (
+            [track for run in catalogue.runs.values() for track in run.tracks.values()] if examples else []
+        )
+        if (examples, tracks) != (self._examples, self._tracks):
+            shown = [
+                track
+                for item in self._session.shown
+                for track in item.tracks or [item]
+                if track.kind == "track"
+            ]
+            first_those_shown = list(dict.fromkeys([*(shown if examples else ()), *(tracks or self._tracks)]))
+            self._examples, self._tracks = examples, tracks
+            self.worker.cancel()
+            self.worker.submit(partial(self._teach, examples, first_those_shown), self._take)
+
+    def _list_names(self, labelled: list[Item]) -> None:
+        """A label keeps its key while the window is open, and gets the same one the next time."""
+        counts = Counter(item.verdict.label for item in labelled)
+        if new := counts.keys() - {*self.names, NEVER}:
+            runs = self._session.catalogue.runs.values()
+            made = sorted(
+                (each.made, each.label) for run in runs for each in run.decisions if each.label in new
+            )
+            self.names += dict.fromkeys(name for _, name in made)
+            self.field.setCompleter(
+                QCompleter(self.names, self, caseSensitivity=Qt.CaseSensitivity.CaseInsensitive)
+            )
+        for place, (command, widget) in enumerate(zip(self.numbered, self._buttons, strict=True)):
+            name = self.names[place] if place < len(self.names) else ""
+            command.setVisible(bool(name))
+            command.setText(f"Label as {name.replace('&', '&&')}")
+            widget.setVisible(bool(name))
+            widget.setText(f"{KEYS[place]}   {name.replace('&', '&&')} ({counts[name]:,})")
+
+    def _teach(
+        self, examples: dict[Item, str], tracks: list[Item], _: Flag
+    ) -> Iterator[tuple[TrackClassifier | None, int]]:
+        """On the worker's thread."""
+        classifier = teaching.train(examples, self._footage)
+        for done in teaching.rank(tracks, classifier, self._footage):
+            yield classifier, len(tracks) - done
+
+    def _take(self, progress: tuple[TrackClassifier | None, int]) -> None:
+        self.classifier, left = progress
+        for command in (self.save, self.show_learned):
+            command.setEnabled(self.classifier is not None)
+        text = f"Learned from {counted(len(self._examples), 'track')}. "
+        text += f"{left:,} are still to be ranked." if left else "D goes to the most doubtful."
+        no_model = (
+            "No picture of the labelled tracks is left to learn from." if self._examples else _INVITATION
+        )
+        self.state.setText(text if self.classifier else no_model)
+        if self._dialog.isVisible():
+            self._learned.show_classifier(self.classifier)
+        if self._offering_after:
+            self._rank_and_offer()
+        else:
+            self._session.refresh()
+        self._session.labelsChanged.emit()
+
+    def _rank_and_offer(self) -> None:
+        session, after, self._offering_after = self._session, self._offering_after, None
+        query = session.query
+        if query.order == "time" and query.view == "tracks" and query.target:
+            session.query = replace(query, order="posterior")
+        has_moved = session.current is not after
+        session.refresh()
+        if not has_moved and (item := teaching.most_doubtful(session.shown)):
+            session.go_to(session.shown.index(item))
+
+    def _show_learned(self) -> None:
+        self._learned.show_classifier(self.classifier)
+        self._dialog.show()
+
+    def _ask_path(self) -> None:
+        suggestion = str(self._session.catalogue.folder / "labels.npz")
+        ask_path(self, "Save the model", self.save_as, "Label models (*.npz)", suggestion)
+
+    def save_as(self, path: str) -> None:
+        if not self.classifier:
+            return
+        try:
+            check_replaceable(path, True, TrackClassifier.load)
+            self.classifier.save(path)
+        except BgsubError as error:
+            self._session.failed.emit(str(error))
+        else:
+            self._session.statusMessage.emit(
+                f"Saved {Path(path).name}. Give it to run, batch or watch as --labels"
+            )
+
+
+def command_button(command: QAction) -> QPushButton:
+    """A button that follows a command, and names its key if that is a single one."""
+    key = command.shortcut().toString()
+    text = command.text() + (f" ({key})" if len(key) == 1 and not command.text().endswith("…") else "")
+    widget = button(text, command.toolTip(), command.trigger)
+    widget.setEnabled(command.isEnabled())
+    command.enabledChanged.connect(widget.setEnabled)
+    return widget

@@ -1,0 +1,60 @@
+"""Bringing the pages and the tables of measures up to date with the decisions."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from threading import Event as Flag
+
+from PySide6.QtCore import QObject, QTimer
+
+from bgsub_app.errors import BgsubError
+from bgsub_app.gui.review.session import ReviewSession
+from bgsub_app.review.catalogue import Step
+
+AFTER_EDIT = 1000  # milliseconds without another decision
+AFTER_VERDICT = 20_000  # longer, as the work would slow a quick succession of keys
+
+
+class Remaking(QObject):
+    """Does what `bgsub report` does, for the runs with new decisions, at a pause and on closing."""
+
+    def __init__(self, session: ReviewSession) -> None:
+        super().__init__(session)
+        self._session, self._stale, self.worker = session, set[Path](), session.worker("pages")
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.flush)
+        session.committed.connect(self._note)
+
+    def flush(self) -> None:
+        self._timer.stop()
+        runs = self._session.catalogue.runs
+        # The end of a run that is still going on applies the decisions anyway.
+        folders, self._stale = sorted(each for each in self._stale if runs[each].report.finished), set()
+        if folders:
+            self.worker.submit(partial(self._remake, folders), self._session.statusMessage.emit)
+
+    def close_down(self) -> None:
+        self.flush()
+        self.worker.close()
+
+    def _note(self, step: Step) -> None:
+        self._stale.update(folder for folder, _ in step)
+        is_edit = any(each.kind in ("join", "split", "exchange") for _, each in step)
+        self._timer.start(AFTER_EDIT if is_edit else AFTER_VERDICT)
+
+    def _remake(self, folders: list[Path], _: Flag) -> Iterator[str]:
+        from bgsub_app.batch.remake import is_a_batch, remake_batch
+        from bgsub_app.results.report_page import remake_report
+
+        top, faults = self._session.catalogue.folder, list[str]()
+        jobs = [partial(remake_batch, top, faults.append)] if is_a_batch(top) else []
+        for job in jobs or [partial(remake_report, folder) for folder in folders]:
+            try:
+                job()
+            except BgsubError as error:
+                faults.append(str(error))
+        yield (
+            f"The decisions are saved, but the measures are behind until `bgsub report`: {faults[0]}"
+            if faults
+            else "The pages and the measures are up to date"
+        )

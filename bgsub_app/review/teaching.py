@@ -1,0 +1,77 @@
+"""From the user's labels to a classifier, and from that to a posterior for every track."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_app.patches.classifier import NEVER, UNKNOWN, TrackClassifier
+from bgsub_app.patches.description import describe
+from bgsub_app.review.footage import Footage
+from bgsub_app.review.items import Item
+from bgsub_app.review.pictures import crops
+
+ROUND_SECONDS = 0.4  # of describing tracks between two rankings, so that the first comes within a second
+
+
+def examples(items: Iterable[Item]) -> dict[Item, str]:
+    """The labelled tracks. An event's label goes to its largest track, and "never this" to all of them."""
+    labelled = [item for item in items if item.verdict.label not in ("", UNKNOWN) and not item.is_unmatched]
+    found = {}
+    for event in (item for item in labelled if item.kind == "event" and item.tracks):
+        meant = event.tracks if event.verdict.label == NEVER else [max(event.tracks, key=lambda t: t.size)]
+        found |= dict.fromkeys(meant, event.verdict.label)
+    return found | {item: item.verdict.label for item in labelled if item.kind == "track"}
+
+
+def train(labelled: Mapping[Item, str], footage: Footage) -> TrackClassifier | None:
+    """None if there is no example of which a picture is left."""
+    usable = [track for track in labelled if _description(track, footage).size]
+    if not usable:
+        return None
+    return TrackClassifier.fit(_descriptions(usable), [labelled[track] for track in usable])
+
+
+def rank(tracks: Sequence[Item], classifier: TrackClassifier | None, footage: Footage) -> Iterator[int]:
+    """Set the posterior of each track, in rounds. After each, it yields how many have one."""
+    if classifier is None:
+        for track in tracks:
+            track.posterior = track.stored_posterior
+        yield len(tracks)
+        return
+    ready = [track for track in tracks if track.description is not None]
+    waiting, done = [track for track in reversed(tracks) if track.description is None], 0
+    while True:
+        deadline = time.monotonic() + ROUND_SECONDS
+        while waiting and time.monotonic() < deadline:
+            _description(waiting[-1], footage)
+            ready.append(waiting.pop())
+        if usable := [track for track in ready if _description(track, footage).size]:
+            for track, row in zip(usable, classifier.posterior(_descriptions(usable)).tolist(), strict=True):
+                track.posterior = dict(zip(classifier.classes, row, strict=True))
+        done, ready = done + len(ready), []
+        yield done
+        if not waiting:
+            return
+
+
+def most_doubtful(items: Iterable[Item]) -> Item | None:
+    """The undecided item whose label is least sure: labelling it teaches most."""
+    candidates = (item for item in items if not item.verdict.status and (item.kind == "doubt" or item.labels))
+    return min(candidates, key=lambda item: item.confidence, default=None)
+
+
+def _description(track: Item, footage: Footage) -> Array:
+    """Empty if no picture of the track is left."""
+    if track.description is None:
+        rows = track.run.corrected_rows(track.start, track.end)
+        rows = rows[rows["track"] == track.number]
+        path = np.column_stack([rows["time"], rows["x"], rows["y"]]) if len(rows) else None
+        pictures = crops(track, footage)
+        track.description = describe(pictures, path, track.run.report.size) if pictures else np.empty(0)
+    return track.description
+
+
+def _descriptions(tracks: Sequence[Item]) -> Array:
+    return np.array([track.description for track in tracks])
