@@ -4,7 +4,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from threading import Event as Flag
 
-from bgsub_app.results.folder import DIGEST, REPORT
+from bgsub_app.results.folder import DIGEST
 from bgsub_app.results.manifest import Manifest
 from bgsub_app.review.catalogue import Catalogue
 from bgsub_app.review.export import export_digest
@@ -26,8 +26,9 @@ def write_digest(manifest: Manifest, cancel: Flag | None = None) -> None:
             raise CancelledError
 
     catalogue = Catalogue(manifest.folder).load()
-    own = catalogue.runs.get(catalogue.folder) if (manifest.folder / REPORT).exists() else None
-    events = Query().select(own.items if own else catalogue.items())
+    events = Query().select(catalogue.items())
+    if catalogue.folder in catalogue.runs:  # a run, whose folder may hold others
+        events = [event for event in events if event.run.folder == catalogue.folder]
     with manifest.writing(DIGEST) as path, Footage() as footage, suppress(CancelledError):
         remove(path)
         if events:

@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from operator import attrgetter
 from pathlib import Path
 from uuid import uuid4
+
+from natsort import natsorted
 
 from bgsub_app.errors import BgsubError
 from bgsub_app.results.decisions import Decision, Undo, Verdict, read_decisions
@@ -51,6 +54,8 @@ class Catalogue:
         self.problems: dict[Path, str] = {}
         self._stamps: dict[Path, Stamp] = {}
         self._undone: list[Step] = []
+        self._lists: list[list[Item]] = []
+        self._items: list[Item] = []
 
     def load(self) -> "Catalogue":
         self.add(self.changes())
@@ -71,9 +76,14 @@ class Catalogue:
             self.runs[run.folder] = run
             run.reread()  # the user may have decided while it was being read
 
-    def items(self) -> Iterator[Item]:
-        for run in list(self.runs.values()):
-            yield from run.items
+    def items(self) -> list[Item]:
+        """Those of all runs, by clock time. Undated ones come last, by recording and the time in it."""
+        lists = [run.items for run in self.runs.values()]
+        if lists != self._lists:
+            self._lists, runs = lists, natsorted(self.runs.values(), key=attrgetter("name"))
+            by_recording = (item for run in runs for item in sorted(run.items, key=attrgetter("start")))
+            self._items = sorted(by_recording, key=attrgetter("timestamp"))
+        return self._items
 
     def decide(self, verdicts: Iterable[tuple[Item, Verdict]]) -> Step:
         """Save verdicts as one step. Raises OutputError."""

@@ -58,7 +58,7 @@ def choices(edit: Edit, selected: list[Item], time: float) -> list[Choice]:
                 track, tracks if len(tracks) > 1 else list(track.run.tracks.values()), edit, time
             )
         }
-        found = [Choice(edit, pair) for pair in sorted(pairs, key=lambda pair: _distance(*pair, edit, time))]
+        found = [Choice(edit, pair) for pair in sorted(pairs, key=lambda pair: _distance(pair, edit, time))]
     if not found:
         raise EditError(f"There is nothing to {edit} at {clock(time)}; move to the moment with , and .")
     return found[:MOST_CHOICES]
@@ -105,9 +105,9 @@ def _gap(one: Item, other: Item) -> float:
     return max(one.start, other.start) - min(one.end, other.end)
 
 
-def _distance(one: Item, other: Item, edit: Edit, time: float) -> float:
+def _distance(pair: tuple[Item, ...], edit: Edit, time: float) -> float:
     """Between two tracks where they would meet, in frame widths."""
-    one, other = sorted((one, other), key=lambda track: track.start)
+    one, other = sorted(pair, key=lambda track: track.start)
     moments = (one.end, other.start) if edit == "join" else (time, time)
     places = []
     for track, moment in zip((one, other), moments, strict=True):

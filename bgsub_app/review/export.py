@@ -106,7 +106,7 @@ def _row(item: Item) -> tuple[Cell, ...]:
     is_the_users = item.verdict.label or (item.tracks and all(track.verdict.label for track in item.tracks))
     return (
         *(item.run.camera, item.run.name, item.kind, item.number or None),
-        *(item.when and date_and_time(item.when), *times, round(item.size, 6), zones, tracks),
+        *(date_and_time(item.when) if item.when else None, *times, round(item.size, 6), zones, tracks),
         *(
             item.verdict.status,
             names,

@@ -75,7 +75,7 @@ class Footage:
         """Those that may show the item's best moment, the best first."""
         run, report = item.run, item.run.report
         if video := self._video(run):
-            yield Recorded(video, "video", fps=report.origin and report.origin.fps)
+            yield Recorded(video, "video", fps=report.origin.fps if report.origin else None)
         settings = report.settings
         for index in run.events_during(item.peak - settings.lead_out, item.peak + settings.lead_in):
             event = report.events[index]

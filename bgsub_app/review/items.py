@@ -50,6 +50,8 @@ class Item:
         The probability of each label by the classifier being taught, or else as the run stored it.
     certainty
         For a doubt, the probability that the identities are right.
+    size
+        The share of the frame in its box; for an event, in that of its largest object.
     description
         A track's features, once they have been needed.
     """
@@ -74,6 +76,15 @@ class Item:
     stored_posterior: dict[str, float] = field(default_factory=dict)
     certainty: float = 1.0
     description: Array | None = None
+    size: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.measure()
+
+    def measure(self) -> None:
+        """Set `size` after a change of spots or tracks. It is stored, for sorting reads it of all items."""
+        own = self.spots[0].width * self.spots[0].height
+        self.size = max([track.size for track in self.tracks], default=own)
 
     def date(self, when: datetime | None) -> None:
         if when:
@@ -92,13 +103,6 @@ class Item:
     @property
     def duration(self) -> float:
         return self.end - self.start
-
-    @property
-    def size(self) -> float:
-        """The share of the frame in its box; for an event, in that of its largest object."""
-        if self.tracks:
-            return max([track.size for track in self.tracks])
-        return self.spots[0].width * self.spots[0].height
 
     @property
     def numbers(self) -> set[int]:

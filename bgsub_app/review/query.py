@@ -6,10 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from operator import attrgetter
 from typing import Literal, NamedTuple
-
-from natsort import natsorted
 
 from bgsub_app.errors import SettingsError
 from bgsub_app.review.items import Item
@@ -91,6 +88,7 @@ class Query:
     target: str = ""
 
     def select(self, items: Iterable[Item]) -> list[Item]:
+        """`items` are in order of time, which then also settles ties."""
         statuses = _STATUSES[self.shown]
         chosen = [item for item in filter(VIEWS[self.view], items) if item.verdict.status in statuses]
         tests: list[tuple[object, Callable[[Item], bool]]] = [
@@ -106,14 +104,6 @@ class Query:
         ]
         for is_set, test in tests:
             chosen = list(filter(test, chosen)) if is_set else chosen
-        # Stable sorts by plain numbers are far quicker than one by tuples.
-        chosen.sort(key=attrgetter("start"))
-        places = {
-            run: place
-            for place, run in enumerate(natsorted({item.run for item in chosen}, attrgetter("name")))
-        }
-        chosen.sort(key=lambda item: places[item.run])
-        chosen.sort(key=attrgetter("timestamp"))
         if self.order != "time":
             chosen.sort(key=self._key())
         return chosen[::-1] if self.is_reversed else chosen

@@ -188,6 +188,8 @@ class Run:
             item.tracks = self._corrected(named, item)
         for item, numbers in self._doubts.items():
             item.tracks = self._corrected(numbers, item)
+        for item in (*self.tracks.values(), *self.events, *self._doubts):
+            item.measure()
 
     def _inherit(self, old: Item, edited: dict[int, Item]) -> None:
         """Give the tracks that a stored one has become its zones, its label and their crops."""

@@ -95,7 +95,14 @@ def tracks_in(run: "Run", rows: Array, numbers: Array) -> dict[int, Item]:
     order = np.argsort(numbers, kind="stable")
     distinct, firsts = np.unique(numbers[order], return_index=True)
     return {
-        number: Item(run, "track", *own["time"][[0, -1]].tolist(), _best_spots(own, run.report.size), number)
+        number: Item(
+            run,
+            "track",
+            own["time"][0].item(),
+            own["time"][-1].item(),
+            _best_spots(own, run.report.size),
+            number,
+        )
         for number, own in zip(distinct.tolist(), np.split(rows[order], firsts[1:]), strict=False)
     }
 
@@ -110,7 +117,7 @@ def read_dismissals(run: "Run") -> list[Item]:
         )
         item.note, item.crops = REASONS[line.reason], (StoredCrop(spot, DISMISSED, offset),)
     for example in run.report.dismissed.examples if run.report.dismissed else ():
-        if example.reason != "filtered":  # which are tracks
+        if str(example.reason) != "filtered":  # which are tracks
             spots = (Spot.of(example.time, example.box, size),)
             item = Item(run, "dismissal", example.start, example.end, spots, note=REASONS[example.reason])
             item.thumbnail, found[example.reason, round(example.start, 3)] = example.thumbnail, item

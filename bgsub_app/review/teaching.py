@@ -18,7 +18,7 @@ ROUND_SECONDS = 0.4  # of describing tracks between two rankings, so that the fi
 def examples(items: Iterable[Item]) -> dict[Item, str]:
     """The labelled tracks. An event's label goes to its largest track, and "never this" to all of them."""
     labelled = [item for item in items if item.verdict.label not in ("", UNKNOWN) and not item.is_unmatched]
-    found = {}
+    found: dict[Item, str] = {}
     for event in (item for item in labelled if item.kind == "event" and item.tracks):
         meant = event.tracks if event.verdict.label == NEVER else [max(event.tracks, key=lambda t: t.size)]
         found |= dict.fromkeys(meant, event.verdict.label)

@@ -37,16 +37,19 @@ class Exports(QWidget):
     def __init__(self, session: ReviewSession) -> None:
         super().__init__()
         self._session, self.worker = session, session.worker("export")
-        kinds: list[tuple[str, str, Export, str, str]] = [
+        exports: list[tuple[str, str, Export, str, str]] = [
             ("a digest video", "Ctrl+E", export.export_digest, "Videos (*.mp4)", "review-digest.mp4"),
             ("clips", "Ctrl+Shift+E", export.export_clips, "", ""),
             ("a table", "Ctrl+Shift+T", _export_table, "Tables (*.csv)", "review.csv"),
         ]
         self.commands = [
-            action(self, f"Export what is shown as {name}…", partial(self._ask, name, *rest), keys)
-            for name, keys, *rest in kinds
+            action(
+                self, f"Export what is shown as {name}…", partial(self._ask, name, write, kinds, file), keys
+            )
+            for name, keys, write, kinds, file in exports
         ]
-        self._bar = QProgressBar(format="Exporting %v of %m", maximumWidth=220, maximumHeight=18)
+        self._bar = QProgressBar(format="Exporting %v of %m")
+        self._bar.setMaximumSize(220, 18)
         self.setLayout(layout := row(self._bar, cancel := button("Cancel", "End the export", self.cancel)))
         layout.setContentsMargins(0, 0, 0, 0)
         cancel.setMaximumHeight(20)

@@ -51,9 +51,8 @@ class Filters(QWidget):
     def __init__(self, session: ReviewSession, *buttons: QWidget) -> None:
         super().__init__()
         self._session = session
-        self.tabs = QTabBar(
-            drawBase=False, expanding=False, usesScrollButtons=False, focusPolicy=Qt.FocusPolicy.NoFocus
-        )
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for title, tip in TITLES.values():
             self.tabs.setTabToolTip(self.tabs.addTab(title), tip)
         self.tabs.setTabVisible(len(TITLES) - 1, False)
@@ -111,7 +110,7 @@ class Filters(QWidget):
     def count(self) -> None:
         """Bring the tabs' numbers and the lists' entries up to date."""
         catalogue = self._session.catalogue
-        items = list(catalogue.items())
+        items = catalogue.items()
         for index, (view, (title, _)) in enumerate(TITLES.items()):
             count = sum(map(VIEWS[view], items))
             self.tabs.setTabText(index, f"{title}  {count:,}")
@@ -151,9 +150,7 @@ class Filters(QWidget):
     def _pair(
         self, name: str, hints: tuple[str, str], tip: str, read: Callable[[str, str], dict[str, Any]]
     ) -> list[QLineEdit]:
-        fields = [
-            QLineEdit(placeholderText=hint, toolTip=tip, accessibleName=f"{name} {hint}") for hint in hints
-        ]
+        fields = [QLineEdit(placeholderText=hint) for hint in hints]
 
         def ask() -> None:
             try:
@@ -167,6 +164,8 @@ class Filters(QWidget):
         for field in fields:
             field.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             field.setMinimumWidth(40)
+            field.setToolTip(tip)
+            field.setAccessibleName(f"{name} {field.placeholderText()}")
             field.editingFinished.connect(ask)
             field.returnPressed.connect(self.finished)
         return fields

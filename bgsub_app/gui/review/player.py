@@ -1,7 +1,7 @@
 """The current item's picture, and the controls that play it."""
 
 from PySide6.QtCore import QRect, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QImage, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
 from bgsub_app.gui.review.session import ReviewSession
@@ -83,11 +83,12 @@ class Player(QWidget):
             faster := action(self, "Faster", lambda: self._change_speed(1), "+"),
             self.boxes,
         ]
-        faster.setShortcuts(["+", "="])  # type: ignore[list-item]
+        faster.setShortcuts([QKeySequence("+"), QKeySequence("=")])
         self.screen_area, self.note, self._clock = _Screen(), label("", "notice"), label()
-        self._slider = QSlider(
-            Qt.Orientation.Horizontal, maximum=_SLIDER_STEPS, focusPolicy=Qt.FocusPolicy.NoFocus
-        )
+        self._slider = QSlider(Qt.Orientation.Horizontal)
+        self._slider.setMaximum(_SLIDER_STEPS)
+        self._slider.setPageStep(_SLIDER_STEPS // 10)
+        self._slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._slider.setAccessibleName("Time")
         self._slider.valueChanged.connect(self._scrub)
         self._speed = choice("Speed", SPEEDS, "Speed (- and +)")
@@ -132,7 +133,7 @@ class Player(QWidget):
         ratio, area = self.devicePixelRatioF(), self.screen_area
         room = round(ratio * area.width()), round(ratio * area.height())
         speed = self._speed.currentData() * self.is_playing
-        self._cue = self._item and Cue(self._item, self.time, speed, room, self.boxes.isChecked())
+        self._cue = Cue(self._item, self.time, speed, room, self.boxes.isChecked()) if self._item else None
         self._playback.cue(self._cue)
 
     def close_down(self) -> None:

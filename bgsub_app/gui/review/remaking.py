@@ -1,6 +1,6 @@
 """Bringing the pages and the tables of measures up to date with the decisions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from threading import Event as Flag
@@ -23,7 +23,7 @@ class Remaking(QObject):
         self._session, self._stale, self.worker = session, set[Path](), session.worker("pages")
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.flush)
-        session.committed.connect(self._note)
+        session.committed.connect(self.note)
 
     def flush(self) -> None:
         self._timer.stop()
@@ -37,7 +37,7 @@ class Remaking(QObject):
         self.flush()
         self.worker.close()
 
-    def _note(self, step: Step) -> None:
+    def note(self, step: Step) -> None:
         self._stale.update(folder for folder, _ in step)
         is_edit = any(each.kind in ("join", "split", "exchange") for _, each in step)
         self._timer.start(AFTER_EDIT if is_edit else AFTER_VERDICT)
@@ -47,7 +47,9 @@ class Remaking(QObject):
         from bgsub_app.results.report_page import remake_report
 
         top, faults = self._session.catalogue.folder, list[str]()
-        jobs = [partial(remake_batch, top, faults.append)] if is_a_batch(top) else []
+        jobs: list[Callable[[], object]] = (
+            [partial(remake_batch, top, faults.append)] if is_a_batch(top) else []
+        )
         for job in jobs or [partial(remake_report, folder) for folder in folders]:
             try:
                 job()
