@@ -1,6 +1,7 @@
 """One card of the gallery."""
 
 import math
+import time
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from bgsub_app.review.run import Run
 
 UNDECIDED = Verdict()
+_LOCAL_OFFSET = time.localtime().tm_gmtoff  # seconds; taken for that of a camera's clock that states none
 
 
 class StoredCrop(NamedTuple):
@@ -35,7 +37,7 @@ class Item:
     spots
         Where it was, at its best moment first.
     when, timestamp
-        The clock time at its start, and the same wall-clock time as a number that sorts undated items last.
+        The clock time at its start, and the same as a number that sorts undated items last.
     tracks
         The items of the tracks in an event or a doubt.
     thumbnail
@@ -89,7 +91,11 @@ class Item:
     def date(self, when: datetime | None) -> None:
         if when:
             # Subtracting works for any year, which `timestamp` does not on Windows.
-            self.when, self.timestamp = when, (when.replace(tzinfo=None) - datetime.min).total_seconds()
+            offset = _LOCAL_OFFSET if (own := when.utcoffset()) is None else own.total_seconds()
+            self.when, self.timestamp = (
+                when,
+                (when.replace(tzinfo=None) - datetime.min).total_seconds() - offset,
+            )
 
     @property
     def key(self) -> tuple[object, ...]:
