@@ -10,6 +10,7 @@ from bgsub_app.analysis.analyser import Analyser, Records, Step
 from bgsub_app.analysis.dismissals import DismissalLog, Dismissed, UntrackedChanges
 from bgsub_app.analysis.events import Event, EventFinder
 from bgsub_app.analysis.gaps import FrameClock
+from bgsub_app.analysis.labelling import Labeller
 from bgsub_app.analysis.regions import Region, find_regions
 from bgsub_app.analysis.tracker import Tracker, TrackerOutput
 from bgsub_app.analysis.working import WorkingFrame
@@ -49,7 +50,7 @@ class Pipeline:
         self.tracker, self.analysers = tracker or Tracker(), list(analysers)
         self._log = DismissalLog()
         self._events = EventFinder(self._log)
-        self._built_in = self._events, UntrackedChanges(self._log)
+        self._built_in = Labeller(self.tracker.so_far), self._events, UntrackedChanges(self._log)
         self._clock = FrameClock()
         self._last: Step | None = None
         self._levels: Window | None = None

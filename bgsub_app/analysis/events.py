@@ -4,17 +4,20 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from bgsub_app.analysis.analyser import Analyser, Records, Step
 from bgsub_app.analysis.dismissals import DismissalLog, Glimpse, Reason
 from bgsub_app.analysis.pictures import thumbnail
 from bgsub_app.analysis.regions import Box, enclosing
 from bgsub_app.analysis.tracks import Track, TrackedObject
+from bgsub_app.analysis.waiting import LOOK_BACK, Waiting
 from bgsub_app.images import Array
 
-PROBATION = (
-    15.0  # seconds: if nothing travels, an event is announced only once a screen would have been learned
-)
+PROBATION = 15.0  # seconds: if nothing travels, an event waits until a screen would have been learned
 SETTLING = 0.5  # seconds after its last seen motion at which an object that stays is taken to have stopped
+
+_NO_PICTURE = np.zeros((1, 1, 3), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Event:
         zones: The zones that they touched.
         thumbnail: The frame at the peak: BGR uint8, at most 400 pixels a side.
         track_numbers: Those tracks. One that rests and moves again is in several events.
+        labels: With the setting `labels`, the different labels of those tracks, the most certain first.
+        label_probabilities: For each of them, the highest probability that a track has of it.
     """
 
     number: int
@@ -42,25 +47,32 @@ class Event:
     zones: tuple[str, ...]
     thumbnail: Array = field(repr=False, compare=False)
     track_numbers: tuple[int, ...] = ()
+    labels: tuple[str, ...] = ()
+    label_probabilities: tuple[float, ...] = ()
 
 
 class EventFinder(Analyser):
-    """Joins the stretches in which tracks move. An event is kept if one track alone was seen long enough."""
+    """Joins the stretches in which kept tracks move. An event needs one that alone was seen long enough.
+
+    An event that has been `ongoing` always ends among the `events`, with the same number.
+    """
 
     def __init__(self, log: DismissalLog) -> None:
         self.count = 0
         self._log = log
         self._event: Event | None = None
         self._is_kept = False
-        self._backers: set[int] = (
-            set()
-        )  # tracks that were seen long enough, unless they proved to be in place
+        self._backers: set[int] = set()  # tracks that were seen long enough, and did not prove to be in place
         self._objection: Reason = "too_brief"
         self._ended = -math.inf  # the end of the last event
         self._seconds: dict[int, float] = {}  # for which each of the event's tracks has been moving
         self._until: dict[int, float] = {}  # when each track that has not ended was last active
         self._floor = -math.inf  # the same, for all that have ended
         self._present: list[int] = []  # the tracks that were moving in the frame before
+        self._labels: dict[int, tuple[float, str]] = {}  # the probability and label of the event's tracks
+        self._waiting: dict[int, Waiting] = {}  # the moving objects that are not kept, by track
+        self._last: Step | None = None  # the latest step, while there are such objects
+        self._width = 1  # of the input
 
     def update(self, step: Step) -> None:
         now, settings = step.frame.time, step.settings
@@ -71,25 +83,36 @@ class EventFinder(Analyser):
         self._forget(step.tracks)
         self._update_end()
 
-        moving = [seen for seen in step.sightings if seen.moving]
-        onset = min((self._onset(seen, settings.still_seconds) for seen in moving), default=now)
+        moving, glimpses = self._admitted(step, step.tracks)
+        held = (each.released(each.sightings[0]) for each in self._waiting.values() if each.sightings)
+        undecided = min((self._onset(seen, settings.still_seconds) for seen in held), default=now)
+        # An object that may never be kept must not join two events, so it counts only if nothing else moves.
+        onset = min((self._onset(seen, settings.still_seconds) for seen in moving), default=undecided)
         is_quiet = self._event and min(onset, step.settled) - self._event.end > settings.event_gap
         if is_quiet and not any(seen.track in self._until for seen in moving):
             self._close(step)
         if moving:
-            self._extend(moving, onset, step)
+            self._extend(moving, glimpses, step)
         self._present = [seen.track for seen in moving if seen.time == now]
         self._forget(step.tracks)  # again, for one that was confirmed only as it ended
+        self._label(moving, step.tracks)
 
+        self._last = step if self._waiting else None
+        step.settled = min(step.settled, undecided)
         if self._is_kept:
             step.ongoing = self._event
         elif self._event:
             step.settled = min(step.settled, self._event.start)
 
     def finish(self, records: Records) -> None:
+        if self._last:
+            moving, glimpses = self._admitted(replace(self._last, sightings=[]), records.tracks)
+            if moving:
+                self._extend(moving, glimpses, self._last)
         self._forget(records.tracks)
+        self._label([], records.tracks)
         self._close(records)
-        self._ended = -math.inf
+        self._ended, self._waiting, self._last = -math.inf, {}, None
 
     def _onset(self, seen: TrackedObject, still_seconds: float) -> float:
         """An object that moves soon after it has appeared counts from when it appeared."""
@@ -107,9 +130,38 @@ class EventFinder(Analyser):
         if self._event and (end := max([self._floor, *self._until.values()])) != self._event.end:
             self._event = replace(self._event, end=end)
 
-    def _extend(self, moving: Sequence[TrackedObject], onset: float, step: Step) -> None:
-        now, image = step.frame.time, step.frame.image
-        event = self._event or Event(self.count + 1, onset, now, now, 0.0, (0, 0, 0, 0), 0, (), image)
+    def _admitted(self, step: Step, ended: Sequence[Track]) -> tuple[list[TrackedObject], list[Glimpse]]:
+        """The moving sightings that count, with the earlier ones and best views of objects only now kept."""
+        moving = []
+        for seen in step.sightings:
+            if seen.kept and seen.moving:
+                moving.append(seen)
+            elif seen.moving:
+                self._waiting.setdefault(seen.track, Waiting(seen.since)).add(seen, step)
+        if not self._waiting:
+            return moving, []
+        kept = {seen.track for seen in step.sightings if seen.kept} | {
+            each.number for each in ended if each.kept
+        }
+        glimpses = []
+        for number in sorted(kept & self._waiting.keys()):
+            waiting = self._waiting.pop(number)
+            waiting.forget_before(self._ended)
+            moving = [*waiting.sightings, *moving]
+            moving = [waiting.released(seen) if seen.track == number else seen for seen in moving]
+            if waiting.glimpse and waiting.glimpse.time >= waiting.since:
+                glimpses.append(waiting.glimpse)
+        for track in ended:
+            if (filtered := self._waiting.pop(track.number, None)) and filtered.glimpse:
+                self._log.add("filtered", track.start, track.end, filtered.glimpse)
+        for waiting in self._waiting.values():
+            waiting.forget_before(step.frame.time - LOOK_BACK)
+        return moving, glimpses
+
+    def _extend(self, moving: Sequence[TrackedObject], glimpses: list[Glimpse], step: Step) -> None:
+        now, onset = step.frame.time, min(self._onset(seen, step.settings.still_seconds) for seen in moving)
+        event = self._event or Event(self.count + 1, onset, now, now, 0.0, (0, 0, 0, 0), 0, (), _NO_PICTURE)
+        self._width = step.result.size[0]
         for seen in moving:
             before = self._seconds.get(seen.track, seen.time - self._onset(seen, step.settings.still_seconds))
             self._seconds[seen.track] = before + step.interval
@@ -120,14 +172,32 @@ class EventFinder(Analyser):
         if len(self._seconds) > event.tracks:
             event = replace(event, tracks=len(self._seconds), track_numbers=tuple(sorted(self._seconds)))
         latest = max(seen.time for seen in moving)
-        present = [seen for seen in moving if seen.time == latest]
-        activity = sum(seen.area for seen in present) / math.prod(step.result.size)
-        if activity > event.activity:
-            box = enclosing([seen.box for seen in present])
-            event = replace(event, peak=latest, activity=activity, box=box, thumbnail=thumbnail(image))
+        if latest == now or not glimpses:
+            present = [seen for seen in moving if seen.time == latest]
+            share = sum(seen.area for seen in present) / math.prod(step.result.size)
+            glimpses.append(
+                Glimpse(latest, enclosing([seen.box for seen in present]), share, step.frame.picture)
+            )
+        peak = max(glimpses, key=lambda glimpse: glimpse.share)
+        if peak.share > event.activity and peak.image is not None:
+            event = replace(
+                event, peak=peak.time, activity=peak.share, box=peak.box, thumbnail=thumbnail(peak.image)
+            )
         zones = tuple(sorted({*event.zones, *(name for seen in moving for name in seen.zones)}))
         self._event = replace(event, start=min(event.start, onset), zones=zones)
         self._update_end()
+
+    def _label(self, moving: Sequence[TrackedObject], ended: Sequence[Track]) -> None:
+        labelled = [(seen.track, seen.label, seen.label_probability) for seen in moving if seen.label]
+        labelled += [(each.number, each.label, each.label_probability) for each in ended if each.label]
+        latest = {number: (sure or 0, label) for number, label, sure in labelled if number in self._seconds}
+        if self._event and not latest.items() <= self._labels.items():
+            self._labels |= latest
+            best = {label: sure for sure, label in sorted(self._labels.values())}
+            labels = tuple(sorted(best, key=lambda label: -best[label]))
+            self._event = replace(
+                self._event, labels=labels, label_probabilities=tuple(map(best.__getitem__, labels))
+            )
 
     def _close(self, records: Records) -> None:
         if event := self._event:
@@ -136,8 +206,14 @@ class EventFinder(Analyser):
                 self.count += 1
                 records.events.append(event)
             else:
-                glimpse = Glimpse(event.peak, event.box, event.activity, event.thumbnail)
+                glimpse = Glimpse(
+                    event.peak,
+                    event.box,
+                    event.activity,
+                    event.thumbnail,
+                    event.thumbnail.shape[1] / self._width,
+                )
                 self._log.add(self._objection, event.start, event.end, glimpse)
         self._event, self._is_kept, self._floor = None, False, -math.inf
-        self._seconds, self._until, self._present = {}, {}, []
+        self._seconds, self._until, self._labels, self._present = {}, {}, {}, []
         self._backers, self._objection = set(), "too_brief"

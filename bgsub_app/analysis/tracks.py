@@ -32,8 +32,8 @@ class TrackedObject(Region):
         moved: When it last moved; None if it never has.
         travelled: Whether it has gone some way, and not only within a place that changes by itself.
         guessed: It was not seen, and this is where it should be. Only with the setting `objects`.
-        label: What a taught classifier takes it for so far, if there is one.
-        kept: Whether that label is among those that make events.
+        label: What a taught classifier takes it for so far, if there is one, with `label_probability`.
+        kept: Whether it has been recognised as one of those that make events.
     """
 
     track: int
@@ -46,6 +46,7 @@ class TrackedObject(Region):
     travelled: bool = True
     guessed: bool = False
     label: str | None = None
+    label_probability: float | None = None
     kept: bool = True
 
     @property

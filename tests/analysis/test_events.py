@@ -5,6 +5,7 @@ import pytest
 
 from bgsub_app import Frame, Pipeline, Settings
 from bgsub_app.analysis.analyser import Analyser
+from bgsub_app.analysis.dismissals import EPISODES, EXAMPLES, DismissalLog, Dismissed, Glimpse
 from bgsub_app.analysis.timeline import Timeline
 from tests.analysis.drawn import GROUND, Difference, analyse, animal, film, steady, walker
 
@@ -181,3 +182,22 @@ def test_the_timeline_stays_small_and_keeps_a_brief_peak_in_its_place():
     [place] = np.flatnonzero(timeline.peaks)
     assert timeline.peaks[place] == 0.5
     assert place * timeline.step <= 1200 < (place + 1) * timeline.step
+
+
+def log_of(seconds):
+    """A brief thing at each of these times, the later the larger."""
+    log = DismissalLog()
+    for time in seconds:
+        log.add("too_brief", time, time + 1, Glimpse(time, (250, 140, 4, 3), time / 1e5, GROUND))
+    return log.summary((), 0)
+
+
+def test_the_most_prominent_dismissals_are_kept_with_close_ups_and_all_are_counted():
+    times = (5 * np.random.default_rng(0).permutation(np.arange(1, 301))).tolist()
+    dismissed, largest = log_of(times), sorted(times)
+    assert dismissed.counts["too_brief"] == 300
+    assert [each.start for each in dismissed.episodes] == largest[-EPISODES:]
+    assert [each.start for each in dismissed.examples] == largest[-EXAMPLES:]
+    assert all(np.array_equal(each.thumbnail, GROUND) for each in dismissed.examples)
+    assert np.array_equal(dismissed.episodes[0].thumbnail, GROUND[-18:, -20:])
+    assert Dismissed.joined([log_of(times[:120]), log_of(times[120:])]) == dismissed
