@@ -5,6 +5,7 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
+from bgsub_app.cli.alert_flags import NO_ALERT_FLAGS, AlertFlags
 from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags, Switch
 from bgsub_app.cli.job_flags import NO_JOB_FLAGS, DateTime, JobFlags, Size
 from bgsub_app.cli.terminal import Status, drop_stdout, is_closed_pipe, progress_bar, say, stop_requests
@@ -24,6 +25,7 @@ def run(
     resolution: Size = None,
     recorded_at: DateTime = None,
     json_lines: Switch = False,
+    alerts: AlertFlags = NO_ALERT_FLAGS,
     flags: SettingsFlags = NO_FLAGS,
 ) -> Status:
     """Find the events in one video, camera or stream, and save a report.
@@ -66,7 +68,10 @@ def run(
 
         settings = flags.resolve(job_flags.stored_settings())
         options = job_flags.options(resolution, recorded_at)
-        report = job.run(source, out, settings, options, progress=show, on_event=announce, cancel=stop)
+        with alerts.sender(source) as send:
+            report = job.run(
+                source, out, settings, options, progress=show, on_event=announce, on_alert=send, cancel=stop
+            )
     return sum_up(report, out)
 
 

@@ -50,12 +50,13 @@ class Recorder(Sink):
         self._job, self._prepare, self._on_event = job, prepare, on_event
         self._stores_ongoing = stores_ongoing
         source, saved = job.source, set(job.options.save)
-        if source.live and "digest" in saved:
+        origin = Origin.of(source, job.options.fps)
+        if "digest" in saved and not origin:
             saved.add("clips")  # nothing else remains to make it from
         self.needs_every_frame = source.live or bool(saved & folder.VIDEOS.keys())
         self.report = Report(
             source=source.name,
-            origin=Origin.of(source, job.options.fps),
+            origin=origin,
             files=len(source.files),
             size=source.size,
             fps=source.fps,

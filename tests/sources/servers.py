@@ -129,8 +129,13 @@ class MjpegHandler(BaseHTTPRequestHandler):
         pass
 
 
-class RtspCamera:
-    """mediamtx, fed with numbered H.264 pictures. Readers need the password."""
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class RtspServer:
+    """mediamtx. Anyone may publish to any path, and readers need the password."""
 
     PASSWORD = "p@ss#w0rd!"
 
@@ -153,30 +158,36 @@ srt: false
 authInternalUsers:
 - {{user: any, permissions: [{{action: publish}}]}}
 - {{user: admin, pass: "{self.PASSWORD}", permissions: [{{action: read}}]}}
-paths: {{garden: }}
+paths: {{all_others: }}
 """)
 
-    def url(self, password=PASSWORD):
-        return f"rtsp://admin:{password}@127.0.0.1:{self.port}/garden"
+    def url(self, password=PASSWORD, path="garden"):
+        return f"rtsp://admin:{password}@127.0.0.1:{self.port}/{path}"
 
     def start(self):
         self.process = subprocess.Popen(["mediamtx", "mediamtx.yml"], cwd=self._folder)
+        wait_until(lambda: listens(self.port))
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class RtspCamera(RtspServer):
+    """A server that is fed with numbered H.264 pictures."""
+
+    def start(self):
         self._stop, self.sent = threading.Event(), 0
         self._publisher = threading.Thread(target=self._publish)
-        wait_until(self._listens)
+        super().start()
         self._publisher.start()
         wait_until(lambda: self.sent > 3)
 
     def stop(self):
         self._stop.set()
-        self.process.kill()
-        self.process.wait()
+        super().stop()
         if self._publisher.is_alive():
             self._publisher.join()
-
-    def _listens(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def _publish(self):
         url = f"rtsp://127.0.0.1:{self.port}/garden"

@@ -49,7 +49,6 @@ class LiveSource(Source):
     def __init__(self, name: str, connect: Callable[[], Connection], cancelled: Callable[[], bool]) -> None:
         super().__init__(name, DEFAULT_FPS, (0, 0))
         self._connect = connect
-        self.on_break: Callable[[str], object] = lambda cause: None
         self._arrived = threading.Condition()
         self._newest: Frame | None = None  # timed by the monotonic clock
         self._waiting: deque[Frame] = deque()

@@ -1,0 +1,93 @@
+"""`bgsub watch`: several live sources, with alerts."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bgsub_app.cli.job_flags import Seconds
+from bgsub_app.cli.terminal import Status, printable, say, stop_requests
+from bgsub_app.errors import SettingsError
+from bgsub_app.outputs.text import counted, date_and_time
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from bgsub_app.alerts import Alert
+    from bgsub_app.watch.status import CameraStatus
+
+_STYLES = {"connecting": "dim", "watching": "green", "event": "bold yellow", "offline": "red"}
+
+
+def watch(cameras: Path, /, *, out: Path, duration: Seconds = None) -> Status:
+    """Watch several cameras, and send alerts.
+
+    Parameters
+    ----------
+    cameras
+        A TOML file with a [[cameras]] table for each, holding its name and source.
+    out
+        The folder for the results. Each camera and day gets one in it.
+    duration
+        Stop after this long: 90, 1:30 or 8h. Without it, stop with Ctrl-C.
+    """
+    from rich.console import Console
+    from rich.live import Live
+
+    from bgsub_app.watch.config import CamerasFile
+
+    if duration == 0:
+        raise SettingsError("duration: must be above 0")
+    file, console = CamerasFile.load(cameras), Console(stderr=True)
+    with (
+        stop_requests() as stop,
+        Live("starting", console=console, transient=True, auto_refresh=False) as live,
+    ):
+        from bgsub_app.watch import watcher
+
+        def show(statuses: Sequence["CameraStatus"]) -> None:
+            if console.is_terminal:
+                with suppress(OSError):
+                    live.update(status_table(statuses), refresh=True)
+
+        statuses = watcher.watch(
+            file,
+            out,
+            duration=duration,
+            cancel=stop,
+            on_alert=lambda alert: _log(f"{alert.camera}: {_describe(alert)}"),
+            on_status=show,
+            say=_log,
+        )
+    for each in statuses:
+        say(f"{each.name}: {counted(each.analysed, 'frame')} analysed, {each.dropped:,} dropped")
+    return Status.DONE
+
+
+def status_table(statuses: Sequence["CameraStatus"]) -> "Table":
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table("Camera", "State", "Frames/s", "Last event", box=None, pad_edge=False)
+    for each in statuses:
+        state = f"{each.state}: {each.cause}" if each.cause else each.state
+        rate = f"{each.rate:.1f}" + (f" of {each.offered:.1f}" if each.rate < each.offered else "")
+        last_event = date_and_time(each.last_event) if each.last_event else "none yet"
+        table.add_row(
+            Text(printable(each.name)), Text(printable(state), _STYLES[each.state]), rate, last_event
+        )
+    return table
+
+
+def _describe(alert: "Alert") -> str:
+    if alert.type == "start":
+        return f"event {alert.event} started"
+    if alert.type == "end":
+        return f"event {alert.event} ended after {alert.duration:.1f} s"
+    return f"offline: {alert.cause}" if alert.cause else alert.type
+
+
+def _log(text: str) -> None:
+    with suppress(OSError):  # a log on a full disk must not stop the alerts
+        say(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text}")

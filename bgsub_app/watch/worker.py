@@ -1,0 +1,131 @@
+"""One camera on a thread of its own: day after day, and again after any failure."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event as Flag
+
+from bgsub_app.alerts import Alert
+from bgsub_app.errors import BgsubError, ImageError
+from bgsub_app.job import Job, Options
+from bgsub_app.job.alerter import Alerter, event_alert
+from bgsub_app.results.folder import REPORT
+from bgsub_app.results.report_page import remake_report
+from bgsub_app.urls import redact
+from bgsub_app.watch.background import SavedBackground
+from bgsub_app.watch.config import Camera
+from bgsub_app.watch.day import Counts, Day
+from bgsub_app.watch.disk import Disk
+from bgsub_app.watch.feed import Feed
+from bgsub_app.watch.folders import choose_folder, day_folders, mend
+from bgsub_app.watch.recording import DayRecorder
+from bgsub_app.watch.turns import Turns
+
+FIRST_RETRY_SECONDS = 0.5
+LONGEST_RETRY_SECONDS = 5.0  # the wait doubles up to this for a camera that cannot be opened
+LONGEST_RESTART_SECONDS = 60.0  # and up to this for one whose analysis keeps failing
+
+Opener = Callable[[Camera, Callable[[], bool], Callable[[str], object]], Feed]
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What the cameras of a watch have in common. `chores` does slow writing on a thread of its own."""
+
+    out: Path
+    open_feed: Opener
+    send: Callable[[Alert], object]
+    say: Callable[[str], object]
+    stop: Flag
+    turns: Turns
+    disk: Disk
+    chores: Executor
+
+
+class Worker:
+    """`run` it on its own thread. Any thread may read `counts` and `last_alerts`."""
+
+    def __init__(self, camera: Camera, shared: Shared) -> None:
+        self.camera, self._shared = camera, shared
+        self._folder = shared.out / camera.name
+        self._alerter = Alerter(camera.name, self._send)
+        self.counts = Counts()
+        self.last_alerts: dict[str, Alert] = {}  # by type, the latest last
+
+    def run(self) -> None:
+        """Watch until told to stop. It raises nothing."""
+        shared, wait, needs_mending = self._shared, FIRST_RETRY_SECONDS, True
+        while not shared.stop.is_set():
+            began, longest = time.monotonic(), LONGEST_RETRY_SECONDS
+            try:
+                if needs_mending:
+                    needs_mending = False
+                    self._mend()
+                with closing(shared.open_feed(self.camera, shared.stop.is_set, self._say)) as feed:
+                    needs_mending, longest = True, LONGEST_RESTART_SECONDS
+                    self._watch(feed)
+            except Exception as error:
+                cause = str(error) if isinstance(error, BgsubError) else f"{type(error).__name__}: {error}"
+                if not shared.stop.is_set():
+                    self._alerter.outage(redact(cause))
+            wait = FIRST_RETRY_SECONDS if time.monotonic() - began > LONGEST_RESTART_SECONDS else wait
+            shared.stop.wait(min(wait, longest))
+            wait = min(2 * wait, longest)
+
+    def _watch(self, feed: Feed) -> None:
+        shared = self._shared
+        background = SavedBackground(self._folder, self.camera.settings, shared.chores, shared.disk.failed)
+        while not shared.stop.is_set():
+            if feed.frames.wait():
+                self._watch_day(Day(self.camera.name, feed, shared.turns, self.counts), background)
+            elif cause := feed.frames.outage:
+                self._alerter.outage(cause)
+        background.save()
+
+    def _watch_day(self, day: Day, background: SavedBackground) -> None:
+        camera, shared = self.camera, self._shared
+        folder, earlier = choose_folder(self._folder, day.date, day, camera.settings)
+        options = Options(save=("clips",) if camera.clips else ())
+        with Job(day, camera.settings, options, shared.stop, background.subtractor) as job:
+            if earlier:
+                report = earlier.report
+                day.go_on_from(report)
+                job.pipeline.number_after(
+                    max((event.number for event in report.events), default=0), report.tracks
+                )
+            recorder = DayRecorder(job, day, folder, earlier, shared.disk)
+            try:
+                job.run(recorder, self._alerter.follow(day, folder), background)
+            except ImageError:
+                if job.frames:
+                    raise
+                self._say("its picture has changed in size or kind, so the background is learned anew")
+                background.subtractor.reset()
+        if job.frames:
+            shared.chores.submit(self._make_page, folder)
+
+    def _mend(self) -> None:
+        for _, folder in day_folders(self._folder):
+            try:
+                if event := mend(folder):
+                    self._send(event_alert(self.camera.name, event, folder, has_ended=True))
+            except BgsubError as error:
+                self._shared.disk.failed(error)
+
+    def _make_page(self, folder: Path) -> None:
+        try:
+            if (folder / REPORT).exists():
+                remake_report(folder)
+        except BgsubError as error:
+            self._shared.disk.failed(error)
+
+    def _send(self, alert: Alert) -> None:
+        others = {kind: each for kind, each in self.last_alerts.items() if kind != alert.type}
+        self.last_alerts = others | {alert.type: alert}
+        self._shared.send(alert)
+
+    def _say(self, text: str) -> None:
+        self._shared.say(f"{self.camera.name}: {text}")
