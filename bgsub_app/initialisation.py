@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from bgsub_app.errors import SourceError
-from bgsub_app.images import Array, to_bgr8
+from bgsub_app.images import Array, Picture, Planar, shrink, to_bgr8
 from bgsub_app.sources import Frame, Source, open_source
 
 if TYPE_CHECKING:  # Numba would delay the window's first picture
@@ -31,11 +31,11 @@ class Bootstrap:
     """The frames from which a model learns to start at `frame`."""
 
     frame: Frame
-    samples: list[Array]
+    samples: list[Picture]
     """Of the same scene, around the same time."""
-    others: list[Array] = field(default_factory=list)
+    others: list[Picture] = field(default_factory=list)
     """From any time, and perhaps of other scenes."""
-    lead: list[Array] = field(default_factory=list)
+    lead: list[Picture] = field(default_factory=list)
     """Just after `frame`."""
 
     def teach(self, subtractor: "Subtractor") -> None:
@@ -97,45 +97,46 @@ def read_bootstrap(
     Without `hindsight` only the nearby frames are read. Once `cancelled` is true it returns soon, with
     what it has.
     """
-    count = max(min(_SAMPLES, _MOST_BYTES // frame.image.nbytes), 3)
+    count = max(min(_SAMPLES, _MOST_BYTES // frame.picture.nbytes), 3)
 
-    def read(images: Iterable[Array]) -> list[Array]:
+    def read(images: Iterable[Picture]) -> list[Picture]:
         return list(takewhile(lambda _: not cancelled(), images))
 
     source.seek(frame.index + 1)
     last = frame.time + _LEAD_SECONDS
-    following = (each.image for each in takewhile(lambda each: each.time <= last, source))
+    following = (each.picture for each in takewhile(lambda each: each.time <= last, source))
     lead = read(islice(following, 0, None, max(round(_LEAD_SECONDS * source.fps / count), 1)))[:count]
 
     until = min(frame.time + _NEARBY_SECONDS, end or np.inf, source.duration or np.inf)
-    nearby = read(source.sample(count, max(until - _NEARBY_SECONDS, 0), until))
+    nearby = read(source.sample_pictures(count, max(until - _NEARBY_SECONDS, 0), until))
     if len(nearby) < count // 2:  # key frames are few
         nearby += lead[::2]
-    samples: list[Array] = []
-    others: list[Array] = []
+    samples: list[Picture] = []
+    others: list[Picture] = []
     for image in reversed(nearby):
-        (samples if same_scene(image, frame.image) else others).append(image)
+        (samples if same_scene(image, frame.picture) else others).append(image)
     if hindsight:
         is_longer = (source.duration or np.inf) > _NEARBY_SECONDS
-        others += read(chain(source.sample(count) if is_longer else (), _sampled(neighbours, count)))
-    return Bootstrap(frame, samples or [frame.image], others, lead)
+        others += read(chain(source.sample_pictures(count) if is_longer else (), _sampled(neighbours, count)))
+    return Bootstrap(frame, samples or [frame.picture], others, lead)
 
 
-def same_scene(one: Array, other: Array) -> bool:
+def same_scene(one: Picture, other: Picture) -> bool:
     """False across a cut, a turn of the camera, or day and night; true across a change of exposure."""
     first, second = _thumbnail(one), _thumbnail(other)
     gain = np.median(second / first, axis=(0, 1)).clip(1 / _MOST_GAIN, _MOST_GAIN)
     return bool((np.abs(first * gain - second).max(axis=2) > _DIFFERENT).mean() < _MOST_CHANGED)
 
 
-def _sampled(paths: Sequence[Path], count: int) -> Iterator[Array]:
+def _sampled(paths: Sequence[Path], count: int) -> Iterator[Picture]:
     for path in paths:
         # A neighbour's faults are reported when it is analysed itself.
         with suppress(SourceError), open_source(path) as source:
-            yield from source.sample(max(count // len(paths), 3))
+            yield from source.sample_pictures(max(count // len(paths), 3))
 
 
-def _thumbnail(image: Array) -> Array:
+def _thumbnail(image: Picture) -> Array:
     """So coarse that ripples and leaves average out."""
-    small = cv2.resize(cv2.resize(image, (256, 192)), (32, 24), interpolation=cv2.INTER_AREA)
+    sampled = shrink(image, (128, 96)) if isinstance(image, Planar) else cv2.resize(image, (256, 192))
+    small = cv2.resize(sampled, (32, 24), interpolation=cv2.INTER_AREA)
     return to_bgr8(small) + np.float32(1)

@@ -1,7 +1,7 @@
 """From frames to masks, objects and events: the one path that the window, `run` and `batch` share."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -68,19 +68,40 @@ class Pipeline:
 
     def process(self, frame: Frame) -> Step:
         """Analyse the next frame. A gap in time, or time that runs backwards, first ends all that is open."""
-        settings, result = self.settings, self.subtractor.apply(frame.image, frame.time)
+        result = self.subtractor.apply(frame.picture, frame.time)
+        return self._analyse(frame, result, self._regions(result))
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether nothing is being followed, but in places that change by themselves."""
+        return self.tracker.is_idle
+
+    def process_if_idle(self, frame: Frame, passed: Sequence[float]) -> Step | None:
+        """`process`, passing over frames at these times. If it shows anything: None, and nothing changes."""
+        result = self.subtractor.apply(frame.picture, frame.time)
+        regions = self._regions(result)
+        if regions and not self.tracker.ignores(regions, self._working_frame(frame, 0, result)):
+            self.subtractor.retract()
+            return None
+        for time in passed:
+            self._clock.advance(time, self.settings.event_gap)
+        return self._analyse(frame, result, regions, len(passed))
+
+    def _analyse(self, frame: Frame, result: Result, regions: list[Region], passed: int = 0) -> Step:
+        settings = self.settings
         interval, follows = self._clock.advance(frame.time, settings.event_gap)
         is_break = self._last and not (follows and self._last.result.size == result.size)
         before = self.flush() if is_break else Records()
 
         working = self._working_frame(frame, interval, result)
-        tracked = self._logged(self.tracker.update(self._regions(result), working, settings))
+        tracked = self._logged(self.tracker.update(regions, working, settings))
         objects = [seen for seen in tracked.observations if seen.time == frame.time]
         self._last = step = Step(
             frame=frame,
             result=result,
             settings=settings,
             interval=interval,
+            passed=passed,
             objects=objects,
             sightings=tracked.observations,
             activity=sum(seen.area for seen in objects) / math.prod(result.size),

@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import cycle, islice
 from typing import TYPE_CHECKING
 
-from bgsub_app.images import Array
 from bgsub_app.initialisation import Bootstrap, read_bootstrap, same_scene
+from bgsub_app.pictures import Picture
 from bgsub_app.sources import Frame
 
 if TYPE_CHECKING:  # Numba would delay the window's first picture
@@ -28,7 +28,7 @@ _FLOOD = 0.25  # share of the frame that is foreground: above it the model does 
 def needs_bootstrap(before: Frame, after: Frame, *, rewound: bool = False) -> bool:
     """Whether a model that has played up to `before` needs help to go on at `after`."""
     near = rewound or abs(after.time - before.time) < _NEAR
-    return not (near and same_scene(after.image, before.image))
+    return not (near and same_scene(after.picture, before.picture))
 
 
 def apply_bootstrap(
@@ -59,16 +59,16 @@ def frozen(subtractor: "Subtractor") -> Iterator[None]:
         subtractor.settings = settings
 
 
-def _empty_scenes(subtractor: "Subtractor", bootstrap: Bootstrap) -> list[Array]:
+def _empty_scenes(subtractor: "Subtractor", bootstrap: Bootstrap) -> list[Picture]:
     """The samples in which the model finds nothing, if they show that it knows the scene."""
     if subtractor.settings.model == "none":
         return []
-    *shares, own = _foreground_shares(subtractor, [*bootstrap.samples, bootstrap.frame.image])
+    *shares, own = _foreground_shares(subtractor, [*bootstrap.samples, bootstrap.frame.picture])
     empty = [sample for sample, share in zip(bootstrap.samples, shares, strict=True) if share < _EMPTY]
     return empty if len(empty) > 1 and own < _FLOOD else []  # one may be the very frame that it learned
 
 
-def _foreground_shares(subtractor: "Subtractor", images: list[Array]) -> list[float]:
+def _foreground_shares(subtractor: "Subtractor", images: list[Picture]) -> list[float]:
     """How much of each image the model takes for foreground, of whatever colour."""
     taught, subtractor.color_model = subtractor.color_model, None
     try:

@@ -29,6 +29,7 @@ class Step(Records):
         result: Its mask and probabilities.
         settings: The settings that it was analysed under.
         interval: The time for which it stands: since the frame before, or the usual time after a gap.
+        passed: How many frames just before it were passed over, as nothing was happening.
         objects: The objects in this frame.
         sightings: The same, with the earlier frames of any whose track has only now been confirmed.
         activity: The share of the frame that the objects cover.
@@ -44,6 +45,7 @@ class Step(Records):
     sightings: list[TrackedObject]
     activity: float
     settled: float
+    passed: int = 0
     ongoing: "Event | None" = None
 
 

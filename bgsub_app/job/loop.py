@@ -1,8 +1,8 @@
 """The one loop from frames to steps, behind `run`, `batch`, and the window's Find events and Export."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, dropwhile, takewhile
@@ -13,6 +13,7 @@ from bgsub_app.analysis.analyser import Records
 from bgsub_app.errors import ImageError, SettingsError, SourceError
 from bgsub_app.initialisation import initialise
 from bgsub_app.job.options import Options
+from bgsub_app.job.skimming import Skimmer
 from bgsub_app.job.watchdog import watchdog
 from bgsub_app.model.jit_warmup import compile_all
 from bgsub_app.model.subtractor import Subtractor, check_evidence
@@ -21,6 +22,8 @@ from bgsub_app.settings import Settings
 from bgsub_app.sources import Frame, Source, open_source, read_ahead
 from bgsub_app.sources.base import TIME_TOLERANCE
 from bgsub_app.storage import AnyPath
+
+FRAMES_AHEAD = 6  # as many as are decoded in a quiet stretch while one is analysed
 
 
 @dataclass(frozen=True)
@@ -123,10 +126,11 @@ class Job:
             compile_all(self.pipeline.settings)
         with (
             watchdog(self.source, self.cancel, self.options.end, lambda: progress(self._progress())),
-            self._frames() as frames,
+            closing(
+                self._steps(every_frame=not sinks or any(each.needs_every_frame for each in sinks))
+            ) as steps,
             ExitStack() as opened,
         ):
-            steps = map(self.pipeline.process, takewhile(lambda _: not self.cancel.is_set(), frames))
             if first := self._first(steps):
                 for sink in sinks:
                     sink.open(first)
@@ -139,15 +143,30 @@ class Job:
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
-    def _frames(self) -> AbstractContextManager[Iterator[Frame]]:
+    def _steps(self, every_frame: bool) -> Generator[Step, None, None]:
+        self._prepare()
+        skimmer = Skimmer(self.source, self.pipeline, self._frames, self._end)
+        if skimmer.is_worthwhile and not (every_frame or self.source.live):
+            yield from skimmer.steps()
+        else:
+            with self._frames() as frames:
+                yield from map(self.pipeline.process, frames)
+
+    def _prepare(self) -> None:
         source, options = self.source, self.options
         if not options.load_model:
             initialise(self.pipeline.subtractor, source, options.start, options.end, options.neighbours)
         elif options.start and not source.live:
             source.seek_time(options.start)
-        begun = dropwhile(lambda frame: frame.time < options.start - TIME_TOLERANCE, source)
-        frames = takewhile(lambda frame: frame.time < self._end - TIME_TOLERANCE, begun)
-        return nullcontext(frames) if source.live else read_ahead(frames)
+
+    @contextmanager
+    def _frames(self) -> Iterator[Iterator[Frame]]:
+        """One that is past the end still comes if it tells of frames before the end that were left out."""
+        source, start, end = self.source, self.options.start - TIME_TOLERANCE, self._end - TIME_TOLERANCE
+        begun = dropwhile(lambda frame: frame.time < start, source)
+        span = takewhile(lambda frame: min((frame.time, *frame.left_out)) < end, begun)
+        with nullcontext(span) if source.live else read_ahead(span, FRAMES_AHEAD) as frames:
+            yield takewhile(lambda _: not self.cancel.is_set(), frames)
 
     def _first(self, steps: Iterator[Step]) -> Step | None:
         source = self.source
@@ -165,7 +184,7 @@ class Job:
         try:
             for step in steps:
                 self._has_paused = False
-                self.frames, self._time = self.frames + 1, step.frame.time
+                self.frames, self._time = self.frames + 1 + step.passed, step.frame.time
                 self._events += len(step.events)
                 for sink in sinks:
                     sink.write(step)

@@ -91,7 +91,7 @@ class Recorder(Sink):
 
     def write(self, step: Step) -> None:
         report = self.report
-        report.frames, report.end = report.frames + 1, step.frame.time
+        report.frames, report.end = report.frames + 1 + step.passed, step.frame.time
         report.tracks = max([report.tracks, *(seen.track for seen in step.sightings)])
         self._timeline.update(step)
         self._overview.add(step.result.working_mask, step.sightings)

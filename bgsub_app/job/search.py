@@ -36,6 +36,8 @@ def find_events(
 
 
 class _Collector(Sink):
+    needs_every_frame = False
+
     def __init__(self, job: Job, on_findings: Callable[[Findings], object]) -> None:
         self._pipeline, self._on_findings = job.pipeline, on_findings
         self._timeline = Timeline(job.options.start, 1 / job.source.fps)

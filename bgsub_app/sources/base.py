@@ -151,12 +151,16 @@ class Source(ABC):
 
     def sample(self, count: int, start: float = 0.0, end: float | None = None) -> Iterator[Array]:
         """Up to `count` pictures spread over a span of time. Seek afterwards, for the place is lost."""
+        return map(np.asarray, self.sample_pictures(count, start, end))
+
+    def sample_pictures(self, count: int, start: float = 0.0, end: float | None = None) -> Iterator[Picture]:
+        """The same, each as a frame's `picture` is."""
         self._require_recording()
         last = min(self.duration or start, math.inf if end is None else end) - 1 / self.fps
         for index in np.unique(np.linspace(start * self.fps, max(start, last) * self.fps, count).round()):
             self.seek(int(index))
             if frame := next(self, None):
-                yield frame.image
+                yield frame.picture
 
     def sound(self, start: float) -> Iterator[tuple[float, av.AudioFrame]]:
         """The sound, if there is any, in pieces with their times, from a little before `start`."""

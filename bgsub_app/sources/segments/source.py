@@ -13,7 +13,7 @@ import av
 import numpy as np
 
 from bgsub_app.errors import SourceError
-from bgsub_app.images import WINDOW_SAMPLES, Array, Window
+from bgsub_app.images import WINDOW_SAMPLES, Picture, Window
 from bgsub_app.sources.base import TIME_TOLERANCE, Frame, Location, Source
 from bgsub_app.sources.conform import conformed
 from bgsub_app.sources.faults import FAULTS, Unusable, cause_of, check_readable
@@ -61,7 +61,7 @@ class VideoFolder(Source):
         for problem in (*faults, *self._mismatches()):
             self._report(problem)
         if "gray16le" in layouts:
-            self._window = Window.covering(self._samples(WINDOW_SAMPLES, 0.0, None))
+            self._window = Window.covering(map(np.asarray, self._samples(WINDOW_SAMPLES, 0.0, None)))
             self._close_current()
 
     def seek_time(self, seconds: float) -> None:
@@ -70,7 +70,7 @@ class VideoFolder(Source):
             lambda video, segment: video.seek_time(seconds - segment.start),
         )
 
-    def sample(self, count: int, start: float = 0.0, end: float | None = None) -> Iterator[Array]:
+    def sample_pictures(self, count: int, start: float = 0.0, end: float | None = None) -> Iterator[Picture]:
         self.seek(0)
         return (conformed(image, self._shape, self._dtype) for image in self._samples(count, start, end))
 
@@ -117,15 +117,19 @@ class VideoFolder(Source):
                 if ends_before(self._segments[number]):
                     continue
                 seek(video := self._video(segment), segment)
+                video.skim = None
                 for frame in video:
                     self._take_problems(video)
-                    fits = (frame.picture.shape, frame.picture.dtype) == (self._shape, self._dtype)
-                    image = frame.picture if fits else conformed(frame.image, self._shape, self._dtype)
-                    yield Frame(image, segment.first_index + frame.index, segment.start + frame.time)
+                    image = conformed(frame.picture, self._shape, self._dtype)
+                    left_out = tuple(segment.start + time for time in frame.left_out)
+                    yield Frame(
+                        image, segment.first_index + frame.index, segment.start + frame.time, left_out
+                    )
+                    video.skim = (skim := self.skim) and skim._replace(start=skim.start - segment.start)
                 self._take_problems(video)
                 self._measure(number, video)
 
-    def _samples(self, count: int, start: float, end: float | None) -> Iterator[Array]:
+    def _samples(self, count: int, start: float, end: float | None) -> Iterator[Picture]:
         """Spread over the footage, so that none is spent on gaps."""
         segments = self._segments
         starts, durations = np.array([(each.start, each.duration) for each in segments]).T
@@ -140,7 +144,7 @@ class VideoFolder(Source):
             lead = places[counts[:number].sum()] - before[number] if counts[number] == 1 else 0
             first = max(min(firsts[number] + lead, lasts[number] - 1 / segments[number].fps), firsts[number])
             with self._reporting(segments[number]):
-                yield from self._video(segments[number]).sample(counts[number], first, lasts[number])
+                yield from self._video(segments[number]).sample_pictures(counts[number], first, lasts[number])
 
     def _probe(self, path: Path) -> Segment | str:
         """What is known of a file without reading it through, or else why it is skipped."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
@@ -16,6 +16,9 @@ from bgsub_app.sources.video.demuxer import Demuxer
 REORDER_FRAMES = 32  # more than any decoder holds back
 PLACEHOLDER_BYTES = 16  # a packet this small may only say that there is no new frame
 
+# The number of the interval that holds a stamp, as `Source.skim` has it; negative if all frames are wanted.
+Cell = Callable[[int], int]
+
 
 class Decoded(NamedTuple):
     """A frame with its number in the file and its timestamp in microseconds."""
@@ -24,6 +27,7 @@ class Decoded(NamedTuple):
     number: int
     stamp: int
     damaged: bool  # this frame is spoilt, or frames just before it are lost
+    left_out: tuple[int, ...] = ()  # the stamps of those just before it that were not needed
 
 
 class Decoder:
@@ -39,21 +43,31 @@ class Decoder:
         self._number = start.number if start else 0
         self._stamps: list[int] = []  # a heap of those not yet given to a frame
         self._pending: dict[int, int] = {}  # the sizes of packets whose frames have not come out, by stamp
+        self._optional: set[int] = set()  # those of them that FFmpeg was free to skip
         self._dropped_before = -math.inf
         self._corrupt_packets: deque[bool] = deque(maxlen=REORDER_FRAMES)
         self._previous: int | None = None
         self._began_at_key: int | None = None
         self.failed = False  # since the last frame
+        self.has_skimmed = False
 
     @property
     def last_stamp(self) -> int:
         return self._previous or 0
 
-    def frames(self, threads: int) -> Iterator[Decoded]:
-        """Decode to the end of the file, with so many threads."""
+    def frames(self, threads: int, cell: Cell | None = None) -> Iterator[Decoded]:
+        """Decode to the end of the file, with so many threads.
+
+        A frame that follows another in its `cell` is left out if no frame depends on it.
+        """
         self._demuxer.use_threads(threads)
         for count, packet in enumerate(self._demuxer.video_packets(self._start)):
+            is_optional = bool(cell and packet.pts is not None and self._follows_another(packet.pts, cell))
+            self._demuxer.stream.codec_context.skip_frame = "NONREF" if is_optional else "DEFAULT"
+            self.has_skimmed |= is_optional
             if packet.pts is not None:
+                if is_optional:
+                    self._optional.add(packet.pts)
                 heappush(self._stamps, packet.pts)
                 self._pending[packet.pts] = packet.size
             if count == 0 and packet.is_keyframe:
@@ -63,6 +77,13 @@ class Decoder:
         yield from self._decode(None)
         self.failed |= any(self._corrupt_packets) and self._demuxer.format != "mpegts"
         self.failed |= threads > 1 and bool(self._pending)  # threads can swallow an error at the very end
+        self.failed |= bool(self._optional)  # no later frame tells of these
+
+    def _follows_another(self, stamp: int, cell: Cell) -> bool:
+        earlier = max(
+            (each for each in (self._previous, *self._stamps) if each and each < stamp), default=None
+        )
+        return earlier is not None and cell(earlier) == cell(stamp) >= 0
 
     def _decode(self, packet: av.Packet[Any] | None) -> Iterator[Decoded]:
         try:
@@ -77,7 +98,12 @@ class Decoder:
                 yield self._placed(frame)
 
     def _placed(self, frame: av.VideoFrame) -> Decoded:
-        lost = self._drop_frames_before(frame)
+        overdue = self._drop_frames_before(frame)
+        left_out = tuple(sorted(self._optional & overdue.keys()))
+        lost = [
+            stamp for stamp, size in overdue.items() if size > PLACEHOLDER_BYTES and stamp not in left_out
+        ]
+        self._optional -= {*left_out, frame.pts}
         step = self._demuxer.clock.step
         stamp = heappop(self._stamps) if self._stamps else round((self._previous or 0) + step)
         if self._previous is None:
@@ -91,17 +117,17 @@ class Decoder:
             damaged = self.failed or missing
         self._previous, self.failed = stamp, False
         self._number += 1
-        return Decoded(frame, self._number - 1, stamp, damaged or frame.is_corrupt)
+        return Decoded(frame, self._number - 1, stamp, damaged or frame.is_corrupt, left_out)
 
-    def _drop_frames_before(self, frame: av.VideoFrame) -> list[int]:
+    def _drop_frames_before(self, frame: av.VideoFrame) -> dict[int, int]:
         if frame.pts is None:
-            return []
+            return {}
         self._pending.pop(frame.pts, None)
         if not (self._stamps_are_shown_order or frame.key_frame):
-            return []
+            return {}
         self._dropped_before = frame.pts
         overdue = {stamp: self._pending.pop(stamp) for stamp in list(self._pending) if stamp < frame.pts}
         for _ in range(min(len(overdue), len(self._stamps))):
             heappop(self._stamps)
             self._number += 1
-        return [stamp for stamp, size in overdue.items() if size > PLACEHOLDER_BYTES]
+        return overdue

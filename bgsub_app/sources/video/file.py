@@ -9,7 +9,7 @@ from pathlib import Path
 
 import av
 
-from bgsub_app.images import WINDOW_SAMPLES, Array, Window
+from bgsub_app.images import WINDOW_SAMPLES, Picture, Window
 from bgsub_app.sources.base import TIME_TOLERANCE, Frame, Source
 from bgsub_app.sources.converter import Converter
 from bgsub_app.sources.dates import date_recording
@@ -83,11 +83,13 @@ class VideoFile(Source):
         stamp = self._stamp(seconds - TIME_TOLERANCE)
         self._upcoming = self._frames_from(lambda place: place.stamp - stamp)
 
-    def sample(self, count: int, start: float = 0.0, end: float | None = None) -> Iterator[Array]:
+    def sample_pictures(self, count: int, start: float = 0.0, end: float | None = None) -> Iterator[Picture]:
         span = self._stamp(start), math.inf if end is None else self._stamp(end)
         self.seek(0)
         with naming_faults(self.name):
-            yield from (self._convert(each.frame) for each in spread_frames(self._reader, count, *span))
+            yield from (
+                self._convert.lazily(each.frame) for each in spread_frames(self._reader, count, *span)
+            )
 
     def sound(self, start: float) -> Iterator[tuple[float, av.AudioFrame]]:
         with naming_faults(self.name):
@@ -114,15 +116,19 @@ class VideoFile(Source):
 
     def _frames_from(self, past_target: PastTarget) -> Iterator[Frame]:
         with naming_faults(self.name):
-            for decoded in self._reader.frames(past_target):
+            for decoded in self._reader.frames(past_target, self._cell):
                 time = self._time(decoded.stamp)
                 if decoded.damaged:
                     self._report_damage(time)
                 number = decoded.number - self._first_number
                 self._latest = max(self._latest, (time, number))
-                yield Frame(self._convert.lazily(decoded.frame), number, time)
+                left_out = tuple(map(self._time, decoded.left_out))
+                yield Frame(self._convert.lazily(decoded.frame), number, time, left_out)
             if not self.interrupted:
                 self._check_ending()
+
+    def _cell(self, stamp: int) -> int:
+        return skim.cell(self._time(stamp)) if (skim := self.skim) else -1
 
     def _report_damage(self, time: float) -> None:
         self._report(f"the file is damaged near {time:.0f} s: frames there are lost or spoilt")

@@ -7,13 +7,14 @@ from itertools import chain, dropwhile, islice, takewhile
 
 import av
 
+from bgsub_app.sources.converter import LARGE_PIXELS
 from bgsub_app.sources.video.clock import Keyframe
-from bgsub_app.sources.video.decoder import Decoded, Decoder
+from bgsub_app.sources.video.decoder import Cell, Decoded, Decoder
 from bgsub_app.sources.video.demuxer import Demuxer
 from bgsub_app.sources.video.index import Index
 
-# Each further thread adds to the total work, so the model's core is not counted.
-THREADS = min(max((os.cpu_count() or 1) - 1, 1), 4)
+THREADS = min(os.cpu_count() or 1, 8)  # each further one holds a frame, and delays the first after a seek
+_SKIMMED_CODECS = "h264", "hevc"  # in others, few frames could be left out
 
 # How far a frame lies past the one that is wanted, in any unit; negative if it comes before.
 PastTarget = Callable[[Keyframe | Decoded], float]
@@ -30,31 +31,37 @@ class Reader:
         self.decoder = Decoder(demuxer, None, self.index.stamps_are_shown_order)  # the latest in use
         self._interrupted = interrupted
         self._threads = min(threads or THREADS, THREADS)
+        codec = demuxer.stream.codec_context
+        is_worthwhile = codec.name in _SKIMMED_CODECS and codec.width * codec.height > LARGE_PIXELS
+        is_plain = self.index.stamps_are_shown_order and not demuxer.clock.has_split_frames
+        self._may_skim = is_worthwhile and is_plain
 
-    def frames(self, past_target: PastTarget) -> Iterator[Decoded]:
-        """The frames from the target on."""
+    def frames(self, past_target: PastTarget, cell: Cell | None = None) -> Iterator[Decoded]:
+        """The frames from the target on, but for those that `cell` allows to be left out."""
         last = None
-        for decoded in self._seek(past_target):
-            if decoded.damaged and self._threads > 1:
+        for decoded in self._seek(past_target, cell if self._may_skim else None):
+            if decoded.damaged and self._is_hasty:
                 break
             if past_target(decoded) >= 0:
                 last = decoded.number
                 yield decoded
         else:
-            if not (self.decoder.failed and self._threads > 1):
+            if not (self.decoder.failed and self._is_hasty):
                 return
         # Threads lose good frames around damage and hide it differently each time: go back, with one.
-        self._threads = 1
+        self._threads, self._may_skim = 1, False
         if last is None:
             yield from self.frames(past_target)
         else:
             again = self.frames(lambda place: place.number - last)
             yield from dropwhile(lambda decoded: decoded.number <= last, again)
 
-    def frames_after(self, keyframe: Keyframe | None, threads: int = 1) -> Iterator[Decoded]:
+    def frames_after(
+        self, keyframe: Keyframe | None, threads: int = 1, cell: Cell | None = None
+    ) -> Iterator[Decoded]:
         """All frames from a key frame, or from the start, on."""
         self.decoder = Decoder(self.demuxer, keyframe, self.index.stamps_are_shown_order)
-        return takewhile(lambda _: not self._interrupted(), self.decoder.frames(threads))
+        return takewhile(lambda _: not self._interrupted(), self.decoder.frames(threads, cell))
 
     def ends_early(self) -> bool:
         """Once all is read: whether the header promised more time."""
@@ -69,12 +76,16 @@ class Reader:
         """Once all is read: whether frames went missing that left no gap to be noticed."""
         return self.decoder.failed or self.demuxer.clock.count < self.index.listed
 
-    def _seek(self, past_target: PastTarget) -> Iterator[Decoded]:
+    @property
+    def _is_hasty(self) -> bool:
+        return self._threads > 1 or self.decoder.has_skimmed
+
+    def _seek(self, past_target: PastTarget, cell: Cell | None) -> Iterator[Decoded]:
         """Decode from the last keyframe whose first frame is not past the target."""
         self.index.extend(lambda keyframe: past_target(keyframe) > 0)
         usable = bisect_right(self.index.keyframes, 0.0, key=past_target)
         for number in reversed(range(usable if self.index.stamps_are_shown_order else usable - 1)):
-            frames = self.frames_after(self.index.keyframes[number], self._threads)
+            frames = self.frames_after(self.index.keyframes[number], self._threads, cell)
             if not self.index.stamps_are_shown_order:
                 frames = _from_second_key(frames)
             first = next(frames, None)
@@ -82,7 +93,7 @@ class Reader:
                 return iter(())
             if first and past_target(first) <= 0:
                 return chain([first], frames)
-        return self.frames_after(None, self._threads)
+        return self.frames_after(None, self._threads, cell)
 
 
 def _from_second_key(frames: Iterator[Decoded]) -> Iterator[Decoded]:

@@ -1,0 +1,131 @@
+"""A few frames a second while nothing happens, and every frame from just before something does."""
+
+import math
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager
+
+import cv2
+import numpy as np
+
+from bgsub_app.images import Array, Planar
+from bgsub_app.pipeline import Pipeline, Step
+from bgsub_app.sources import Frame, Source
+from bgsub_app.sources.base import TIME_TOLERANCE, Grid
+
+SAMPLES_AN_OBJECT = 2  # in the least time for which an object must be seen: its mask may lapse in one
+MOST_HELD = 16  # frames between samples, which bounds memory at high frame rates
+IDLE_SECONDS = 1.0  # analysed in full before a quiet stretch: a faint object comes and goes
+FIRST_WAIT = 2.0  # seconds of quiet before the decoder leaves frames out, as going back for them is slow
+LONGEST_WAIT = 16.0  # seconds, up to which that doubles each time; few key frames are further apart
+DECODER_LEAD = 32  # frames: more than it is ever ahead, so that results do not depend on timing
+PROBE_SIZE = 128, 72  # pixels at which passed frames are compared
+PROBE_LEVELS = 20  # grey levels: more than the noise of a single pixel
+PROBE_SHARE = 0.001  # of the frame: a change as large as a distant bird
+
+
+class Skimmer:
+    """Gives a pipeline the frames of a recording that can matter.
+
+    While the pipeline is idle it gets the first frame of each interval, and one from between them if that is
+    unlike both. If one of these shows anything, it is taken back, and all since the last are analysed.
+
+    Parameters
+    ----------
+    read
+        Gives the source's frames from its present place, up to `end` seconds.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        pipeline: Pipeline,
+        read: Callable[[], AbstractContextManager[Iterator[Frame]]],
+        end: float,
+    ) -> None:
+        self._source, self._pipeline, self._read, self._end = source, pipeline, read, end
+        shortest = min(pipeline.settings.min_event, pipeline.tracker.parameters.least_time)
+        self._grid = Grid(0.0, min(shortest / SAMPLES_AN_OBJECT, MOST_HELD / source.fps))
+        self._held: list[Frame] = []  # since the last that was analysed
+        self._idle_since = math.inf
+        self._wait = FIRST_WAIT
+
+    @property
+    def is_worthwhile(self) -> bool:
+        """Whether there are frames between samples."""
+        return self._grid.interval * self._source.fps >= 2
+
+    def steps(self) -> Generator[Step, None, None]:
+        """Close it before the source."""
+        while True:
+            with self._read() as frames:
+                if (yield from self._until_one_is_missing(frames)):
+                    return
+            self._held.clear()
+            self._source.seek(self._last.index + 1)
+
+    def _until_one_is_missing(self, frames: Iterator[Frame]) -> Generator[Step, None, bool]:
+        """Returns whether the end was reached."""
+        for frame in frames:
+            self._held.append(frame)
+            if self._source.skim and self._is_sample(frame):
+                yield from self._sample()
+            if not self._source.skim and not (yield from self._catch_up()):
+                return False
+        self._wake()
+        return (yield from self._catch_up())
+
+    def _is_sample(self, frame: Frame) -> bool:
+        is_due = self._grid.cell(frame.time) != self._grid.cell(self._last.time)
+        return (is_due or len(self._held) > MOST_HELD) and frame.time < self._end - TIME_TOLERANCE
+
+    def _sample(self) -> Iterator[Step]:
+        held = self._held
+        for frame in filter(None, [_odd_one(self._last, held[:-1], held[-1]), held[-1]]):
+            count = held.index(frame) + 1
+            times = [time for each in held[:count] for time in (*each.left_out, each.time)]
+            if step := self._pipeline.process_if_idle(frame, times[:-1]):
+                self._last = frame
+                del held[:count]
+                yield step
+            if not (step and self._pipeline.is_idle):
+                self._wake()
+                return
+
+    def _catch_up(self) -> Generator[Step, None, bool]:
+        """Returns whether all frames were at hand."""
+        while self._held:
+            if self._held[0].left_out:
+                return False
+            self._last = self._held.pop(0)
+            step = self._pipeline.process(self._last)
+            self._idle_since = min(self._idle_since, self._last.time) if self._pipeline.is_idle else math.inf
+            yield step
+        if self._idle_since < math.inf and self._last.time - self._idle_since >= IDLE_SECONDS:
+            interval, wait = self._grid.interval, max(self._wait, DECODER_LEAD / self._source.fps)
+            self._source.skim = Grid(self._grid.cell(self._last.time + wait) * interval, interval)
+        return True
+
+    def _wake(self) -> None:
+        if (skim := self._source.skim) and self._last.time >= skim.start:
+            self._wait = min(2 * self._wait, LONGEST_WAIT)
+        self._source.skim, self._idle_since = None, math.inf
+
+
+def _odd_one(before: Frame, between: list[Frame], after: Frame) -> Frame | None:
+    """The frame that shows most of what neither neighbour does. It makes no event, but should be listed."""
+    first, last = _probe(before), _probe(after)
+    odd, most = None, PROBE_SHARE * first.size
+    for frame in between:
+        probe = _probe(frame)
+        count = np.count_nonzero(cv2.min(cv2.absdiff(probe, first), cv2.absdiff(probe, last)) > PROBE_LEVELS)
+        if count > most:
+            odd, most = frame, count
+    return odd
+
+
+def _probe(frame: Frame) -> Array:
+    picture = frame.picture
+    whole = picture.visible_planes()[0] if isinstance(picture, Planar) else picture
+    small = cv2.resize(whole, PROBE_SIZE, interpolation=cv2.INTER_NEAREST)
+    grey = small if small.ndim == 2 else cv2.cvtColor(small, cv2.COLOR_BGR2GRAY)
+    return grey if grey.dtype == np.uint8 else cv2.convertScaleAbs(grey, alpha=1 / 257)
