@@ -60,7 +60,7 @@ def run(
         job.run(recorder, *alerters, progress=progress)
         if not job.frames:
             raise SourceError(f"{job.source.name}: stopped before the first frame")
-        if "digest" in job.options.save and not job.cancel.is_set():
+        if "digest" in job.options.save and (job.source.live or not job.cancel.is_set()):
             from bgsub_app.job.digest import write_digest
 
             write_digest(Manifest(folder), job.cancel)
