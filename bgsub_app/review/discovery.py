@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,12 +36,11 @@ class Found(NamedTuple):
 
 
 def holds_results(path: Path) -> bool:
-    """Whether this is the --out of a run, a batch or a watch, as opposed to footage. It reads no file."""
+    """Whether this is the --out of a run, a batch or a watch, as opposed to footage."""
     with suppress(OSError, ValueError):
         is_a_batch = (path / "summary.csv").is_file() and (path / _BATCH_RESULTS).is_dir()
-        cameras = [path, *(model.parent for model in path.glob("*/background.npz"))]
-        days = (day for camera in cameras for day in camera.glob(_DAYS))
-        return _is_a_run(path) or is_a_batch or (path / ".unfinished").is_dir() or any(map(_is_a_run, days))
+        days = filter(_is_a_run, chain(path.glob(_DAYS), path.glob(f"*/{_DAYS}")))
+        return _is_a_run(path) or is_a_batch or (path / ".unfinished").is_dir() or any(map(_is_watched, days))
     return False
 
 
@@ -66,6 +66,15 @@ def find_runs(top: Path) -> list[Found]:
 
 def _is_a_run(folder: Path) -> bool:
     return (folder / REPORT).is_file() and (folder / TRACKS).is_file()
+
+
+def _is_watched(day: Path) -> bool:
+    """As opposed to a run that lies among its footage, in a folder that the user named by the date."""
+    from bgsub_app.results.report import Report  # slow to import, and the window asks before it opens footage
+
+    with suppress(SourceError):
+        return Report.load(day / REPORT).source == day.absolute().parent.name
+    return False
 
 
 def _named(folder: Path, top: Path) -> Found:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bgsub_app.images import Array
 from bgsub_app.outputs.text import clock, date_and_time
+from bgsub_app.patches.classifier import UNKNOWN
 from bgsub_app.results.decisions import Kind, Spot, Verdict
 
 if TYPE_CHECKING:
@@ -139,8 +140,13 @@ class Item:
 
     @property
     def confidence(self) -> float:
-        """How sure the identities of a doubt are, or the least sure label of anything else."""
-        return self.certainty if self.kind == "doubt" else min(self.labels.values(), default=1.0)
+        """How sure a doubt's identities are, or the best taught label of its least sure track."""
+        if self.kind == "doubt" or self.verdict.label:
+            return self.certainty
+        if self.tracks:
+            return min([track.confidence for track in self.tracks])
+        taught = [probability for label, probability in self.posterior.items() if label != UNKNOWN]
+        return max(taught, default=0.0 if self.posterior else 1.0)
 
     @property
     def title(self) -> str:

@@ -1,6 +1,7 @@
 """The stored boxes, drawn on an item's frames."""
 
 import math
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from bgsub_app.analysis.tracks import TrackedObject
 from bgsub_app.images import Array, shrink, to_bgr8
 from bgsub_app.outputs import drawing
+from bgsub_app.patches.classifier import UNKNOWN
 from bgsub_app.results.lookup import ROW, boxes
 from bgsub_app.review.footage import Shot
 from bgsub_app.review.items import Item
@@ -15,7 +17,6 @@ from bgsub_app.review.items import Item
 TRAIL_SECONDS = 3.0
 CHUNK_SECONDS = 20.0  # of the table that are read at once, as an event may last for hours
 NEAR_FRAMES = 1.5  # how far the nearest analysed frame may be: a clip has frames that were not analysed
-OTHERS: drawing.Color = (200, 200, 200)
 _SPOT_MARGIN = 6  # pixels, so that a box does not hide a speck
 
 
@@ -39,10 +40,8 @@ class Overlay:
             drawing.draw_lines(picture, item.run.report.settings.lines)
             objects, numbers = self.objects(shot.time), item.numbers
             own = [seen for seen in objects if seen.track in numbers]
-            others = [seen for seen in objects if seen.track not in numbers]
+            others = (replace(seen, label=None, kept=False) for seen in objects if seen.track not in numbers)
             drawing.draw_boxes(picture, others, scale)
-            for seen in others:
-                drawing.draw_box(picture, seen.box, OTHERS, scale)
             drawing.draw_trails(picture, own, scale)
             drawing.draw_boxes(picture, own, scale)
         if with_boxes and (item.kind == "dismissal" or item.is_unmatched):
@@ -67,6 +66,7 @@ class Overlay:
         objects = []
         for number, box in zip(present["track"].tolist(), boxes(present).astype(int).tolist(), strict=True):
             trail = tuple(recent[recent["track"] == number][["x", "y"]].tolist())
-            label = next(iter(run.tracks[number].labels), None) if number in run.tracks else None
+            labels = run.tracks[number].labels if number in run.tracks else {}
+            label = next(iter(labels.keys() - {UNKNOWN}), None)
             objects.append(TrackedObject(box, trail[-1], 0, 1, (), number, 0, now, now, trail, label=label))
         return objects

@@ -75,18 +75,18 @@ def test_results_are_told_from_footage_and_a_batchs_earlier_ones_are_left_out(tm
     (out / "summary.csv").touch()
     shutil.copytree(out / "results", out / "earlier/2024-05-11")
     assert (holds_results(out), holds_results(out / "results/gate/a.mp4")) == (True, True)
+    store(tmp_path / "videos/out/2024-05-10", [Walk(1, 2)])
     assert not any(
         map(holds_results, [tmp_path, tmp_path / "videos", tmp_path / "none", out / "summary.csv"])
     )
     assert [run.name for run in Catalogue(out).load().runs.values()] == ["gate/a.mp4", "yard/b.mp4"]
     with pytest.raises(SourceError, match="is not a folder of results"):
-        Catalogue(tmp_path / "videos")
+        Catalogue(tmp_path / "videos/gate")
 
 
 def test_a_watch_is_followed_as_it_grows_and_a_damaged_day_costs_no_other(tmp_path):
     live = {"source": "gate", "began": datetime(2024, 5, 10), "files": 0, "finished": False}
     store(day := tmp_path / "gate/2024-05-10", [Walk(5, 8)], **live)
-    (tmp_path / "gate/background.npz").touch()
     assert holds_results(tmp_path)
     catalogue = Catalogue(tmp_path).load()
     assert not list(catalogue.changes())

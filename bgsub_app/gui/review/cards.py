@@ -6,17 +6,19 @@ from threading import Event as Flag
 
 from PySide6.QtCore import QObject, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPalette, QPen
+from PySide6.QtWidgets import QStyle
 
 from bgsub_app.gui.review.session import ReviewSession
 from bgsub_app.gui.widgets.basic import to_qimage
 from bgsub_app.images import Array
+from bgsub_app.patches.classifier import UNKNOWN
 from bgsub_app.review.items import Item
 from bgsub_app.review.pictures import filmed_card, stored_card
 
 CACHED_PICTURES = 400  # several screens, in under 100 MB
 _PADDING = 5  # pixels
 _BADGES = {"kept": ("Kept", "#00785a"), "rejected": ("Rejected", "#b04a00")}
-_USERS_LABEL, _GUESSED_LABEL = "#0b6fbd", "#c8202328"
+_USERS_LABEL, _PLAIN = "#0b6fbd", "#c8202328"
 _Align = Qt.AlignmentFlag
 
 
@@ -27,12 +29,12 @@ def duration_text(seconds: float) -> str:
 
 
 def labels_text(item: Item) -> str:
-    """A label without a percentage is the user's."""
+    """The user's own labels have no percentage."""
     if item.kind == "doubt":
         return f"{item.certainty:.0%} sure"
-    theirs = {each.verdict.label for each in (item, *item.tracks)}
+    plain = {UNKNOWN, *(each.verdict.label for each in (item, *item.tracks))}
     ordered = sorted(item.labels.items(), key=lambda each: -each[1])
-    return ", ".join(name if name in theirs else f"{name} {share:.0%}" for name, share in ordered)
+    return ", ".join(name if name in plain else f"{name} {share:.0%}" for name, share in ordered)
 
 
 class Cards(QObject):
@@ -69,19 +71,16 @@ class Cards(QObject):
             text = "Checked" if item.kind == "doubt" else text
             _badge(painter, frame, text, color, _Align.AlignTop | _Align.AlignRight)
         if text := labels_text(item):
-            color = _USERS_LABEL if item.verdict.label else _GUESSED_LABEL
+            color = _USERS_LABEL if item.verdict.label else _PLAIN
             _badge(painter, frame, text, color, _Align.AlignBottom | _Align.AlignLeft)
         first = QRect(inner.left(), frame.bottom() + 3, inner.width(), line)
         painter.setPen(palette.text().color())
-        _line(painter, first, item.time_text, "" if item.when else duration_text(item.duration))
+        painter.drawText(first, _Align.AlignLeft, item.time_text)
         painter.setPen(palette.placeholderText().color())
-        name = item.note.partition(",")[0] if item.kind == "dismissal" else item.run.name
-        _line(
-            painter,
-            first.translated(0, line),
-            name,
-            duration_text(item.duration) if item.when else item.title,
-        )
+        what = item.note.partition(",")[0] if item.kind == "dismissal" else item.title
+        where = item.run.camera if item.when else item.run.name
+        _line(painter, first.translated(0, line), where, what)
+        _badge(painter, frame, duration_text(item.duration), _PLAIN, _Align.AlignTop | _Align.AlignLeft)
 
     def forget(self) -> None:
         self._pictures.clear()
@@ -120,11 +119,8 @@ class Cards(QObject):
 def _badge(painter: QPainter, frame: QRect, text: str, color: str, corner: Qt.AlignmentFlag) -> None:
     metrics = painter.fontMetrics()
     text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, frame.width() - 14)
-    area = QRect(frame.topLeft(), QSize(metrics.horizontalAdvance(text) + 10, metrics.height() + 2))
-    inside = frame.adjusted(2, 2, -2, -2)
-    area.moveTopRight(inside.topRight()) if corner & _Align.AlignTop else area.moveBottomLeft(
-        inside.bottomLeft()
-    )
+    size = QSize(metrics.horizontalAdvance(text) + 10, metrics.height() + 2)
+    area = QStyle.alignedRect(Qt.LayoutDirection.LeftToRight, corner, size, frame.adjusted(2, 2, -2, -2))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(color))
     painter.drawRoundedRect(QRectF(area), 3, 3)
@@ -134,6 +130,7 @@ def _badge(painter: QPainter, frame: QRect, text: str, color: str, corner: Qt.Al
 
 def _line(painter: QPainter, area: QRect, left: str, right: str) -> None:
     metrics = painter.fontMetrics()
-    room = area.width() - (metrics.horizontalAdvance(right) + 6 if right else 0)
+    right = metrics.elidedText(right, Qt.TextElideMode.ElideRight, 2 * area.width() // 3)
+    room = area.width() - metrics.horizontalAdvance(right) - 6
     painter.drawText(area, _Align.AlignLeft, metrics.elidedText(left, Qt.TextElideMode.ElideMiddle, room))
     painter.drawText(area, _Align.AlignRight, right)

@@ -43,9 +43,7 @@ class Exports(QWidget):
             ("a table", "Ctrl+Shift+T", _export_table, "Tables (*.csv)", "review.csv"),
         ]
         self.commands = [
-            action(
-                self, f"Export what is shown as {name}…", partial(self._ask, name, write, kinds, file), keys
-            )
+            action(self, f"Export {name}…", partial(self._ask, name, write, kinds, file), keys)
             for name, keys, write, kinds, file in exports
         ]
         self._bar = QProgressBar(format="Exporting %v of %m")

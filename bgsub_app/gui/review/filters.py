@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -92,8 +93,7 @@ class Filters(QWidget):
             self.setTabOrder(one, following)
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
         self._timer.timeout.connect(self.count)
-        session.itemsChanged.connect(self._timer.start)
-        session.labelsChanged.connect(self._timer.start)
+        session.shownChanged.connect(self._timer.start)
         session.shownChanged.connect(self._follow)
 
     def begin(self) -> None:
@@ -109,21 +109,16 @@ class Filters(QWidget):
 
     def count(self) -> None:
         """Bring the tabs' numbers and the lists' entries up to date."""
-        catalogue = self._session.catalogue
+        catalogue, query = self._session.catalogue, self._session.query
         items = catalogue.items()
+        passing = replace(query, view="all", order="time").select(items)
         for index, (view, (title, _)) in enumerate(TITLES.items()):
-            count = sum(map(VIEWS[view], items))
-            self.tabs.setTabText(index, f"{title}  {count:,}")
-            self.tabs.setTabVisible(
-                index, view != "unmatched" or count > 0 or view == self._session.query.view
-            )
+            self.tabs.setTabText(index, f"{title}  {sum(map(VIEWS[view], passing)):,}")
+        has_unmatched = query.view == "unmatched" or any(map(VIEWS["unmatched"], items))
+        self.tabs.setTabVisible(len(TITLES) - 1, has_unmatched)
         self._offer("camera", {run.camera for run in catalogue.runs.values()})
         self._offer("zone", {zone for item in items for zone in item.zones})
-        self._offer(
-            "label",
-            {name for item in items for name in item.posterior or [item.verdict.label]}
-            | {item.verdict.label for item in items},
-        )
+        self._offer("label", {name for item in items for name in (item.verdict.label, *item.posterior)})
 
     def _offer(self, name: str, values: Iterable[str]) -> None:
         box = self.lists[name]

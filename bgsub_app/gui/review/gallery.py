@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from bgsub_app.gui.review.cards import Cards, labels_text
 from bgsub_app.gui.review.session import ReviewSession
+from bgsub_app.review.query import Query
 
 _WIDEST_TEXT = "2024-05-10 21:14:50000"  # sets the least width of a card
 _PICTURE_SHAPE = 0.6  # height over width
@@ -138,6 +139,6 @@ class Gallery(QAbstractScrollArea):
         session = self._session
         if not session.is_loaded:
             return "Reading the results…"
-        if type(session.query)(session.query.view, "any").select(session.catalogue.items()):
+        if Query(session.query.view, "any").select(session.catalogue.items()):
             return "The filters hide all of these.\nCtrl+0 clears them, and shows what was rejected."
         return "There are none of these."

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Event as Flag
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QCompleter, QDialog, QGridLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from bgsub_app.errors import BgsubError
@@ -45,17 +45,17 @@ class LabelsPanel(QWidget):
             action(self, f"Label {key}", partial(self._give_numbered, place), key)
             for place, key in enumerate(KEYS)
         ]
-        self.new = action(self, "Label as…", self._ask_name, "L")
+        self.new = action(self, "Type a label", self._ask_name, "L")
         self.never = action(self, "Never this", lambda: self.give(NEVER), "N", tip="Reject it, and learn to")
         self.doubtful = action(self, "Go to the most doubtful", self.offer, "D")
-        self.guided = action(self, "Rank tracks, and offer the most doubtful next", self.finished.emit, "G")
+        self.guided = action(self, "Rank and offer next", self.finished.emit, "G")
         self.guided.setCheckable(True)
         self.guided.setChecked(True)
         self.show_learned = action(self, "What was learned…", self._show_learned, "W")
         self.save = action(
             self, "Save the model…", self._ask_path, "Ctrl+S", tip="For --labels of run, batch and watch"
         )
-        self.field = QLineEdit(placeholderText="L: type a label, then Enter", maxLength=LONGEST_LABEL)
+        self.field = QLineEdit(placeholderText="Type a label (L)", maxLength=LONGEST_LABEL)
         self.field.setAccessibleName("Label")
         self.field.returnPressed.connect(self._give_typed)
         self._buttons = [button("", "", each.trigger) for each in self.numbered]
@@ -64,6 +64,7 @@ class LabelsPanel(QWidget):
         for place, each in enumerate(self._buttons):
             each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             grid.addWidget(each, *divmod(place, _COLUMNS))
+            grid.setColumnStretch(place % _COLUMNS, 1)
         self.state = label(_INVITATION, "hint")
         self._learned = LearnedView()
         self._dialog = QDialog(self)
@@ -154,6 +155,7 @@ class LabelsPanel(QWidget):
         for place, (command, widget) in enumerate(zip(self.numbered, self._buttons, strict=True)):
             name = self.names[place] if place < len(self.names) else ""
             command.setVisible(bool(name))
+            command.setShortcut(QKeySequence(KEYS[place] if name else ""))
             command.setText(f"Label as {name.replace('&', '&&')}")
             widget.setVisible(bool(name))
             widget.setText(f"{KEYS[place]}   {name.replace('&', '&&')} ({counts[name]:,})")
@@ -182,7 +184,6 @@ class LabelsPanel(QWidget):
             self._rank_and_offer()
         else:
             self._session.refresh()
-        self._session.labelsChanged.emit()
 
     def _rank_and_offer(self) -> None:
         session, after, self._offering_after = self._session, self._offering_after, None

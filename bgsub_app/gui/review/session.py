@@ -18,7 +18,7 @@ from bgsub_app.results.decisions import Status, Verdict
 from bgsub_app.review.catalogue import Catalogue, Step
 from bgsub_app.review.footage import Footage
 from bgsub_app.review.items import Item
-from bgsub_app.review.query import Query
+from bgsub_app.review.query import Order, Query, View
 from bgsub_app.review.run import Run
 
 POLL_MILLISECONDS = 5000  # between looks for new results, as often as a run saves its report
@@ -41,7 +41,6 @@ class ReviewSession(QObject):
     """
 
     itemsChanged = Signal()
-    labelsChanged = Signal()
     shownChanged = Signal()
     currentChanged = Signal()
     committed = Signal(object)
@@ -58,6 +57,7 @@ class ReviewSession(QObject):
         self.is_loaded = False
         self.video_folders: list[Path] = []
         self._anchor, self._is_steered = 0, False
+        self._orders: dict[View, Order] = {"doubts": "doubt"}
         self._reader = self.worker("reader")
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self.poll)
@@ -88,8 +88,10 @@ class ReviewSession(QObject):
             self._reader.submit(self._read, self._add)
 
     def ask(self, **changes: Any) -> None:
-        """Change the query. The current item stays so if it is still shown."""
-        current, self.query = self.current, replace(self.query, **changes)
+        """Change the query. The current item stays so if it is still shown. Each view has its own order."""
+        self._orders[self.query.view] = self.query.order
+        order = self._orders.get(changes.get("view", self.query.view), "time")
+        current, self.query = self.current, replace(self.query, **{"order": order, **changes})
         self.selection = set()
         self._show([current] if self._is_steered and "order" not in changes else [], 0)
 
