@@ -16,7 +16,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, closing, contextmanager
-from itertools import groupby, takewhile
+from itertools import count, groupby, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -80,28 +80,25 @@ def watching(footage: Footage, cameras: int):
 
 def streams(cameras: int, seconds: float) -> None:
     footage, rows = Footage(pictures(DEMO)), []
-    for count in (1, cameras):
-        with watching(footage, count) as (publisher, _, process):
+    for number in (1, cameras):
+        with watching(footage, number) as (publisher, _, process):
             publisher.visit(1000)
             began, used = time.monotonic(), sum(process.cpu_times()[:2])
             time.sleep(seconds)
             cores = (sum(process.cpu_times()[:2]) - used) / (time.monotonic() - began)
-            rows.append((count, cores, process.memory_info().rss / 1e6))
+            rows.append((number, cores, process.memory_info().rss / 1e6))
     print("\n| Cameras | Cores used | Streams a core | Memory, MB |\n|---:|---:|---:|---:|")
-    for count, cores, memory in rows:
-        print(f"| {count} | {cores:.2f} | {count / cores:.1f} | {memory:.0f} |")
+    for number, cores, memory in rows:
+        print(f"| {number} | {cores:.2f} | {number / cores:.1f} | {memory:.0f} |")
     print(f"\nEach further camera adds {(rows[1][2] - rows[0][2]) / (cameras - 1):.0f} MB")
 
 
 def generated_walk() -> list:
-    """From a demo scene in which a person is the first to come."""
-    for seed in range(100):
-        scene = Scene("foliage", seed, SIZE)
-        first = next(index for index in range(10_000) if scene.objects(index))
-        if first >= LEAD_SECONDS * SCENE_FPS and [each.kind for each in scene.objects(first)] == ["person"]:
-            ticks = range(-LEAD_SECONDS * FPS, WALK_SECONDS * FPS)
-            return [scene.image(first + round(tick * SCENE_FPS / FPS)) for tick in ticks]
-    raise SystemExit("no such scene")
+    """The first to come in the foliage demo is a person."""
+    scene = Scene("foliage", size=SIZE)
+    first = next(index for index in count() if scene.objects(index))
+    ticks = range(-LEAD_SECONDS * FPS, WALK_SECONDS * FPS)
+    return [scene.image(max(first + round(tick * SCENE_FPS / FPS), 0)) for tick in ticks]
 
 
 def latency(video: Path | None, enters: float) -> None:

@@ -15,6 +15,7 @@ import cv2
 
 from bgsub_app.alerts import Alert
 from bgsub_app.alerts.delivery import Dispatcher
+from bgsub_app.analysis.labelling import classifier_for
 from bgsub_app.errors import SettingsError
 from bgsub_app.job import Options
 from bgsub_app.job.loop import subtractor_for
@@ -102,6 +103,7 @@ def _prepared(file: CamerasFile) -> list[Camera]:
             settings = settings.replace(threads=min(max(cv2.getNumberOfCPUs() // len(file.cameras), 1), 8))
         try:
             subtractor_for(settings, Options()).close()
+            classifier_for(settings)
         except SettingsError as error:
             raise SettingsError(f"{file.path}: camera {camera.name!r}: {error}") from None
         cameras.append(replace(camera, settings=settings))
