@@ -10,8 +10,8 @@ from dataclasses import replace
 from itertools import cycle, islice
 from typing import TYPE_CHECKING
 
+from bgsub_app.images import Picture
 from bgsub_app.initialisation import Bootstrap, read_bootstrap, same_scene
-from bgsub_app.pictures import Picture
 from bgsub_app.sources import Frame
 
 if TYPE_CHECKING:  # Numba would delay the window's first picture
