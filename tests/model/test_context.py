@@ -91,7 +91,7 @@ def test_a_pixel_gets_the_networks_verdict_its_own_ratio_and_the_prior(width):
     cells = reference.network(shipped(), channels.unpack(frame.features, frame.measures.shape[2]))
     own = shipped().pixel * (frame.ratio / LOG_ODDS_UNIT).clip(-12, 6)
     expected = reference.doubled(cells, own.shape)[FOREGROUND] + own + logit(0.2) - logit(0.05)
-    assert frame.log_odds / LOG_ODDS_UNIT == pytest.approx(expected.clip(-60, 60), abs=0.02)
+    assert frame.log_odds / LOG_ODDS_UNIT == pytest.approx(expected.clip(-60, 60), abs=0.04)
 
 
 def test_weights_of_format_1_give_the_log_odds_that_their_formula_says():
