@@ -44,10 +44,12 @@ class Network:
         def convolve(source: Array, width: int, least: int) -> Array:
             weights, bias = next(layers)
             out = activations(len(source), bias.size, width)
-            bands.run(kernels.convolve, len(out), source, weights, bias, least, width, out)
+            bands.run(kernels.convolve, (len(out) + 1) // 2, source, weights, bias, least, width, out)
             return out
 
-        height, level = len(features), convolve(features, width, _RELU)
+        height = len(features)
+        level = activations(height, self.biases[0].size, width)
+        bands.run(kernels.project, height, features, *next(layers), width, level)
         skips = []
         for _ in range(len(self.weights) // 2 - 1):
             skips.append((level, width))
@@ -63,12 +65,15 @@ class Network:
 
     @cached_property
     def _blocked(self) -> list[tuple[Array, Array]]:
-        layers = []
+        layers: list[tuple[Array, Array]] = []
         for weights, bias in zip(self.weights, self.biases, strict=True):
-            whole = (weights.transpose(0, 2, 3, 1) * _WEIGHT_UNIT).round().astype(np.int16, order="C")
-            taps = whole.view(np.int32).reshape(len(whole) // kernels.BLOCK, kernels.BLOCK, -1)
+            rows = np.einsum("tr,oirx->otix", kernels.TERMS, weights) if layers else weights.swapaxes(1, 2)
+            whole = (rows * _WEIGHT_UNIT).round().astype(np.int16)
+            # To the order block, term, pair, dx, output, and the two of a pair.
+            split = whole.reshape(-1, kernels.BLOCK, rows.shape[1], rows.shape[2] // 2, 2, rows.shape[3])
+            taps = split.transpose(0, 2, 3, 5, 1, 4).copy().view(np.int32).reshape(-1, kernels.BLOCK)
             start = (bias * UNIT + 0.5) * _WEIGHT_UNIT  # with half a step, which makes the shift round
-            layers.append((taps.swapaxes(1, 2).copy(), start.astype(np.int32).reshape(-1, kernels.BLOCK)))
+            layers.append((taps, start.astype(np.int32).reshape(-1, kernels.BLOCK)))
         return layers
 
     def __reduce__(self) -> tuple[object, ...]:

@@ -38,15 +38,15 @@ def _from_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 def _to_parts(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     [value] = values
     bits = builder.bitcast(value, _like(value, 0).type)
-    exponent = builder.sitofp(builder.lshr(bits, _like(bits, 23)), value.type)
+    above_one = builder.sitofp(builder.sub(bits, _like(bits, 0x3F800000)), value.type)
     return context.make_tuple(
-        builder, signature.return_type, [_mantissa(builder, bits, value.type), exponent]
+        builder, signature.return_type, [_mantissa(builder, bits, value.type), above_one]
     )
 
 
 # Of the float32 whose bits are the given whole number: the mantissa, in [1, 2), and the power of two.
 _assembled = intrinsic(lambda _, bits: (types.UniTuple(bits, 2)(bits), _from_bits))
-# Of a float32: the mantissa, and the exponent plus 127.
+# Of a float32: the mantissa, and its bits less those of 1, which are nearly its logarithm.
 _dissected = intrinsic(lambda _, x: (types.UniTuple(x, 2)(x), _to_parts))
 
 
@@ -65,10 +65,11 @@ def exp(x: Scalar) -> Scalar:
 @inline
 def log(x: Scalar) -> Scalar:
     """The natural logarithm of a positive x, to within 0.0001."""
-    mantissa, exponent = _dissected(x)
-    t = mantissa - f32(1)
-    fraction = f32(0.9974490) + t * (f32(-0.4712847) + t * (f32(0.2256856) + t * f32(-0.0587572)))
-    return (exponent - f32(127)) * f32(0.693147181) + t * fraction
+    t, bits = _dissected(x)
+    rest = f32(-1.0600293) + t * (
+        f32(2.1589568) + t * (f32(-1.5008847) + t * (f32(0.4607144) + t * f32(-0.0587572)))
+    )
+    return bits * f32(0.693147181 / 2**23) + rest
 
 
 @inline

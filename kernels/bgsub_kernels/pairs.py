@@ -77,6 +77,21 @@ load = intrinsic(lambda _, array, offset: (_words(array, offset), _load))
 """From an offset into a C-contiguous array, with no test for its end: all lanes must lie within it."""
 store = intrinsic(lambda _, array, offset, value: (types.void(array, offset, value), _store))
 spread = _operation(_words, 1)(_spread)
+add = _operation(_words, 2)(lambda builder, a, b: builder.add(a, b))
+subtract = _operation(_words, 2)(lambda builder, a, b: builder.sub(a, b))
+"""Of sums; `plus` and `minus` are for pairs."""
+
+
+def _on_halves(name: str) -> Any:
+    def emit(builder: Any, *values: Any) -> Any:
+        return builder.bitcast(
+            getattr(builder, name)(*(builder.bitcast(each, _HALVES) for each in values)), _WORDS
+        )
+
+    return _operation(_words, 2)(emit)
+
+
+plus, minus = _on_halves("add"), _on_halves("sub")
 
 
 @_operation(_words, 3)

@@ -17,7 +17,7 @@ from bgsub_app.model.network import FOREGROUND, GHOST, shipped
 from bgsub_app.model.state import Learned, Model, Observation
 from bgsub_app.model.update import cell_rates
 from bgsub_app.model.weights import Weights
-from bgsub_kernels import features, network, pairs, update
+from bgsub_kernels import features, pairs, update
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 from tests.model import reference
 
@@ -61,27 +61,20 @@ def test_the_network_agrees_with_float64(shape, threads):
     assert found == pytest.approx(expected, abs=0.04)
 
 
-def test_a_processor_without_avx2_gets_the_same_sums(monkeypatch):
-    random = np.random.default_rng(0)
-    source, weights = (
-        channels.pack(random.uniform(-9, 9, (6, 5, 20))),
-        random.integers(-999, 999, (2, 27, 8), np.int16),
+@pytest.mark.parametrize("instructions", [pairs.FEATURES, ""], ids=["this processor", "any other"])
+def test_products_of_pairs_are_exact(instructions, monkeypatch):
+    @numba.njit
+    def multiply_add(sums, values, weights):
+        pairs.store(sums, 0, pairs.multiply_add(pairs.load(sums, 0), pairs.load(values, 0), weights[0]))
+
+    monkeypatch.setattr(pairs, "FEATURES", instructions)
+    values = np.random.default_rng(0).integers(-30000, 30000, (17, 2), np.int16)
+    sums = np.arange(16, dtype=np.int32)
+    multiply_add(sums, values[:16].view(np.int32), values[16].view(np.int32))
+    assert np.array_equal(sums, np.arange(16) + values[:16].astype(int) @ values[16])
+    assert ("llvm.x86.avx" in multiply_add.inspect_llvm(multiply_add.signatures[0])) == (
+        "+avx2" in instructions
     )
-    given = (
-        source,
-        weights.view(np.int32),
-        random.integers(99999, size=(2, 4), dtype=np.int32),
-        -pairs.LIMIT,
-        20,
-    )
-    native, portable = np.zeros((2, *channels.shape(5, 8, 20)), np.int32)
-    network.convolve(*given, native, 0, 5)
-    monkeypatch.setattr(pairs, "FEATURES", "")
-    convolve = numba.njit(network.convolve.py_func)
-    convolve(*given, portable, 0, 5)
-    assert "llvm.x86.avx" not in convolve.inspect_llvm(convolve.signatures[0])
-    assert native.any()
-    assert np.array_equal(native, portable)
 
 
 @pytest.mark.parametrize("width", [46, 47])

@@ -24,6 +24,7 @@ HOT = {
     features.describe: [EXP_OR_LOG, ROOT, r"llvm\.umin\.(?:nx)?v\d+i8"],
     illumination.undo: [DIVISION],
     network.convolve: [r"pmadd|mul [\w ]*<16 x i32>"],
+    network.project: [r"pmadd|mul [\w ]*<16 x i32>"],
     network.halve: [HALVES],
     network.add_doubled: [HALVES],
     network.to_pixels: [r"store <[\w ]+ x i16>"],
