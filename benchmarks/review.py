@@ -134,7 +134,7 @@ def main() -> None:
         session.ask(view="tracks", camera="")
         since = time.perf_counter(), time.process_time()
         window.labels.give("person")
-        wait("A label: first ranking", lambda: window.labels.classifier, since)
+        wait("A label: first ranking", lambda: window.labels.trainer.classifier, since)
         window.close_unasked()
 
 

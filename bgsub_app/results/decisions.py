@@ -144,13 +144,17 @@ def read_decisions(folder: Path) -> list[Decision]:
     try:
         with path.open("rb") as file:
             _check_header(path, file.readline(_HEADER_BYTES))
-            for line in file:
-                with suppress(ValueError):
+            for number, line in enumerate(file, 2):
+                try:
                     entry = _LINE.validate_json(line)
-                    if isinstance(entry, Undo):
-                        undone.add(entry.undo)
-                    else:
-                        decisions[entry.id] = entry
+                except ValueError:
+                    if _is_whole(line):
+                        raise SourceError(f"{path}: line {number} is not a decision in UTF-8") from None
+                    continue
+                if isinstance(entry, Undo):
+                    undone.add(entry.undo)
+                else:
+                    decisions[entry.id] = entry
     except FileNotFoundError:
         return []
     except OSError as error:
@@ -177,6 +181,13 @@ def record(folder: Path, entries: Iterable[Decision | Undo]) -> None:
         except OSError:
             file.truncate(length)  # or a full disk would leave part of a step that is reported as unsaved
             raise
+
+
+def _is_whole(line: bytes) -> bool:
+    """As opposed to torn, blank, or the header of a second file that was appended."""
+    with suppress(ValueError, TypeError):
+        return "about" not in from_json(line.decode(errors="replace"))
+    return False
 
 
 def _check_header(path: Path, line: bytes) -> None:

@@ -9,7 +9,8 @@ from urllib.parse import quote, unquote
 
 from pydantic import BaseModel
 
-from bgsub_app.sources import Source
+from bgsub_app.sources import Source, list_videos
+from bgsub_app.sources.pictures.files import list_pictures
 
 FINGERPRINT_BYTES = 1_000_000  # from the start, so that a recording may go on growing
 
@@ -31,7 +32,7 @@ class Origin(BaseModel):
             return None
         path = Path(source.name).absolute()
         location = quote(str(path), safe="/\\: ", errors="surrogateescape")
-        return cls(location=location, fingerprint=fingerprint(next(iter(source.files), path)), fps=fps)
+        return cls(location=location, fingerprint=fingerprint(path), fps=fps)
 
     @property
     def path(self) -> Path:
@@ -39,10 +40,10 @@ class Origin(BaseModel):
 
 
 def fingerprint(path: Path) -> str:
-    """A digest of the start of a file, or of a folder's first file. Empty if there is none."""
+    """A digest of the start of a file, or of a folder's first video or picture. Empty if there is none."""
     with suppress(OSError, ValueError):
         if path.is_dir():
-            path = min(each for each in path.iterdir() if each.is_file() and not each.name.startswith("."))
+            path = next(iter(list_videos(path) or list_pictures(path)), path)
         if path.is_file():
             with path.open("rb") as file:
                 return hashlib.sha256(file.read(FINGERPRINT_BYTES)).hexdigest()[:16]

@@ -74,11 +74,16 @@ class Footage:
     def recordings(self, item: Item) -> Iterator[Recorded]:
         """Those that may show the item's best moment, the best first."""
         run, report = item.run, item.run.report
+        settings, fps = report.settings, report.origin.fps if report.origin else None
         if video := self._video(run):
-            yield Recorded(video, "video", fps=report.origin.fps if report.origin else None)
-        settings = report.settings
+            yield Recorded(video, "video", fps=fps)
         for index in run.events_during(item.peak - settings.lead_out, item.peak + settings.lead_in):
             event = report.events[index]
+            # A recorder deletes its oldest files, after which its folder is another recording.
+            if report.origin and event.file and event.file_time is not None and report.files > 1:
+                segment = report.origin.path / Path(event.file).name
+                if segment.is_file():
+                    yield Recorded(segment, "video", event.start - event.file_time, fps)
             clip = run.folder / (event.clip or clip_name(event.number))  # it may have been cut since
             is_own = item.kind != "event" or item.number in (0, event.number)
             if is_own and (event.clip or "clips" in report.saved) and clip.is_file():
@@ -117,7 +122,8 @@ class Footage:
         names = dict.fromkeys([run.name, report.source, run.recording.name])
         nearby = (root / name for root in roots for name in names)
         for path in chain([origin.path] if origin else [], [Path(report.source).absolute()], nearby):
-            if fingerprint(path) == origin.fingerprint != "" if origin else os.path.isfile(path):  # noqa: PTH113
+            is_there = os.path.isfile(path) or (origin and os.path.isdir(path))  # noqa: PTH112, PTH113
+            if is_there and not (origin and fingerprint(path) != origin.fingerprint):
                 return path
         return None
 

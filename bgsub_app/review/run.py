@@ -75,6 +75,7 @@ class Run:
             for event in report.events
         ]
         self._stored_tracks = stored.read_tracks(self)
+        self.stored_labels = {name for track in self._stored_tracks.values() for name in track.posterior}
         self._dismissals, self._doubts = stored.read_dismissals(self), stored.read_doubts(self)
         self._date([*self.events, *self._stored_tracks.values(), *self._dismissals, *self._doubts])
         report.tracks = max([report.tracks, *self._stored_tracks])  # a run that goes on counts them late

@@ -1,7 +1,9 @@
 """From the user's labels to a classifier, and from that to a posterior for every track."""
 
+import math
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from bgsub_app.review.items import Item
 from bgsub_app.review.pictures import crops
 
 ROUND_SECONDS = 0.4  # of describing tracks between two rankings, so that the first comes within a second
+SURE = 0.9  # a probability from which a stored label serves as an example
+MOST_CARRIED = 10  # of those for each label: few, so that the user's own soon count for more
 
 
 def examples(items: Iterable[Item]) -> dict[Item, str]:
@@ -23,6 +27,17 @@ def examples(items: Iterable[Item]) -> dict[Item, str]:
         meant = event.tracks if event.verdict.label == NEVER else [max(event.tracks, key=lambda t: t.size)]
         found |= dict.fromkeys(meant, event.verdict.label)
     return found | {item: item.verdict.label for item in labelled if item.kind == "track"}
+
+
+def carried_examples(tracks: Iterable[Item], labelled: Container[Item]) -> dict[Item, str]:
+    """Tracks that the run's own model was sure of, so that correcting it does not mean starting again."""
+    by_label = defaultdict(list)
+    for track in tracks:
+        for label, probability in track.stored_posterior.items():
+            if probability >= SURE and label != UNKNOWN and track not in labelled:
+                by_label[label].append(track)
+    spread = {label: sure[:: math.ceil(len(sure) / MOST_CARRIED)] for label, sure in by_label.items()}
+    return {track: label for label, sure in spread.items() for track in sure}
 
 
 def train(labelled: Mapping[Item, str], footage: Footage) -> TrackClassifier | None:

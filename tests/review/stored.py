@@ -151,6 +151,16 @@ def add_dismissal(folder, walk):
     (folder / "dismissed.jsonl").write_text(f"{json.dumps(line)}\n")
 
 
+def add_labels(folder, labels, keep=("person", "car")):
+    """As a run with a model gives them to its tracks."""
+    records = map(json.loads, (folder / "tracks.jsonl").read_text().splitlines())
+    labelled = (
+        record | {"label": label, "label_probability": 0.95, "kept": label in keep}
+        for record, label in zip(records, labels, strict=True)
+    )
+    (folder / "tracks.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in labelled))
+
+
 def night(top):
     """A batch of two cameras, either side of midnight, with six events of one track each."""
     evening = datetime(2024, 5, 10, 23, 59, 50)

@@ -13,7 +13,7 @@ from bgsub_app.review.footage import Footage
 from bgsub_app.review.pictures import filmed_card, stored_card
 from bgsub_app.review.query import Moment, Query
 from tests.jobs.footage import unpack_released
-from tests.review.stored import Walk, add_dismissal, add_doubt, night, store
+from tests.review.stored import Walk, add_dismissal, add_doubt, add_labels, night, store
 
 KEPT, REJECTED = Verdict("kept"), Verdict("rejected")
 
@@ -143,13 +143,11 @@ def test_a_second_window_sees_and_keeps_the_firsts_decisions(tmp_path):
 def test_what_was_set_aside_is_an_event_once_kept(tmp_path):
     store(tmp_path, [Walk(1, 3), Walk(10, 12)])
     add_dismissal(tmp_path, Walk(6, 6.2, "moth"))
-    records = (tmp_path / "tracks.jsonl").read_text().splitlines()
-    records[1] = records[1][:-1] + ',"label":"cat","label_probability":0.9,"kept":false}'
-    (tmp_path / "tracks.jsonl").write_text("\n".join(records))
+    add_labels(tmp_path, ["person", "cat"])
     catalogue = Catalogue(tmp_path).load()
     dismissal, filtered = shown(catalogue, view="set_aside")
     assert stored_card(dismissal).max() > 200
-    assert filtered.labels == {"cat": 0.9}
+    assert filtered.labels == {"cat": 0.95}
     catalogue.decide([(dismissal, KEPT), (filtered, KEPT)])
     assert shown(catalogue, shown="kept") == [dismissal, filtered]
     store(tmp_path, [Walk(6, 6.5, "moth")])

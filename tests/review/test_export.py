@@ -6,12 +6,13 @@ from concurrent.futures import CancelledError
 import numpy as np
 import pytest
 
-from bgsub_app import Settings
+from bgsub_app import Settings, open_source
 from bgsub_app.errors import OutputError
 from bgsub_app.job.digest import write_digest
 from bgsub_app.outputs.drawing import track_color
 from bgsub_app.results.decisions import Verdict
 from bgsub_app.results.manifest import Manifest
+from bgsub_app.results.origin import Origin
 from bgsub_app.review import digest
 from bgsub_app.review.catalogue import Catalogue
 from bgsub_app.review.export import export_clips, export_digest, export_table
@@ -19,7 +20,7 @@ from bgsub_app.review.footage import Footage
 from bgsub_app.review.overlay import Overlay
 from bgsub_app.review.query import Query
 from tests.jobs.footage import decode, read_table
-from tests.review.stored import SIZE, Walk, film, filmed, night
+from tests.review.stored import SIZE, Walk, film, filmed, night, store
 
 WALK = Walk(5, 8)
 
@@ -61,6 +62,21 @@ def test_a_moved_video_is_found_and_another_of_its_name_is_not_taken_for_it(tmp_
     film(tmp_path / "a/yard.mp4", [Walk(5, 8, "car")])
     assert first_shot(tmp_path / "b/out")[1].medium == "still"
     assert first_shot(tmp_path / "b/out", tmp_path / "c")[1].medium == "video"
+
+
+def test_a_folder_of_videos_plays_also_after_its_recorder_deleted_the_oldest(tmp_path):
+    walks, folder = [Walk(1, 2), WALK], tmp_path / "camera"
+    first, _ = film(folder / "1.mp4", walks, 0, 4), film(folder / "2.mp4", walks, 4, 9)
+    (folder / "0.txt").write_text("notes")
+    with open_source(folder) as source:
+        report = store(tmp_path / "out", [WALK], folder, origin=Origin.of(source), files=2)
+    report.events[0].file, report.events[0].file_time = "2.mp4", 1.0
+    report.save(tmp_path / "out/report.json")
+    for _ in range(2):
+        event, shot = first_shot(tmp_path / "out")
+        assert shot.medium == "video"
+        assert abs(left_of_walker(shot.image) - WALK.box(event.peak)[0]) <= 1
+        first.unlink(missing_ok=True)
 
 
 def test_a_digest_has_each_event_not_rejected_in_order_with_its_clock_time(tmp_path, monkeypatch):

@@ -70,6 +70,18 @@ def test_a_file_that_an_editor_saved_again_reads_the_same(tmp_path):
     assert read_decisions(tmp_path) == [decision]
 
 
+def test_a_whole_line_that_is_wrong_is_named_and_not_passed_over(tmp_path):
+    decision = on_event(store(tmp_path, [FIRST]), 1, "kept").model_copy(update={"label": "Füchsin"})
+    record(tmp_path, [decision])
+    text = (path := tmp_path / DECISIONS).read_text(encoding="utf-8")
+    path.write_text(text * 2, encoding="utf-8")
+    assert read_decisions(tmp_path) == [decision]
+    for changed in (text.encode("cp1252"), text.replace('"kept"', '"keep"').encode()):
+        path.write_bytes(changed)
+        with pytest.raises(SourceError, match="line 2 is not a decision"):
+            read_decisions(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

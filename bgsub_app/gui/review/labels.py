@@ -1,19 +1,18 @@
-"""The labels and their keys, and the classifier that they teach."""
+"""The labels and their keys, and what to do with the classifier that they teach."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from threading import Event as Flag
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QCompleter, QDialog, QGridLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from bgsub_app.errors import BgsubError
 from bgsub_app.gui.patches import LearnedView
 from bgsub_app.gui.review.session import ReviewSession
+from bgsub_app.gui.review.trainer import Trainer
 from bgsub_app.gui.widgets.basic import action, button, column, label, row
 from bgsub_app.gui.widgets.dialogs import ask_path
 from bgsub_app.outputs.text import counted
@@ -26,21 +25,19 @@ KEYS = "123456789"
 LONGEST_LABEL = 40  # characters: it is drawn on cards and beside boxes
 _COLUMNS = 3
 _INVITATION = "Label a few tracks, and the others are labelled like them."
+_NO_PICTURES = "No picture of the labelled tracks is left to learn from."
 
 
 class LabelsPanel(QWidget):
-    """Retrains whenever the labelled tracks change. `finished` gives the keyboard back to the gallery."""
+    """`finished` gives the keyboard back to the gallery."""
 
     finished = Signal()
 
     def __init__(self, session: ReviewSession) -> None:
         super().__init__()
         self._session, self.names = session, list[str]()
-        self.classifier: TrackClassifier | None = None
-        self._examples: dict[Item, str] = {}
-        self._tracks: list[Item] = []
+        self.trainer = Trainer(session)
         self._offering_after: Item | None = None
-        self._footage, self.worker = session.footage(), session.worker("teaching")
         self.numbered = [
             action(self, f"Label {key}", partial(self._give_numbered, place), key)
             for place, key in enumerate(KEYS)
@@ -73,9 +70,10 @@ class LabelsPanel(QWidget):
         commands = (command_button(each) for each in (self.never, self.show_learned, self.save))
         self.setLayout(layout := column(row(self.field, *commands), grid, self.state))
         layout.setContentsMargins(0, 0, 0, 0)
-        self._list_names([])
-        self._take((None, 0))
-        session.itemsChanged.connect(self._follow)
+        self._list_names()
+        self._show_state()
+        session.itemsChanged.connect(self._list_names)
+        self.trainer.ranked.connect(self._follow_ranking)
 
     def give(self, name: str) -> None:
         """Label the targets. With guidance, the new ranking says which track comes next."""
@@ -85,7 +83,7 @@ class LabelsPanel(QWidget):
             session.query = replace(session.query, target=name)
         if session.decide("rejected" if name == NEVER else "kept", name, go_on=not is_guided) and is_guided:
             self._offering_after = session.current
-            if not self.worker.is_busy:
+            if not self.trainer.worker.is_busy:
                 self._rank_and_offer()
 
     def offer(self) -> None:
@@ -94,11 +92,6 @@ class LabelsPanel(QWidget):
             self._session.go_to(shown.index(item))
         else:
             self._session.statusMessage.emit("Nothing here is both undecided and in doubt")
-
-    def close_down(self) -> None:
-        self.worker.cancel()
-        self.worker.close()
-        self._footage.close()
 
     def _give_numbered(self, place: int) -> None:
         self.give(self.names[place])
@@ -120,38 +113,14 @@ class LabelsPanel(QWidget):
         if name:
             self.give(name)
 
-    def _follow(self) -> None:
-        catalogue = self._session.catalogue
-        labelled = [item for item in catalogue.items() if item.verdict.label]
-        self._list_names(labelled)
-        examples = teaching.examples(labelled)
-        tracks = (
-            [track for run in catalogue.runs.values() for track in run.tracks.values()] if examples else []
-        )
-        if (examples, tracks) != (self._examples, self._tracks):
-            shown = [
-                track
-                for item in self._session.shown
-                for track in item.tracks or [item]
-                if track.kind == "track"
-            ]
-            first_those_shown = list(dict.fromkeys([*(shown if examples else ()), *(tracks or self._tracks)]))
-            self._examples, self._tracks = examples, tracks
-            self.worker.cancel()
-            self.worker.submit(partial(self._teach, examples, first_those_shown), self._take)
-
-    def _list_names(self, labelled: list[Item]) -> None:
+    def _list_names(self) -> None:
         """A label keeps its key while the window is open, and gets the same one the next time."""
-        counts = Counter(item.verdict.label for item in labelled)
-        if new := counts.keys() - {*self.names, NEVER}:
-            runs = self._session.catalogue.runs.values()
-            made = sorted(
-                (each.made, each.label) for run in runs for each in run.decisions if each.label in new
-            )
-            self.names += dict.fromkeys(name for _, name in made)
-            self.field.setCompleter(
-                QCompleter(self.names, self, caseSensitivity=Qt.CaseSensitivity.CaseInsensitive)
-            )
+        runs = self._session.catalogue.runs.values()
+        counts = Counter(item.verdict.label for item in self._session.catalogue.items() if item.verdict.label)
+        stored = sorted({name for run in runs for name in run.stored_labels})
+        made = sorted((each.made, each.label) for run in runs for each in run.decisions if each.label)
+        names = dict.fromkeys([*self.names, *stored, *(name for _, name in made)])
+        self.names = [name for name in names if name not in (NEVER, UNKNOWN)]
         for place, (command, widget) in enumerate(zip(self.numbered, self._buttons, strict=True)):
             name = self.names[place] if place < len(self.names) else ""
             command.setVisible(bool(name))
@@ -160,26 +129,23 @@ class LabelsPanel(QWidget):
             widget.setVisible(bool(name))
             widget.setText(f"{KEYS[place]}   {name.replace('&', '&&')} ({counts[name]:,})")
 
-    def _teach(
-        self, examples: dict[Item, str], tracks: list[Item], _: Flag
-    ) -> Iterator[tuple[TrackClassifier | None, int]]:
-        """On the worker's thread."""
-        classifier = teaching.train(examples, self._footage)
-        for done in teaching.rank(tracks, classifier, self._footage):
-            yield classifier, len(tracks) - done
-
-    def _take(self, progress: tuple[TrackClassifier | None, int]) -> None:
-        self.classifier, left = progress
+    def _show_state(self) -> None:
+        trainer = self.trainer
         for command in (self.save, self.show_learned):
-            command.setEnabled(self.classifier is not None)
-        text = f"Learned from {counted(len(self._examples), 'track')}. "
-        text += f"{left:,} are still to be ranked." if left else "D goes to the most doubtful."
-        no_model = (
-            "No picture of the labelled tracks is left to learn from." if self._examples else _INVITATION
+            command.setEnabled(trainer.classifier is not None)
+        carried = f" and {len(trainer.carried):,} of the earlier model's" if trainer.carried else ""
+        text = f"Learned from {counted(len(trainer.examples), 'track')}{carried}. "
+        text += (
+            f"{trainer.waiting:,} are still to be ranked."
+            if trainer.waiting
+            else "D goes to the most doubtful."
         )
-        self.state.setText(text if self.classifier else no_model)
+        self.state.setText(text if trainer.classifier else _NO_PICTURES if trainer.examples else _INVITATION)
         if self._dialog.isVisible():
-            self._learned.show_classifier(self.classifier)
+            self._learned.show_classifier(trainer.classifier)
+
+    def _follow_ranking(self) -> None:
+        self._show_state()
         if self._offering_after:
             self._rank_and_offer()
         else:
@@ -196,7 +162,7 @@ class LabelsPanel(QWidget):
             session.go_to(session.shown.index(item))
 
     def _show_learned(self) -> None:
-        self._learned.show_classifier(self.classifier)
+        self._learned.show_classifier(self.trainer.classifier)
         self._dialog.show()
 
     def _ask_path(self) -> None:
@@ -204,11 +170,11 @@ class LabelsPanel(QWidget):
         ask_path(self, "Save the model", self.save_as, "Label models (*.npz)", suggestion)
 
     def save_as(self, path: str) -> None:
-        if not self.classifier:
+        if not self.trainer.classifier:
             return
         try:
             check_replaceable(path, True, TrackClassifier.load)
-            self.classifier.save(path)
+            self.trainer.classifier.save(path)
         except BgsubError as error:
             self._session.failed.emit(str(error))
         else:

@@ -93,7 +93,8 @@ class ReviewSession(QObject):
         order = self._orders.get(changes.get("view", self.query.view), "time")
         current, self.query = self.current, replace(self.query, **{"order": order, **changes})
         self.selection = set()
-        self._show([current] if self._is_steered and "order" not in changes else [], 0)
+        stays = current and self._is_steered and "order" not in changes
+        self._show([current, *current.tracks] if current and stays else [], 0)
 
     def refresh(self) -> None:
         self._show([self.current] if self._is_steered else [], self.index)

@@ -80,7 +80,14 @@ class ReviewWindow(QMainWindow):
             ask(self, "An export is still being written.", "", {"Cancel it and close": self.close_unasked})
             return
         self.hide()  # the pages may take a while
-        for part in (self.session, self.player, self.gallery.cards, self.details, self.labels, self.exports):
+        for part in (
+            self.session,
+            self.player,
+            self.gallery.cards,
+            self.details,
+            self.labels.trainer,
+            self.exports,
+        ):
             part.close_down()
         self.remaking.close_down()
 

@@ -45,7 +45,7 @@ class Reviewer:
             else:
                 pressed = QKeySequence(key)[0]
                 QTest.keyClick(target, pressed.key(), pressed.keyboardModifiers())
-            self.wait(lambda: not self.window.labels.worker.is_busy)
+            self.wait(lambda: not self.window.labels.trainer.worker.is_busy)
 
     def choose(self, path):
         """Answer the file dialog."""

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 from bgsub_app.patches.classifier import NEVER, TrackClassifier
 from bgsub_app.results.decisions import DECISIONS, Verdict
 from tests.jobs.footage import decode, read_table, unpack_released
-from tests.review.stored import Walk, add_dismissal, add_doubt, filmed, night, store
+from tests.review.stored import Walk, add_dismissal, add_doubt, add_labels, filmed, night, store
 
 
 def spans(user):
@@ -120,6 +120,17 @@ def test_a_few_labels_rank_the_tracks_and_the_model_is_saved(review, tmp_path):
     assert not user.window.labels.save.isEnabled()
 
 
+def test_correcting_a_label_keeps_what_the_earlier_model_knew(review, tmp_path):
+    shapes = ["person", "car", "person", "car", "moth"]
+    store(tmp_path, [Walk(4 * n, 4 * n + 2, shape, y=10 + 8 * n) for n, shape in enumerate(shapes)])
+    add_labels(tmp_path, ["person", "car", "person", "car", "car"])
+    user = review(tmp_path)
+    assert user.window.labels.names == ["car", "person"]
+    user.press("Ctrl+2", "End", "L", "'moth'", "Return")
+    assert user.window.labels.trainer.classifier.counts == (2, 1, 2)
+    assert {item.number: next(iter(item.labels)) for item in user.session.shown} == dict(enumerate(shapes, 1))
+
+
 def test_exports_hold_what_is_shown(review, tmp_path):
     user = review(night(tmp_path))
     user.press("Shift+Right", "Shift+Right", "Shift+Right", "R", "Ctrl+Shift+T")
@@ -162,4 +173,4 @@ def test_results_of_the_first_release_can_be_played_and_taught_from(review, tmp_
     user = review(tmp_path)
     assert user.wait(lambda: user.player.medium) == "clip"
     user.press("L", "'disc'", "Return")
-    assert user.window.labels.classifier.classes[0] == "disc"
+    assert user.window.labels.trainer.classifier.classes[0] == "disc"
