@@ -113,8 +113,9 @@ def read_bootstrap(
         nearby += lead[::2]
     samples: list[Picture] = []
     others: list[Picture] = []
+    own = _thumbnail(frame.picture)
     for image in reversed(nearby):
-        (samples if same_scene(image, frame.picture) else others).append(image)
+        (samples if _are_alike(_thumbnail(image), own) else others).append(image)
     if hindsight:
         is_longer = (source.duration or np.inf) > _NEARBY_SECONDS
         others += read(chain(source.sample_pictures(count) if is_longer else (), _sampled(neighbours, count)))
@@ -123,7 +124,10 @@ def read_bootstrap(
 
 def same_scene(one: Picture, other: Picture) -> bool:
     """False across a cut, a turn of the camera, or day and night; true across a change of exposure."""
-    first, second = _thumbnail(one), _thumbnail(other)
+    return _are_alike(_thumbnail(one), _thumbnail(other))
+
+
+def _are_alike(first: Array, second: Array) -> bool:
     gain = np.median(second / first, axis=(0, 1)).clip(1 / _MOST_GAIN, _MOST_GAIN)
     return bool((np.abs(first * gain - second).max(axis=2) > _DIFFERENT).mean() < _MOST_CHANGED)
 

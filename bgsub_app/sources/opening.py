@@ -17,8 +17,6 @@ from bgsub_app.sources.live.permission import await_permission
 from bgsub_app.sources.live.source import LiveSource
 from bgsub_app.sources.live.stream import IsRecording, Stream
 from bgsub_app.sources.pictures.files import IMAGE_SUFFIXES, TIFF_SUFFIXES, is_animated, list_pictures
-from bgsub_app.sources.pictures.source import PictureFiles, TiffPages
-from bgsub_app.sources.scenes import SCENES, SceneSource
 from bgsub_app.sources.segments.layout import list_videos
 from bgsub_app.sources.segments.source import VideoFolder
 from bgsub_app.sources.video.file import VideoFile
@@ -91,12 +89,19 @@ def _open_url(url: str, fps: float | None, threads: int | None, cancelled: Calla
 
 
 def _open_scene(name: str) -> Source:
+    from bgsub_app.sources.scenes import SCENES, SceneSource
+
     if name not in SCENES:
         raise Unusable(f"there is no such scene; choose from {', '.join(SCENES)}")
     return SceneSource(name)
 
 
 def _open_path(path: Path, fps: float | None, threads: int | None, cancelled: Callable[[], bool]) -> Source:
+    if not (path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES):
+        check_readable(path)
+        return VideoFile(path, fps, threads)
+    from bgsub_app.sources.pictures.source import PictureFiles, TiffPages  # they would delay a video's start
+
     if path.is_dir():
         # ChangeDetection.net keeps a sequence's frames in "input", beside other pictures.
         folder = path / "input" if (path / "groundtruth").is_dir() else path
@@ -109,7 +114,7 @@ def _open_path(path: Path, fps: float | None, threads: int | None, cancelled: Ca
     check_readable(path)
     if path.suffix.lower() in TIFF_SUFFIXES:
         return TiffPages(path, fps)
-    if path.suffix.lower() in IMAGE_SUFFIXES and not is_animated(path):
+    if not is_animated(path):
         return PictureFiles(str(path), [path], fps)
     return VideoFile(path, fps, threads)
 

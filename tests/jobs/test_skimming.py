@@ -48,7 +48,9 @@ def compare(video, settings=None, **options):
 def write_with_b_frames(path, paths, times, codec="libx264"):
     tuning = {"libx264": {"x264-params": "b-adapt=0"}, "libx265": {"x265-params": "log-level=none"}}
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, 25, {"preset": "ultrafast", "bf": "3", "g": "40"} | tuning[codec])
+        stream = container.add_stream(
+            codec, 25, {"preset": "ultrafast", "bf": "3", "g": "40"} | tuning[codec]
+        )
         stream.width, stream.height = LARGE
         for frame in frames(paths, times):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "bgr24")))
@@ -58,7 +60,9 @@ def write_with_b_frames(path, paths, times, codec="libx264"):
 
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
-    return write_with_b_frames(tmp_path_factory.mktemp("large") / "a.mp4", [crossing(4.1, 5.1)], steady(11, 25))
+    return write_with_b_frames(
+        tmp_path_factory.mktemp("large") / "a.mp4", [crossing(4.1, 5.1)], steady(11, 25)
+    )
 
 
 def test_brief_visitors_are_found_from_their_first_frame_wherever_they_fall(tmp_path):
@@ -132,3 +136,14 @@ def test_a_run_counts_every_frame_and_saves_a_mask_for_each(tmp_path):
     assert tables[0] == tables[1] != []
     with open_source(next((tmp_path / "1").glob("masks.*"))) as masks:
         assert sum(1 for _ in masks) == 175
+
+
+@pytest.mark.parametrize("count", [3, 6, 16])
+def test_samples_of_a_large_video_are_whole_frames_of_the_span(large, count):
+    with open_source(large) as source:
+        times = {frame.picture.planes[0].tobytes(): frame.time for frame in source}
+        found = [times[each.planes[0].tobytes()] for each in source.sample_pictures(count, 1, 10)]
+        source.seek(30)
+        assert times[next(source).picture.planes[0].tobytes()] == pytest.approx(1.2)
+    assert len(found) == count
+    assert 1 <= min(found) < 2 < 9 < max(found) <= 10

@@ -87,9 +87,7 @@ class VideoFile(Source):
         span = self._stamp(start), math.inf if end is None else self._stamp(end)
         self.seek(0)
         with naming_faults(self.name):
-            yield from (
-                self._convert.lazily(each.frame) for each in spread_frames(self._reader, count, *span)
-            )
+            yield from map(self._convert.lazily, spread_frames(self._reader, count, *span))
 
     def sound(self, start: float) -> Iterator[tuple[float, av.AudioFrame]]:
         with naming_faults(self.name):

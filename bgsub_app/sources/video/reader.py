@@ -3,6 +3,7 @@
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain, dropwhile, islice, takewhile
 
 import av
@@ -34,12 +35,12 @@ class Reader:
         codec = demuxer.stream.codec_context
         is_worthwhile = codec.name in _SKIMMED_CODECS and codec.width * codec.height > LARGE_PIXELS
         is_plain = self.index.stamps_are_shown_order and not demuxer.clock.has_split_frames
-        self._may_skim = is_worthwhile and is_plain
+        self.may_skim = is_worthwhile and is_plain
 
     def frames(self, past_target: PastTarget, cell: Cell | None = None) -> Iterator[Decoded]:
         """The frames from the target on, but for those that `cell` allows to be left out."""
         last = None
-        for decoded in self._seek(past_target, cell if self._may_skim else None):
+        for decoded in self._seek(past_target, cell if self.may_skim else None):
             if decoded.damaged and self._is_hasty:
                 break
             if past_target(decoded) >= 0:
@@ -49,7 +50,7 @@ class Reader:
             if not (self.decoder.failed and self._is_hasty):
                 return
         # Threads lose good frames around damage and hide it differently each time: go back, with one.
-        self._threads, self._may_skim = 1, False
+        self._threads, self.may_skim = 1, False
         if last is None:
             yield from self.frames(past_target)
         else:
@@ -62,6 +63,19 @@ class Reader:
         """All frames from a key frame, or from the start, on."""
         self.decoder = Decoder(self.demuxer, keyframe, self.index.stamps_are_shown_order)
         return takewhile(lambda _: not self._interrupted(), self.decoder.frames(threads, cell))
+
+    def key_frames(self, keyframes: list[Keyframe]) -> list[av.VideoFrame]:
+        """These alone, side by side on the threads, with their stamps as `pts`. Needs `may_skim`."""
+        demuxer, frames = self.demuxer, []
+        demuxer.use_threads(self._threads)
+        wanted = takewhile(lambda _: not self._interrupted(), keyframes)
+        packets = [packet for each in wanted for packet in islice(demuxer.video_packets(each), 1)]
+        codec = demuxer.stream.codec_context
+        codec.skip_frame = "DEFAULT"
+        for packet in *packets, None:
+            with suppress(av.FFmpegError):
+                frames += codec.decode(packet)
+        return [frame for frame in frames if frame.pts is not None and not frame.is_corrupt]
 
     def ends_early(self) -> bool:
         """Once all is read: whether the header promised more time."""
