@@ -10,7 +10,7 @@ import numpy as np
 from bgsub_app.errors import SettingsError
 from bgsub_app.images import Array
 from bgsub_app.patches import description, stored
-from bgsub_app.patches.density import Density, softmax
+from bgsub_app.patches.density import PRIOR_EXAMPLES, Density, softmax
 from bgsub_app.patches.logistic import sigmoid
 from bgsub_app.storage import AnyPath
 
@@ -152,4 +152,6 @@ def _fit(examples: Array, part: Part) -> Density:
     density = Density.fit_factors(
         examples, prior, min(count // EXAMPLES_PER_FACTOR, MOST_FACTORS, length // 4)
     )
-    return replace(density, noise=density.noise * (1 + 1 / count))
+    fitted = 1 + density.factors.shape[1]
+    inflation = (count + PRIOR_EXAMPLES) / (count + PRIOR_EXAMPLES - fitted) * (1 + fitted / count)
+    return replace(density, noise=density.noise * inflation)

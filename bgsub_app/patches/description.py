@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Protocol
 
+import cv2
 import numpy as np
 
 from bgsub_app.images import Array
@@ -72,9 +73,17 @@ def describe_picture(picture: Array) -> Array:
 
 def _appearance(pictures: Sequence[Array]) -> Array:
     """Each picture is averaged with its mirror image, so that it does not matter which way a thing goes."""
-    both = checked_pictures([view for picture in pictures for view in (picture, picture[:, ::-1])])
+    squares = map(_square, checked_pictures(pictures))
+    both = [view for square in squares for view in (square, square[:, ::-1])]
     vectors = np.hstack([_GRADIENTS.vectors(both), _PIXELS.vectors(both)[:, : PICTURE_SIDE**2]])
     return np.asarray((vectors[::2] + vectors[1::2]) / 2)
+
+
+def _square(picture: Array) -> Array:
+    """Its edges are continued. Stretching would give a person the outline of a car seen from the front."""
+    down, across = (max(picture.shape[:2]) - side for side in picture.shape[:2])
+    borders = down // 2, down - down // 2, across // 2, across - across // 2
+    return cv2.copyMakeBorder(picture, *borders, cv2.BORDER_REPLICATE)
 
 
 def _speed(path: Array) -> float:
