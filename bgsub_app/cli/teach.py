@@ -1,6 +1,7 @@
-"""`bgsub teach`: a colour model from pictures with masks."""
+"""`bgsub teach`: a colour model from pictures with masks, or labels from folders of examples."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,35 +9,81 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from bgsub_app.cli.terminal import progress_bar, say
-from bgsub_app.errors import OutputError, SettingsError
+from bgsub_app.errors import OutputError, SettingsError, SourceError
 from bgsub_app.storage import check_replaceable
 
 # Of each class in each picture, so that a folder of photographs fits in memory.
 _MOST_PIXELS = 100_000
+_FOLDS = 5  # of the cross-validation that tells the user how well the labels were learned
+
+_ColorKind = Literal["gaussian", "mixture", "logistic"]
 
 
 def teach(
     *paths: Path,
     out: Path,
-    kind: Literal["gaussian", "mixture", "logistic"] = "mixture",
+    kind: Annotated[_ColorKind | None, Parameter(show_default=False)] = None,
     overwrite: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
 ) -> None:
-    """Teach a colour from pictures with masks.
+    """Teach a colour from pictures with masks, or labels from folders of example pictures.
 
     Parameters
     ----------
     paths
-        PICTURE MASK, as often as you like, or a folder of pictures and a folder of masks with the same names.
-        In a mask, white is "this", black is "not this", and mid grey is left out.
+        For a colour: PICTURE MASK, as often as you like, or a folder of pictures and a folder of masks with
+        the same names. In a mask, white is "this", black is "not this", and mid grey is left out.
+        For labels: a folder for each label, named after it, or one folder that holds those.
     out
-        The file for the model, which --color-model then takes.
+        MODEL.json for a colour, which --color-model then takes; LABELS.npz for labels, which --labels takes.
     kind
-        One Gaussian for each class, a mixture for each, or a logistic regression.
+        For a colour: one Gaussian for each class, a mixture for each (the default), or a logistic regression.
     overwrite
-        Replace an earlier colour model. No other file is ever replaced.
+        Replace an earlier model of the same sort. No other file is ever replaced.
     """
-    if not paths or len(paths) % 2:
-        raise SettingsError("give each picture and then its mask: bgsub teach PICTURE MASK --out MODEL.json")
+    is_paired, is_archive = not len(paths) % 2, out.suffix.lower() == ".npz"
+    if paths and not any(path.is_file() for path in paths) and (is_archive or not is_paired):
+        if kind:
+            raise SettingsError("--kind: is for a colour; labels are always learned by factor analysis")
+        _teach_labels(paths, out, overwrite)
+    elif paths and is_paired:
+        try:
+            _teach_color(paths, out, kind or "mixture", overwrite)
+        except SourceError as error:
+            hint = "; to teach labels from folders of examples, use --out LABELS.npz"
+            raise SourceError(f"{error}{hint * all(path.is_dir() for path in paths)}") from None
+    else:
+        raise SettingsError(
+            "give each picture and then its mask: bgsub teach PICTURE MASK --out MODEL.json;"
+            " or a folder for each label: bgsub teach FOLDER... --out LABELS.npz"
+        )
+
+
+def _teach_labels(folders: Sequence[Path], out: Path, overwrite: bool) -> None:
+    import numpy as np
+
+    from bgsub_app.labelled.examples import list_examples, read_example
+    from bgsub_app.patches.classifier import TrackClassifier
+    from bgsub_app.patches.description import describe_picture
+
+    classes = list_examples(folders)
+    check_replaceable(out, overwrite, TrackClassifier.load)
+    labels = np.array([label for label, paths in classes.items() for _ in paths])
+    with progress_bar() as bar:
+        paths = bar.track([path for each in classes.values() for path in each], description="reading")
+        descriptions = np.array([describe_picture(read_example(path)) for path in paths])
+    TrackClassifier.fit(descriptions, labels.tolist()).save(out)
+
+    right, folds = np.zeros(len(labels), bool), np.arange(len(labels)) % _FOLDS
+    for held in (folds == fold for fold in np.unique(folds) if len(labels) > 1):
+        others = TrackClassifier.fit(descriptions[~held], labels[~held].tolist())
+        right[held] = others.predict(descriptions[held])[0] == labels[held]
+    scores = (
+        f"{right[labels == label].sum():,} of {len(each):,} {label!r}" for label, each in classes.items()
+    )
+    say(f"Wrote {out}. Of pictures left out in turn, it recognises {', '.join(scores)}.")
+
+
+def _teach_color(paths: Sequence[Path], out: Path, kind: _ColorKind, overwrite: bool) -> None:
     import numpy as np
 
     from bgsub_app.labelled.masks import marked_pixels, paired

@@ -10,7 +10,7 @@ import numpy as np
 from bgsub_app.errors import SettingsError
 from bgsub_app.images import Array
 from bgsub_app.patches import description, stored
-from bgsub_app.patches.density import PRIOR_EXAMPLES, Density, softmax
+from bgsub_app.patches.density import Density, Prior, softmax
 from bgsub_app.patches.logistic import sigmoid
 from bgsub_app.storage import AnyPath
 
@@ -40,6 +40,7 @@ PARTS = {
     "size": Part(description.SIZE, 0.4, 1),
     "speed": Part(description.SPEED, 0.5, 1),
 }
+PRIOR_EXAMPLES = 3
 MOST_FACTORS = 12
 EXAMPLES_PER_FACTOR = 3
 TAIL = 4.0
@@ -148,7 +149,7 @@ def _rows(descriptions: Sequence[Array] | Array) -> Array:
 
 def _fit(examples: Array, part: Part) -> Density:
     count, length = examples.shape
-    prior = np.full(length, part.spread**2)
+    prior = Prior(np.full(length, part.spread**2), PRIOR_EXAMPLES)
     density = Density.fit_factors(
         examples, prior, min(count // EXAMPLES_PER_FACTOR, MOST_FACTORS, length // 4)
     )

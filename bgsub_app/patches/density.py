@@ -6,15 +6,21 @@ They are fitted by expectation maximisation, as in Prince, "Computer Vision: Mod
 
 import math
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bgsub_app.images import Array
 
-PRIOR_EXAMPLES = 3  # the weight of the prior variance; without it, a few examples would claim to be exact
-EM_STEPS = 10  # the likelihood of held-out pictures has levelled off by then
+EM_STEPS = 15  # more gain only hundredths of a nat
 POWER_STEPS = 4  # of subspace iteration, which finds the principal axes that EM starts from
+
+
+class Prior(NamedTuple):
+    """D variances that count for `weight` examples. Without them, a few examples would claim to be exact."""
+
+    variance: Array
+    weight: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,28 +42,29 @@ class Density:
     noise: Array
 
     @classmethod
-    def fit_mixture(cls, data: Array, prior_variance: Array, components: int = 1) -> Self:
-        """Diagonal Gaussians for N x D `data`. Variances are drawn towards the D of `prior_variance`."""
+    def fit_mixture(cls, data: Array, prior: Prior, components: int = 1) -> Self:
+        """Diagonal Gaussians for N x D `data`."""
         seeds = data[np.random.default_rng(0).choice(len(data), components, replace=False)]
-        nearness = (data / prior_variance) @ seeds.T - (seeds**2 / prior_variance).sum(1) / 2
+        nearness = (data / prior.variance) @ seeds.T - (seeds**2 / prior.variance).sum(1) / 2
         responsibility = np.eye(components)[nearness.argmax(1)]
         for _ in range(EM_STEPS if components > 1 else 1):
             counts = responsibility.sum(0)[:, None] + 1e-9
             means = responsibility.T @ data / counts
             scatter = np.maximum(responsibility.T @ data**2 - counts * means**2, 0)
-            noise = (scatter + PRIOR_EXAMPLES * prior_variance) / (counts + PRIOR_EXAMPLES)
+            noise = (scatter + prior.weight * prior.variance) / (counts + prior.weight)
             density = cls(counts[:, 0] / counts.sum(), means, np.zeros((components, 0, data.shape[1])), noise)
             responsibility = softmax(density._log_joint(data))
         return density
 
     @classmethod
-    def fit_factors(cls, data: Array, prior_variance: Array, count: int) -> Self:
+    def fit_factors(cls, data: Array, prior: Prior, count: int) -> Self:
         """A factor analyser with `count` factors, which must be fewer than the rows and columns of `data`."""
         mean = data.mean(0)
-        centred = (data - mean) / math.sqrt(len(data) + PRIOR_EXAMPLES)
+        centred = (data - mean) / math.sqrt(len(data) + prior.weight)
         scatter = centred.T @ centred
-        variance = scatter.diagonal() + prior_variance * PRIOR_EXAMPLES / (len(data) + PRIOR_EXAMPLES)
-        factors, noise = _principal_axes(scatter, count), variance
+        variance = scatter.diagonal() + prior.variance * prior.weight / (len(data) + prior.weight)
+        factors = _principal_axes(scatter, count)
+        noise = np.maximum(variance - (factors**2).sum(0), variance / 10)
         for _ in range(EM_STEPS):
             hidden_covariance = np.linalg.inv(np.eye(count) + (factors / noise) @ factors.T)
             to_hidden = hidden_covariance @ (factors / noise)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from bgsub_app.images import Array
-from bgsub_app.patches.features import CELL, DIRECTIONS, SIDE, Extractor, checked_pictures
+from bgsub_app.patches.features import SIDES, Extractor, checked_pictures
 
 VERSION = 1  # of the vector's meaning; saved classifiers and cached descriptions depend on it
 
@@ -18,9 +18,9 @@ SPEED_PERCENTILE = 75  # of those steps: how fast it goes when it goes, whatever
 SLOWEST = 0.1  # of its size a second; anything slower is as good as still
 MOST_STEPS = 64  # measured along a path
 
-_GRADIENTS = Extractor("gradients", SIDE, SIDE, color=True)
+_GRADIENTS = Extractor("gradients", SIDES["gradients"], SIDES["gradients"], color=True)
 _PIXELS = Extractor("pixels", PICTURE_SIDE, PICTURE_SIDE, color=False)
-_CELLS = DIRECTIONS * (SIDE // CELL) ** 2
+_CELLS = math.prod(_GRADIENTS.grid)
 
 # The parts of a description.
 GRADIENTS = slice(0, _CELLS)
@@ -64,10 +64,9 @@ def describe(crops: Sequence[View], path: Array | None, size: tuple[int, int]) -
 
 
 def describe_picture(picture: Array) -> Array:
-    """The same for a picture that is cut closely around an object. Its size and speed are not known."""
+    """The same for a picture of an object with a little margin. Its box and speed are not known."""
     description = np.full(LENGTH, np.nan, np.float32)
     description[: PIXELS.stop] = _appearance([picture])
-    description[SHAPE] = math.log(picture.shape[1] / picture.shape[0])
     return description
 
 

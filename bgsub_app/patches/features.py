@@ -14,11 +14,11 @@ from bgsub_app.images import Array, checked
 Features = Literal["pixels", "gradients"]
 FEATURES: tuple[Features, ...] = get_args(Features)
 
-SIDE = 24  # pixels: a patch has about the area of such a square
+SIDES = {"pixels": 24, "gradients": 36}  # a patch has about the area of such a square; for pixels, at most
 MOST_ASPECT = 3.0  # of a patch's sides; longer pictures are squeezed
-CELL = 4  # pixels a side, over which gradients are pooled
+CELL = 6  # pixels a side, over which gradients are pooled
 DIRECTIONS = 8  # of a gradient, over the whole circle: dark on light differs from light on dark
-FLAT_GRADIENT = 1 / 255  # one grey level a pixel; weaker texture is not amplified to full contrast
+FLAT_GRADIENT = 1 / 255  # about a grey level a pixel; weaker texture is not amplified to full contrast
 CHROMA_CELLS = 3  # a side: colour counts, but its exact place hardly does
 CHUNK = 512  # patches at a time, which bounds memory
 LUMA = np.array([0.114, 0.587, 0.299], np.float32)  # of blue, green and red (BT.601)
@@ -41,7 +41,9 @@ class Extractor:
         """One with the usual proportions of these pictures, and with colour if any has some."""
         height, width = np.median([picture.shape[:2] for picture in pictures], axis=0)
         stretch = math.sqrt(np.clip(width / height, 1 / MOST_ASPECT, MOST_ASPECT))
-        side, unit = (SIDE, CELL) if features == "gradients" else (min(math.sqrt(width * height), SIDE), 1)
+        side, unit = SIDES[features], CELL
+        if features == "pixels":
+            side, unit = min(round(math.sqrt(width * height)), side), 1
         height, width = (unit * max(round(side * each / unit), 2) for each in (1 / stretch, stretch))
         color = any(picture.ndim == 3 and (picture != picture[..., :1]).any() for picture in pictures)
         return cls(features, height, width, bool(color))
@@ -65,7 +67,7 @@ class Extractor:
                 [patch(each, self.width, self.height) for each in pictures[start : start + CHUNK]]
             )
             grey = chunk @ LUMA
-            parts = [equalised(grey) if self.features == "pixels" else gradient_histograms(grey)]
+            parts = [equalised(grey) if self.features == "pixels" else gradient_histograms(np.sqrt(grey))]
             parts += [grey.mean((1, 2)), grey.std((1, 2))]
             if self.color:
                 chroma = (chunk[..., ::2] - grey[..., None]).transpose(0, 3, 1, 2)

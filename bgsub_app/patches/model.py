@@ -5,23 +5,27 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Self, get_args
 
+import cv2
 import numpy as np
 
 from bgsub_app.errors import ImageError, SettingsError
 from bgsub_app.images import Array
-from bgsub_app.patches.density import Density
+from bgsub_app.patches.density import Density, Prior
 from bgsub_app.patches.features import FEATURES, Extractor, Features, checked_pictures
 from bgsub_app.patches.logistic import fit_logistic, sigmoid
 
 PatchKind = Literal["diagonal", "mixture", "factor", "logistic"]
 KINDS: tuple[PatchKind, ...] = get_args(PatchKind)
 
-# These three were chosen on pictures held out of the training set: see benchmarks/patches.py.
-FACTORS = {"pixels": 10, "gradients": 40}  # at most
+# These four were chosen on pictures held out of the training set: see benchmarks/patches.py.
+FACTORS = {"pixels": 10, "gradients": 80}  # at most
 COMPONENTS = 8  # at most
 PENALTY = 30.0  # the precision of a logistic weight's prior, for features of unit variance
+SHIFT = 0.04  # of a side: the standard deviation by which a second copy of each picture is moved
 EXAMPLES_PER_FACTOR = 3  # with fewer, a factor would only remember an example
 EXAMPLES_PER_COMPONENT = 20  # with fewer, a component's variances are mostly noise
+PRIOR_SPREAD = 0.1  # of a feature within a class, before any example is seen
+PRIOR_EXAMPLES = 3  # for which that counts
 LEAST_VARIANCE = 1e-4  # of a feature that runs from 0 to 1: about the noise of a camera
 FOLDS = 3  # of the cross-validation that calibrates the posterior
 LEAST_SLOPE = 1e-3  # of that calibration, so that it never reverses or flattens the ranking
@@ -49,6 +53,32 @@ class Linear:
         return np.asarray(vectors @ self.weights + self.bias)
 
 
+@dataclass(frozen=True)
+class Calibration:
+    """From scores to log-odds that mean what they say, by Platt scaling.
+
+    A density counts neighbouring pixels as separate evidence, so Bayes' rule alone gives nearly 0 or 1.
+    Scores far beyond `scale` are compressed first, or a few outliers would set the slope.
+    """
+
+    scale: float
+    slope: float
+    offset: float
+
+    @classmethod
+    def fit(cls, scores: Array, is_this: Array) -> Self:
+        """From the scores of pictures that were held out. Soft targets keep a few from giving certainty."""
+        targets = np.where(is_this, 1 - 1 / (is_this.sum() + 2), 1 / ((~is_this).sum() + 2))
+        scale = min(float(np.median(np.abs(scores[each]))) for each in (is_this, ~is_this)) or 1.0
+        [slope], offset = fit_logistic(np.arcsinh(scores / scale)[:, None], targets, 1e-6)
+        if slope < LEAST_SLOPE:
+            return cls(scale, LEAST_SLOPE, _logit(float(is_this.mean())))
+        return cls(scale, float(slope), offset)
+
+    def log_odds(self, scores: Array) -> Array:
+        return np.asarray(self.slope * np.arcsinh(scores / self.scale) + self.offset)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class PatchModel:
     """A classifier of small pictures, after Prince, "Computer Vision" (2012), chapters 7 and 9.
@@ -59,15 +89,14 @@ class PatchModel:
         kind: As given to `fit`.
         extractor: What turns pictures into vectors.
         scorer: The densities of the two classes, or the regression's weights.
-        slope: With `offset`, it turns the scorer's scores into calibrated log-odds.
+        calibration: What turns its scores into log-odds.
         share: Of the training pictures, those of "this".
     """
 
     kind: PatchKind
     extractor: Extractor
     scorer: Generative | Linear
-    slope: float
-    offset: float
+    calibration: Calibration
     share: float
 
     @classmethod
@@ -93,16 +122,21 @@ class PatchModel:
         pictures = checked_pictures(images)
         truth = _booleans(is_this, len(pictures))
         extractor = Extractor.suiting(pictures, features)
-        vectors = extractor.vectors(pictures)
-        scorer = fit_scorer(vectors, truth, kind, FACTORS[features])
+        views = [extractor.vectors(pictures)]
+        if features == "gradients":  # on pixels, shifted copies only blur the densities
+            rng = np.random.default_rng(0)
+            views.append(extractor.vectors([_shifted(picture, rng) for picture in pictures]))
 
-        scores = scorer.score(vectors)
+        def fitted(chosen: Array) -> Generative | Linear:
+            return _fit_scorer(np.array(views)[:, chosen], truth[chosen], kind, FACTORS[features])
+
+        scorer = fitted(np.ones_like(truth))
+        scores = scorer.score(views[0])
         if min(truth.sum(), (~truth).sum()) > 1:
             folds = _folds(truth)
             for held in (folds == fold for fold in np.unique(folds)):
-                rest = fit_scorer(vectors[~held], truth[~held], kind, FACTORS[features])
-                scores[held] = rest.score(vectors[held])
-        return cls(kind, extractor, scorer, *_calibration(scores, truth), float(truth.mean()))
+                scores[held] = fitted(~held).score(views[0][held])
+        return cls(kind, extractor, scorer, Calibration.fit(scores, truth), float(truth.mean()))
 
     @property
     def features(self) -> Features:
@@ -114,27 +148,33 @@ class PatchModel:
         if not 0 < prior < 1:
             raise SettingsError(f"prior: must be between 0 and 1, not {prior!r}")
         scores = self.scorer.score(self.extractor.vectors(checked_pictures(images)))
-        return sigmoid(self.slope * scores + self.offset + _logit(prior) - _logit(self.share))
+        return sigmoid(self.calibration.log_odds(scores) + _logit(prior) - _logit(self.share))
 
     def __repr__(self) -> str:
         return f"<PatchModel {self.kind} on {self.features}>"
 
 
-def fit_scorer(vectors: Array, is_this: Array, kind: PatchKind, factors: int) -> Generative | Linear:
-    """For N x D `vectors` and N booleans; `factors` is the most that a factor analyser gets."""
-    variance = vectors.var(0) + LEAST_VARIANCE
+def _fit_scorer(views: Array, truth: Array, kind: PatchKind, factors: int) -> Generative | Linear:
+    """For copies x N x D `views` and N booleans; `factors` is the most that a factor analyser gets."""
+    vectors, is_this = np.vstack(list(views)), np.tile(truth, len(views))
+    classes = vectors[is_this], vectors[~is_this]
+    within = sum(len(each) * each.var(0) for each in classes)
+    variance = (within + PRIOR_EXAMPLES * PRIOR_SPREAD**2) / (len(vectors) + PRIOR_EXAMPLES) + LEAST_VARIANCE
     if kind == "logistic":
         mean, spread = vectors.mean(0), np.sqrt(variance)
         weights, bias = fit_logistic((vectors - mean) / spread, is_this, PENALTY)
         return Linear(weights / spread, bias - float(mean @ (weights / spread)))
-    # The smaller class sets the size of both models, since the richer one would claim every new picture.
-    fewest = int(min(is_this.sum(), (~is_this).sum()))
-    classes = vectors[is_this], vectors[~is_this]
+    # The smaller class sets the size of both models and the share of their priors. Else the likelihood ratio
+    # would have a bias that depends on the number of examples, which cross-validation cannot measure.
+    fewest = int(min(truth.sum(), (~truth).sum()))
+    priors = [
+        (each, Prior(variance, PRIOR_EXAMPLES * len(each) / min(map(len, classes)))) for each in classes
+    ]
     if kind == "factor":
         count = min(factors, fewest // EXAMPLES_PER_FACTOR, vectors.shape[1] // 2)
-        return Generative(*(Density.fit_factors(each, variance, count) for each in classes))
+        return Generative(*(Density.fit_factors(*each, count) for each in priors))
     count = int(np.clip(fewest // EXAMPLES_PER_COMPONENT, 1, COMPONENTS)) if kind == "mixture" else 1
-    return Generative(*(Density.fit_mixture(each, variance, count) for each in classes))
+    return Generative(*(Density.fit_mixture(*each, count) for each in priors))
 
 
 def _booleans(is_this: Iterable[bool], count: int) -> Array:
@@ -154,17 +194,11 @@ def _folds(is_this: Array) -> Array:
     return folds
 
 
-def _calibration(scores: Array, is_this: Array) -> tuple[float, float]:
-    """The slope and offset of Platt scaling, whose soft targets keep a few examples from giving certainty.
-
-    A density counts neighbouring pixels as separate evidence, so Bayes' rule alone gives nearly 0 or 1.
-    """
-    targets = np.where(is_this, 1 - 1 / (is_this.sum() + 2), 1 / ((~is_this).sum() + 2))
-    centre, spread = float(scores.mean()), float(scores.std()) or 1.0
-    [slope], offset = fit_logistic((scores[:, None] - centre) / spread, targets, 1e-6)
-    if slope < LEAST_SLOPE:
-        slope, offset = LEAST_SLOPE, _logit(float(is_this.mean()))
-    return float(slope / spread), float(offset - slope * centre / spread)
+def _shifted(picture: Array, rng: np.random.Generator) -> Array:
+    """As if it had been cut out a little less exactly."""
+    size = picture.shape[1::-1]
+    shift = np.column_stack([np.eye(2), rng.normal(0, SHIFT, 2) * size])
+    return cv2.warpAffine(picture, shift, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
 
 
 def _logit(probability: float) -> float:
