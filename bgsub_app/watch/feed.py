@@ -98,7 +98,7 @@ def _replay(recording: str) -> Connection:
                 frame = None
                 for frame in source:
                     time.sleep(max(began + times + frame.time - time.monotonic(), 0))
-                    yield Capture(frame.image, times + frame.time, source.fps)
+                    yield Capture(frame.picture, times + frame.time, source.fps)
                 if frame is None:
                     raise Unusable("has no frames")
                 times += frame.time + 1 / source.fps

@@ -120,6 +120,8 @@ def _running(workers: Sequence[Worker], shared: Shared) -> Iterator[None]:
     threads = {
         each.camera.name: Thread(target=each.run, name="bgsub-camera", daemon=True) for each in workers
     }
+    usual = cv2.getNumThreads()
+    cv2.setNumThreads(1)  # its idle threads spin, on cores that the cameras need
     for thread in threads.values():
         thread.start()
     try:
@@ -131,3 +133,4 @@ def _running(workers: Sequence[Worker], shared: Shared) -> Iterator[None]:
             thread.join(max(deadline - time.monotonic(), 0))
             if thread.is_alive():
                 shared.say(f"{name}: did not stop; its results are put in order at the next start")
+        cv2.setNumThreads(usual)

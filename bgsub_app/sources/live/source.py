@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from bgsub_app.errors import SourceError
-from bgsub_app.images import Array
+from bgsub_app.images import Picture
 from bgsub_app.sources.base import DEFAULT_FPS, Frame, Source
 from bgsub_app.sources.conform import conformed
 from bgsub_app.sources.dates import StartTime
@@ -27,7 +27,7 @@ OUTAGE_SECONDS = 3.0  # without a picture, after a fault; a connection that is b
 class Capture(NamedTuple):
     """A picture as it comes from one connection."""
 
-    image: Array
+    image: Picture
     stamp: float | None  # seconds on the sender's clock, if that can be trusted
     fps: float | None
 
@@ -123,7 +123,7 @@ class LiveSource(Source):
                 is_first, frame = self._taken is None, self.take()
                 if is_first:
                     self._origin = frame.index, frame.time
-                yield Frame(frame.image, frame.index - self._origin[0], frame.time - self._origin[1])
+                yield Frame(frame.picture, frame.index - self._origin[0], frame.time - self._origin[1])
             elif cause := self.outage:
                 self.on_break(cause)
 
@@ -172,7 +172,7 @@ class LiveSource(Source):
         else:
             if not self._outage and now - self._arrival > SILENCE_SECONDS:
                 self._note_outage("it stalled")
-            image = conformed(image, last.image.shape, last.image.dtype)
+            image = conformed(image, last.picture.shape, last.picture.dtype)
             frame = Frame(image, last.index + 1, max(seconds, last.time + 1e-3))
         with self._arrived:
             self._newest, self._arrival, self._outage = frame, now, ""

@@ -6,8 +6,8 @@ from contextlib import closing, suppress
 import av
 from av.container import InputContainer
 
-from bgsub_app.images import Array, Window
-from bgsub_app.sources.converter import Converter
+from bgsub_app.images import Picture, Window
+from bgsub_app.sources.converter import LARGE_PIXELS, Converter
 from bgsub_app.sources.faults import SILENCE_SECONDS
 from bgsub_app.sources.live.packets import PacketTap
 from bgsub_app.sources.live.source import Capture, Connection
@@ -57,6 +57,8 @@ class Stream:
             # Pictures sent one by one carry no times, and FFmpeg makes up 25 a second.
             timed = container.format.name not in ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
             fps = float(stream.guessed_rate or 0) if timed else 0
+            if stream.codec_context.width * stream.codec_context.height <= LARGE_PIXELS:
+                stream.codec_context.thread_count = 1  # waking others would cost more than they save
             backlog = Backlog()
             if self._tap:
                 self._tap.connected(container, stream, timed)
@@ -76,11 +78,11 @@ class Stream:
                 yield None
                 backlog.before_read()
 
-    def _picture(self, frame: av.VideoFrame, stream: av.VideoStream) -> Array:
+    def _picture(self, frame: av.VideoFrame, stream: av.VideoStream) -> Picture:
         if self._convert is None:
             self._convert = Converter(frame, stream)
             self._convert.window = Window.covering([self._convert(frame)])
-        return self._convert(frame)
+        return self._convert.lazily(frame)
 
 
 class Backlog:

@@ -1,0 +1,111 @@
+"""Clips that are copied from packets, in the codings that cameras send."""
+
+import shutil
+from fractions import Fraction
+from itertools import pairwise
+
+import av
+import numpy as np
+import pytest
+
+from bgsub_app.job.footage import HeldFrames, HeldPackets
+from bgsub_app.outputs.remux import PacketWriter
+from bgsub_app.sources.live import packets
+from bgsub_app.sources.live.packets import Packet, PacketBuffer, PacketTap
+from tests.jobs.footage import decode
+from tests.sources.footage import H264, HEIGHT, HEVC, MJPEG, WIDTH, number_in, picture
+from tests.watch.peers import FPS, SAMPLE_RATE, tone
+from tests.watch.simulation import footage
+
+FRAMES = 30
+
+
+def write_stream(path, video, sound, first_tick=0):
+    with av.open(f"file:{path}", "w") as container:
+        stream = container.add_stream(video["codec"], FPS, video["options"], width=WIDTH, height=HEIGHT)
+        stream.pix_fmt = video.get("pixels", "yuv420p")
+        track = sound and container.add_stream(sound, SAMPLE_RATE, layout="mono")
+        for number in range(FRAMES):
+            frame = av.VideoFrame.from_ndarray(picture(number), "bgr24")
+            frame.pts, frame.time_base = first_tick + number, Fraction(1, FPS)
+            container.mux([*stream.encode(frame), *(track.encode(tone(frame.pts)) if track else ())])
+        container.mux(stream.encode(None))
+    return path
+
+
+def tapped(*paths):
+    """Each file is one connection, which is closed before any clip is written."""
+    tap = PacketTap()
+    for path in paths:
+        with av.open(f"file:{path}") as container:
+            tap.connected(container, container.streams.video[0], timed=True)
+            for packet in container.demux():
+                tap.add(packet)
+    return tap.buffer.since(0)
+
+
+def write_clip(path, held):
+    writer = PacketWriter(path, held[0], dict.fromkeys(packet.coding for packet in held))
+    for packet in held:
+        writer.write(packet)
+    return writer
+
+
+@pytest.mark.parametrize(
+    ("name", "video", "sound"),
+    [("v.ts", H264, "aac"), ("v.ts", HEVC, None), ("v.mkv", MJPEG, "pcm_alaw"), ("v.flv", H264, "aac")],
+    ids=["H.264 in MPEG-TS", "HEVC", "MJPEG and G.711", "H.264 in FLV"],
+)
+def test_a_clip_has_the_very_pictures_and_the_sound(tmp_path, name, video, sound):
+    source = write_stream(tmp_path / name, video, sound, first_tick=5000)
+    write_clip(tmp_path / "clip.mp4", tapped(source)).close()
+    clip = decode(tmp_path / "clip.mp4")
+    assert np.array_equal([each for _, each in clip], [each for _, each in decode(source)])
+    assert [time for time, _ in clip] == pytest.approx(np.arange(FRAMES) / FPS, abs=0.002)
+    with av.open(f"file:{tmp_path / 'clip.mp4'}") as container:
+        assert [track.codec_context.name for track in container.streams.audio] == ["aac"] * bool(sound)
+        if sound:
+            pieces = list(container.decode(audio=0))
+            assert (pieces[0].time, pieces[-1].time) == pytest.approx((0, FRAMES / FPS), abs=0.45)
+
+
+def test_a_clip_goes_on_over_a_reconnection_whose_timestamps_start_again(tmp_path):
+    first, second = (write_stream(tmp_path / f"{tick}.ts", H264, "aac", tick) for tick in (9000, 0))
+    write_clip(tmp_path / "clip.mp4", tapped(first, second)).close()
+    clip = decode(tmp_path / "clip.mp4")
+    assert [number_in(each) for _, each in clip] == [*range(FRAMES)] * 2
+    assert all(0 <= later - earlier < 5 for (earlier, _), (later, _) in pairwise(clip))
+
+
+def test_a_clip_that_is_never_closed_plays(tmp_path):
+    writer = write_clip(tmp_path / "clip.mp4", tapped(write_stream(tmp_path / "v.ts", H264, None)))
+    shutil.copy(tmp_path / "clip.mp4", tmp_path / "killed.mp4")
+    writer.close()
+    assert len(decode(tmp_path / "killed.mp4")) >= FRAMES - FPS
+
+
+def buffer_of(times):
+    """With a key frame at each even second."""
+    buffer, coding = PacketBuffer(), footage()[1]
+    for time in times:
+        buffer.add(Packet(0, time, time, time, b"1234", coding, True, time % 2 == 0))
+    return buffer
+
+
+@pytest.mark.parametrize(
+    ("recorded", "expected"),
+    [([4, 4.5, 5.5, 6.5, 7.5, 9], 4), ([0, 1, 2, 3], 6), ([0, 1, 10, 11], 6), ([8, 9], 8), ([], 6)],
+    ids=["up", "down", "back too late", "back soon", "never up"],
+)
+def test_a_clip_comes_from_the_stream_to_record_unless_that_was_down(recorded, expected):
+    held = HeldPackets([buffer_of(recorded), buffer_of(range(12))], lambda: 100, HeldFrames(FPS))
+    assert held.first_time(107) == 100 + expected
+
+
+def test_a_buffer_forgets_whole_groups_and_has_a_bound(monkeypatch):
+    buffer = buffer_of(range(1, 10))
+    assert [packet.time for packet in buffer.since(0)] == list(range(2, 10))
+    buffer.forget(7)
+    assert [packet.time for packet in buffer.since(0)] == [6, 7, 8, 9]
+    monkeypatch.setattr(packets, "MOST_BYTES", 20)
+    assert [packet.time for packet in buffer_of(range(100)).since(0)] == [96, 97, 98, 99]
