@@ -41,6 +41,7 @@ class PacketWriter:
         if stream.type == "video":
             stream.time_base = TICK
             stream.codec_context.width, stream.codec_context.height = coding.shape
+        stream.codec_context.extradata = coding.extradata
         if coding.codec == "hevc":
             stream.codec_context.codec_tag = "hvc1"  # the only one that Apple's players take
         return stream

@@ -53,7 +53,7 @@ def write_clip(path, held):
 
 @pytest.mark.parametrize(
     ("name", "video", "sound"),
-    [("v.ts", H264, "aac"), ("v.ts", HEVC, None), ("v.mkv", MJPEG, "pcm_alaw"), ("v.flv", H264, "aac")],
+    [("v.ts", H264, "aac"), ("v.ts", HEVC, None), ("v.mov", MJPEG, "pcm_alaw"), ("v.flv", H264, "aac")],
     ids=["H.264 in MPEG-TS", "HEVC", "MJPEG and G.711", "H.264 in FLV"],
 )
 def test_a_clip_has_the_very_pictures_and_the_sound(tmp_path, name, video, sound):

@@ -4,13 +4,14 @@ import math
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import islice
 from threading import Lock
 from typing import Any, NamedTuple
 
 import av
+from av.bitstream import BitStreamFilterContext
 from av.container import InputContainer
 
 from bgsub_app.sources.live.clock import SenderClock
@@ -177,20 +178,30 @@ class _Sound:
             self._encoder = holder.add_stream("aac", rate, layout="mono" if codec.channels == 1 else "stereo")
             holder.start_encoding()
         self.coding = Coding.of(self._encoder or stream)
+        # In MPEG-TS each packet of AAC has a header, which MP4 wants once.
+        has_headers = self.coding.codec == "aac" and not self.coding.extradata
+        self._filter = BitStreamFilterContext("aac_adtstoasc", stream) if has_headers else None
 
     def packets(self, packet: Any) -> list[tuple[float, bytes]]:
         """What a packet becomes, with the sender's timestamps."""
         if (stamp := _stamps(packet)[0]) is None:
             return []
-        if not self._encoder:
-            return [(stamp, bytes(packet))]
-        origin, encoded = stamp - self._seconds, []
         with suppress(av.FFmpegError, ValueError):
-            for frame in packet.decode():
-                frame.time_base = Fraction(1, frame.sample_rate)
-                frame.pts = round(self._seconds * frame.sample_rate)
-                self._seconds += Fraction(frame.samples, frame.sample_rate)
-                encoded += self._encoder.encode(frame)
+            if self._encoder:
+                return self._encoded(self._encoder, packet, stamp)
+            packets = self._filter.filter(packet) if self._filter else [packet]
+            if packets and not self.coding.extradata and packets[0].has_sidedata("new_extradata"):
+                self.coding = replace(self.coding, extradata=bytes(packets[0].get_sidedata("new_extradata")))
+            return [(stamp, bytes(each)) for each in packets]
+        return []
+
+    def _encoded(self, encoder: av.AudioStream, packet: Any, stamp: float) -> list[tuple[float, bytes]]:
+        origin, encoded = stamp - self._seconds, []
+        for frame in packet.decode():
+            frame.time_base = Fraction(1, frame.sample_rate)
+            frame.pts = round(self._seconds * frame.sample_rate)
+            self._seconds += Fraction(frame.samples, frame.sample_rate)
+            encoded += encoder.encode(frame)
         return [(origin + (_stamps(each)[0] or 0), bytes(each)) for each in encoded]
 
 
