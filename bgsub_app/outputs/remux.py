@@ -9,6 +9,8 @@ import av
 from bgsub_app.outputs.video import MP4_OPTIONS, TICK, create_container, naming_faults
 from bgsub_app.sources.live.packets import Coding, Packet
 
+LAST_FRAME_TICKS = 900  # 10 ms, less than any frame's; without a duration, players leave the last one out
+
 
 class PacketWriter:
     """Begins at the key frame `first`, with a track for each of `codings`. Its methods raise OutputError."""
@@ -26,9 +28,10 @@ class PacketWriter:
         if packet.coding not in self._tracks or packet.dts < self._last_dts[packet.coding]:
             return
         stream, copy = self._tracks[packet.coding], av.Packet(packet.data)
-        self._last_dts[packet.coding] = packet.dts + (0 if packet.is_video else 2 / stream.sample_rate)
+        self._last_dts[packet.coding] = packet.dts + (0 if packet.is_video else 2 / packet.coding.shape[0])
         copy.stream, copy.time_base, copy.is_keyframe = stream, TICK, packet.is_key or not packet.is_video
         copy.dts, copy.pts = (round((seconds - self._origin) / TICK) for seconds in (packet.dts, packet.pts))
+        copy.duration = LAST_FRAME_TICKS
         with naming_faults(self._path):
             self._container.mux(copy)
 

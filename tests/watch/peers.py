@@ -28,7 +28,7 @@ class Footage:
         with av.open("", "w", "null") as container:
             usual = {"preset": "veryfast", "tune": "zerolatency", "g": str(FPS), "sc_threshold": "0"}
             stream = container.add_stream(codec, FPS, usual | options)
-            stream.height, stream.width = pictures[0].shape[:2]
+            stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
             container.start_encoding()
             for number, picture in enumerate(pictures):
                 frame = av.VideoFrame.from_ndarray(picture, "bgr24")

@@ -23,7 +23,7 @@ FRAMES = 30
 def write_stream(path, video, sound, first_tick=0):
     with av.open(f"file:{path}", "w") as container:
         stream = container.add_stream(video["codec"], FPS, video["options"], width=WIDTH, height=HEIGHT)
-        stream.pix_fmt = video.get("pixels", "yuv420p")
+        stream.codec_context.pix_fmt = video.get("pixels", "yuv420p")
         track = sound and container.add_stream(sound, SAMPLE_RATE, layout="mono")
         for number in range(FRAMES):
             frame = av.VideoFrame.from_ndarray(picture(number), "bgr24")
