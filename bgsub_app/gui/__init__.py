@@ -2,8 +2,13 @@
 
 import os
 import signal
+import threading
 from collections.abc import Callable
+from pathlib import Path
 
+from PySide6.QtWidgets import QApplication, QWidget
+
+from bgsub_app.gui.commands.opening import is_results
 from bgsub_app.gui.interrupts import calling_on
 from bgsub_app.gui.session.memory import Memory
 from bgsub_app.gui.startup import application
@@ -13,13 +18,34 @@ from bgsub_app.settings import Settings
 
 
 def launch(source: str | None, settings: Settings, say: Callable[[str], object] = print) -> int:
-    """Show the window, playing `source` or the demo, until it is closed. `say` tells why it cannot open."""
-    app = application(say)
+    """Show the window with `source`, or the demo, until it is closed. `say` tells why it cannot open."""
+    if source and is_results(source):
+        return launch_review(Path(source), say)
+    application(say)
     window = Window(settings, Memory.load())
     window.show()
-    window.session.open(Request(source or "demo"))
-    with calling_on(window.close_unasked, signal.SIGINT, signal.SIGTERM):
-        status = app.exec()
-    if window.session.player.threads.busy:
+    window.opening.open(Request(source or "demo"))
+    return _run()
+
+
+def launch_review(folder: Path, say: Callable[[str], object] = print) -> int:
+    """Show the results in a folder until their window is closed. Raises BgsubError if there are none."""
+    from bgsub_app.gui.review import ReviewWindow
+
+    application(say)
+    window = ReviewWindow(folder, Memory.load())
+    window.show()
+    return _run()
+
+
+def _run() -> int:
+    with calling_on(_close_all, signal.SIGINT, signal.SIGTERM):
+        status = QApplication.exec()
+    if any(thread.daemon and thread.name.startswith("bgsub-") for thread in threading.enumerate()):
         os._exit(status)  # a thread is stuck in a read or in the compiler, which a tidy exit would crash
     return status
+
+
+def _close_all() -> None:
+    for window in filter(QWidget.isVisible, QApplication.topLevelWidgets()):
+        getattr(window, "close_unasked", window.close)()

@@ -10,12 +10,14 @@ from bgsub_app.gui.bars.notices import Banner, Status
 from bgsub_app.gui.bars.transport import Transport
 from bgsub_app.gui.canvas.viewer import Viewer
 from bgsub_app.gui.commands.export import ExportDialog
-from bgsub_app.gui.commands.opening import OpenMenu
+from bgsub_app.gui.commands.opening import OpenMenu, OtherViews, lists_cameras
 from bgsub_app.gui.commands.saving import Saving
 from bgsub_app.gui.commands.shortcuts import commands, show_shortcuts
+from bgsub_app.gui.lessons import LessonsMenu
 from bgsub_app.gui.panels.compare import ComparePanel
 from bgsub_app.gui.panels.events import EventsPanel
 from bgsub_app.gui.panels.inspect import InspectPanel
+from bgsub_app.gui.panels.measures import MeasuresPanel
 from bgsub_app.gui.panels.sidebar import Sidebar
 from bgsub_app.gui.panels.teach import TeachPanel
 from bgsub_app.gui.panels.tune import TunePanel
@@ -26,6 +28,7 @@ from bgsub_app.gui.session.event_search import EventSearch
 from bgsub_app.gui.session.memory import Memory
 from bgsub_app.gui.session.painting import Painting
 from bgsub_app.gui.session.session import Session
+from bgsub_app.gui.session.setup import Setup
 from bgsub_app.gui.widgets.basic import STRETCH, action, column, ignore, row, tool_button
 from bgsub_app.gui.widgets.theme import apply_theme, style_sheet
 from bgsub_app.outputs.text import printable
@@ -40,15 +43,18 @@ class Window(QMainWindow):
     def __init__(self, settings: Settings, memory: Memory) -> None:
         super().__init__()
         self.memory = memory
+        self.reviews: dict[Path, QWidget] = {}
+        self._setup: Setup | None = None
         self._may_close = False
         self.session = session = Session(self, PlayerConfig(settings, style=memory.style))
         self.painting = painting = Painting(session)
         self.annotations = AnnotationStore(session, painting)
         self.saving = Saving(self, session, painting, self.annotations)
-        self.opening = OpenMenu(self, session, memory, self.saving.before_leaving)
+        others = OtherViews(self._show_results, self._show_cameras)
+        self.opening = OpenMenu(self, session, memory, self.saving.before_leaving, others)
         self.search, self.exporter = (
             EventSearch(self, session, painting),
-            ExportDialog(self, session, painting),
+            ExportDialog(self, session, painting, self.opening.review),
         )
         self.viewer, self.transport = Viewer(self, session), Transport(session, self.search)
         self.banner, self.status = Banner(session), Status(session)
@@ -59,10 +65,12 @@ class Window(QMainWindow):
             inspector,
             ComparePanel(session),
             EventsPanel(session, self.search, inspector.pick),
-            zones := ZonesPanel(session, self.annotations),
+            zones := ZonesPanel(session, self.annotations, self.viewer),
+            MeasuresPanel(session),
             TeachPanel(session, painting),
         ]
         self.sidebar = Sidebar(self, self.viewer, panels, inspector.picker)
+        self.lessons = LessonsMenu(self, session, painting, self.sidebar, self.saving.before_leaving)
         inspector.picked.connect(lambda: self.sidebar.show_panel(inspector.name))
         tip = "Save the report, masks, overlay or clips of the whole recording"
         self.export = action(self, "&Export…", self.exporter.offer, "Ctrl+E", picture="export", tip=tip)
@@ -75,6 +83,7 @@ class Window(QMainWindow):
         self.viewer.setFocus()
         for changed in (painting.changed, zones.editor.changed):
             changed.connect(self.viewer.update)
+        session.sourceChanged.connect(self._show_setup)
         session.stateChanged.connect(self._follow)
         session.configChanged.emit()
         session.stateChanged.emit(session.state)
@@ -107,6 +116,7 @@ class Window(QMainWindow):
             for section in sections:
                 menu.addSeparator()
                 menu.addActions(section)
+        self.menuBar().addMenu(self.lessons)
         self.menuBar().addMenu("&Help").addAction(
             action(self, "&Shortcuts", lambda: show_shortcuts(self, menus), "F1")
         )
@@ -128,11 +138,48 @@ class Window(QMainWindow):
         self.splitter.addWidget(self.sidebar)
         self.splitter.setStretchFactor(0, 1)
         self.setCentralWidget(body := QWidget())
-        body.setLayout(layout := column(top, self.banner, self.splitter, self.transport))
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.setStretch(2, 1)
+        self._body = column(top, self.banner, self.splitter, self.transport)
+        self._body.setContentsMargins(0, 0, 0, 0)
+        self._body.setSpacing(0)
+        self._body.setStretchFactor(self.splitter, 1)
+        body.setLayout(self._body)
+        self._workbench = [self.splitter, self.transport, self.viewer.chooser, *toggles]
         self.setStatusBar(self.status)
+
+    def _show_setup(self) -> None:
+        old, setup = self._setup, self.session.setup
+        if setup is old:
+            return
+        self._setup = setup
+        for widget in filter(None, [old.bar, old.page] if old else []):
+            widget.close()
+            widget.deleteLater()
+        page = setup and setup.page
+        for widget in self._workbench:
+            widget.setVisible(not page)
+        for toggle in self.sidebar.toggles.values():
+            toggle.setEnabled(not page)
+        if setup:
+            self._body.insertWidget(self._body.indexOf(self.splitter), setup.bar)
+        if page:
+            self._body.addWidget(page, 1)
+        (page or self.viewer).setFocus()
+        self._follow(self.session.state)
+
+    def _show_results(self, folder: Path) -> None:
+        from bgsub_app.gui.review import ReviewWindow
+
+        self.reviews = {path: review for path, review in self.reviews.items() if review.isVisible()}
+        if folder not in self.reviews:  # two windows would each have a history of their own to undo
+            self.reviews[folder] = ReviewWindow(folder, self.memory)
+        self.reviews[folder].show()
+        self.reviews[folder].raise_()
+        self.reviews[folder].activateWindow()
+
+    def _show_cameras(self, path: Path) -> None:
+        from bgsub_app.gui.grid import Cameras
+
+        Cameras(self.session, path, self.saving.before_leaving).show_grid()
 
     def _recall(self) -> None:
         self._use_theme()
@@ -156,10 +203,11 @@ class Window(QMainWindow):
 
     def _follow(self, state: PlayerState) -> None:
         name = state.source.name if state.source else state.request and state.request.name
+        name = self._setup.title if self._setup else name
         self.setWindowTitle(f"{printable(name)} - bgsub" if name else "bgsub")
         self.export.setEnabled(state.seekable)
         self._recorder.setVisible(state.live)
-        self._exporter.setVisible(not state.live)
+        self._exporter.setVisible(not (state.live or (self._setup and self._setup.page)))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Space and the arrows arrive here when the focused widget has no use for them."""
@@ -176,7 +224,7 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         url = event.mimeData().urls()[0]
         spec = url.toLocalFile() or url.toString()
-        if Path(spec).suffix.lower() == ".toml":
+        if Path(spec).suffix.lower() == ".toml" and not lists_cameras(spec):
             self.session.attempt(lambda: self.saving.load_settings(spec))
         else:
             self.opening.open(Request(spec))
@@ -191,7 +239,9 @@ class Window(QMainWindow):
             self.saving.before_leaving(self.close_unasked)
             return
         self.memory.geometry = self.saveGeometry().toBase64().toStdString()
-        self.memory.panel, self.memory.style = self.sidebar.shown, self.session.config.style
+        self.memory.panel, self.memory.style = self.sidebar.shown, self.session.own_config.style
         self.memory.save()
+        if self._setup and self._setup.page:
+            self._setup.page.close()
         self.session.close()
         self.painting.close()

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from threading import Lock
 
 from bgsub_app.images import Array
 from bgsub_app.player.threads import ThreadGroup
 from bgsub_app.settings import Settings
 
 _CACHED_SECONDS = 0.3  # for which the picture waits for kernels, which is enough if they are cached
+_FILLING = Lock()  # or each camera of a grid would start a process of its own to fill the cache
 
 
 class Compiler:
@@ -34,7 +36,7 @@ class Compiler:
 def compile_common(settings: Settings, image: Array) -> None:
     from bgsub_app.model import jit_warmup
 
-    with jit_warmup.filling_cache() as compiler:
+    with _FILLING, jit_warmup.filling_cache() as compiler:
         if compiler:  # which then finds the bare model's kernels done
             jit_warmup.compile_common(settings.replace(refine=False), image)
         import bgsub_app.player.runner  # noqa: F401 (it takes a second)

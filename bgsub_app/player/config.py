@@ -34,6 +34,8 @@ class PlayerConfig:
     """The pixel to explain, as (x, y) in the source."""
     side: int = 0
     """The model that explains it: 0 is the main one, 1 the comparison."""
+    tallies: bool = False
+    """Whether the state is to have the counts and measures, which take time to add up."""
     speed: float = 1.0
     loop: bool = True
 

@@ -24,6 +24,7 @@ from bgsub_app.sources import Frame, Source
 _LATE = 0.1  # seconds behind the clock, from which drawing is thinned out
 _HURRIED_FPS = 20  # pictures a second that are drawn then: still smooth
 _METERED_FRAMES = 30  # about a second, over which the rate is averaged
+_TALLY_EVERY = 0.5  # seconds between totals: any faster and they cannot be read
 _SCORED = (Phase.LEARNING, Phase.READY)
 
 
@@ -47,7 +48,8 @@ class SourceController:
         self._first: QueuedFrame | None = None
         self._latest: QueuedFrame | None = None
         self._drawn: object = None
-        self._drawn_at = -math.inf
+        self._added: object = None
+        self._drawn_at = self._added_at = -math.inf
         self._meter: deque[tuple[float, float]] = deque(maxlen=_METERED_FRAMES)
 
     def configure(self, config: PlayerConfig) -> None:
@@ -65,6 +67,7 @@ class SourceController:
             try:
                 self._analyse(self._latest)
                 self._draw(self._latest.frame)
+                self._add_up()
             except Exception as error:
                 self._phase, self._failure = Phase.FAILED, describe(error)
                 self._draw(self._latest.frame)
@@ -155,8 +158,19 @@ class SourceController:
             config=config if models else None,
             probe=models.probe(*config.pixel, config.side) if models and config.pixel else None,
             events=tuple(models.runners[0].events) if models and self.reader.live else self.state.events,
+            in_event=bool(models and models.runners[0].in_event),
+            likelihoods=models.likelihood.means() if models else (),
         )
         self._drawn, self._drawn_at = drawn, now
+
+    def _add_up(self) -> None:
+        """A few times a second while playing, and at once when paused."""
+        models, now = self._scored() if self._config.tallies else None, time.monotonic()
+        basis = models and models.runners[0].result
+        is_early = models and self.playback.playing and now < self._added_at + _TALLY_EVERY
+        if basis is not self._added and not is_early:
+            self.state = replace(self.state, tally=models.runners[0].tally() if models else None)
+            self._added, self._added_at = basis, now
 
     def _report(self) -> None:
         error, meter, state = self.reader.error, self._meter, self.state

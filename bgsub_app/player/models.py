@@ -4,6 +4,7 @@ from concurrent.futures import wait
 from typing import TYPE_CHECKING
 
 from bgsub_app.player.bootstrapper import AgedModel, Bootstrapper, BootstrapTask
+from bgsub_app.player.likelihood import LikelihoodMeter
 from bgsub_app.player.probe import LumaHistory, Probe, probe
 from bgsub_app.player.reader import QueuedFrame
 from bgsub_app.player.threads import describe
@@ -26,6 +27,8 @@ class ModelSet:
         self.runners: list[ModelRunner] = []
         self.problem = ""
         """Why the last bootstrap failed, if it did."""
+        self.likelihood = LikelihoodMeter()
+        """Of the frames that both sides have scored since either changed."""
         self._bootstrapper = bootstrapper
         self._task: BootstrapTask | None = None
         self._frame: Frame | None = None
@@ -54,13 +57,21 @@ class ModelSet:
             self._history.clear()
         elif 0 < len(self.runners) < len(sides):  # so that both sides start level
             self._bootstrap(frame, sides, self._origins())
-        self._frame, self._sides = frame, sides
+        changed, self._frame, self._sides = sides != self._sides, frame, sides
         self.runners += [ModelRunner(Subtractor(settings)) for settings in sides[len(self.runners) :]]
-        self._swap_if_ready()
+        changed |= self._swap_if_ready()
         for runner, settings in zip(self.runners, sides, strict=True):
             runner.update(frame, settings, jumped=jumped)
         if frame is not before and sides[0].model != "none":
             self._history.add(self.runners[0].subtractor.layer("luma"))
+        if changed or before is None:
+            self.likelihood = LikelihoodMeter()
+        if (
+            (changed or frame is not before)
+            and len(sides) > 1
+            and all(side.model != "none" for side in sides)
+        ):
+            self.likelihood.add([runner.subtractor for runner in self.runners])
 
     def wait(self) -> None:
         """Until the next `update` will leave no provisional model."""
@@ -120,16 +131,17 @@ class ModelSet:
             self._task.cancel.set()
         self._task, self.problem = None, ""
 
-    def _swap_if_ready(self) -> None:
+    def _swap_if_ready(self) -> bool:
         if not (self._task and self._task.result.done()):
-            return
+            return False
         result, self._task = self._task.result, None
         if error := result.exception():
             self.problem = f"The background is being learned only as the video plays: {describe(error)}"
-            return
+            return False
         for side, runner in enumerate(self.runners):
             if model := result.result().get(side):
                 runner.replace_model(model)
+        return True
 
 
 def _uses_hindsight(sides: list[Settings]) -> bool:

@@ -21,15 +21,23 @@ from bgsub_app.sources import Frame
 
 T = TypeVar("T")
 
+CLOSING_SECONDS = 1.5  # enough for a thread to finish its frame, and not yet felt as a hang
+
 
 class Player:
     """Plays one source at a time, and is the one owner of its configuration. Any thread may call it.
 
     `changed` is called, on the player's thread, when a new state waits; then not again until `take`.
+    Its threads also count among those of `parent`.
     """
 
-    def __init__(self, config: PlayerConfig, changed: Callable[[], object] = lambda: None) -> None:
-        self.threads = ThreadGroup()
+    def __init__(
+        self,
+        config: PlayerConfig,
+        changed: Callable[[], object] = lambda: None,
+        parent: ThreadGroup | None = None,
+    ) -> None:
+        self.threads = ThreadGroup(parent)
         self._config, self._config_lock, self._changed = config, Lock(), changed
         self._commands: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._compiler = Compiler(self.threads, self._wake)
@@ -99,7 +107,7 @@ class Player:
         """Go on with a stored model, whose settings become those of `config`."""
         return self._ask(lambda source: self.configure(settings=source.load_model(path)))
 
-    def close(self, timeout: float = 1.5) -> None:
+    def close(self, timeout: float = CLOSING_SECONDS) -> None:
         """End all threads. One that is stuck for longer than `timeout` seconds is left to itself."""
         self._closed.set()
         self._wake()

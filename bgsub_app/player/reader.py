@@ -105,6 +105,7 @@ class Reader:
             source.seek_time(seek.to)
         follows = None
         for frame in source:
+            frame.image  # noqa: B018 (it is converted on first use, which is better done on this thread)
             if listener := self.listener:
                 listener(frame)
             with self._changed:

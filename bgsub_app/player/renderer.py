@@ -80,8 +80,9 @@ class Renderer:
 
     def overlay(self) -> Drawn:
         picture, runner = fitted(self._image, self._size), self._runner
-        zones, scale = runner.subtractor.settings.zones, self._size[0] / self._image.shape[1]
-        drawing.draw_overlay(picture, self._mask, runner.objects, zones, self._style, scale)
+        settings, scale = runner.subtractor.settings, self._size[0] / self._image.shape[1]
+        drawing.draw_overlay(picture, self._mask, runner.objects, settings.zones, self._style, scale)
+        drawing.draw_lines(picture, settings.lines, runner.measures.counts)
         return picture, None
 
     def posterior(self) -> Drawn:

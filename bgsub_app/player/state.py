@@ -5,9 +5,11 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from bgsub_app.player.config import PlayerConfig
+from bgsub_app.player.likelihood import MeanLikelihood
 from bgsub_app.player.probe import Probe
 from bgsub_app.player.renderer import Picture
 from bgsub_app.player.request import Request
+from bgsub_app.player.tally import Tally
 from bgsub_app.sources import Frame, Source
 
 if TYPE_CHECKING:
@@ -45,6 +47,11 @@ class PlayerState:
     probe: Probe | None = None
     events: "tuple[Event, ...]" = ()
     """The latest of a live source."""
+    tally: Tally | None = None
+    """The main model's, if the configuration asks for it and a frame has been measured."""
+    in_event: bool = False
+    likelihoods: tuple[MeanLikelihood, ...] = ()
+    """One for each side while two background models are compared."""
     playing: bool = False
     has_truth: bool = False
     problem: str = ""

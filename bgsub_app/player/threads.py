@@ -15,19 +15,26 @@ T = TypeVar("T")
 
 
 class ThreadGroup:
-    """Daemon threads, each of which gives its outcome as a future."""
+    """Daemon threads, each of which gives its outcome as a future. They are also those of `parent`."""
 
-    def __init__(self) -> None:
+    def __init__(self, parent: "ThreadGroup | None" = None) -> None:
+        self._parent = parent
         self._threads: list[Thread] = []
         self._lock = Lock()
 
     def start(self, name: str, work: Callable[[], T]) -> Future[T]:
         future: Future[T] = Future()
         thread = Thread(target=fulfil, args=(future, work), name=f"bgsub-{name}", daemon=True)
-        with self._lock:
-            thread.start()
-            self._threads = [*filter(Thread.is_alive, self._threads), thread]
+        self._start(thread)
         return future
+
+    def _start(self, thread: Thread) -> None:
+        with self._lock:
+            if self._parent:
+                self._parent._start(thread)
+            else:
+                thread.start()
+            self._threads = [*filter(Thread.is_alive, self._threads), thread]
 
     @property
     def busy(self) -> bool:

@@ -41,7 +41,8 @@ def new_user(qtbot, memory_file, caplog):
 
     yield start
     for window in windows:
-        window.close_unasked()
+        for each in (*window.reviews.values(), window):
+            each.close_unasked()
         window.session.player.threads.join(120)
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -56,9 +56,12 @@ def corners(zone):
     return [pytest.approx(point, abs=0.01) for point in zone.points]
 
 
-def test_a_dragged_rectangle_is_watched_then_ignored_then_deleted(user, zones):
+def test_a_dragged_rectangle_changes_no_detection_until_it_is_watched_then_ignored_then_deleted(user, zones):
     user.drag((0.1, 0.1), (0.2, 0.2), (0.3, 0.3))
     assert corners(user.settings.zones[0]) == [(0.1, 0.1), (0.3, 0.1), (0.3, 0.3), (0.1, 0.3)]
+    assert user.in_mask(0.5, 0.5)
+    user.button("Watch only here", zones.question)
+    assert not zones.question.isVisible()
     assert not user.in_mask(0.5, 0.5)
     user.drag((0.2, 0.2), (0.5, 0.5))
     assert user.in_mask(0.5, 0.5)
@@ -93,7 +96,7 @@ def test_zones_have_names_that_differ_and_priors_of_their_own(user, zones):
     user.choose(zones.kind, "Use another prior")
     user.type(zones.prior.box, "0.7")
     assert [(zone.name, zone.prior) for zone in user.settings.zones] == [("<gate>", None), ("Zone 1", 0.7)]
-    assert zones.list.item(0).text() == "<gate> (watch)"
+    assert zones.list.item(0).text() == "<gate> (measure)"
 
 
 def test_events_are_marked_out_of_date_while_settings_or_zones_differ_from_the_searchs(user, video):

@@ -1,31 +1,18 @@
 """Opening, playing and seeking."""
 
 import time
-import warnings
 
 import cv2
 import psutil
 import pytest
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDoubleSpinBox
+from PySide6.QtWidgets import QDoubleSpinBox
 
 from bgsub_app import Settings
 from bgsub_app.outputs.video import H264Writer, LosslessWriter
 from tests.gui.user import LEFT
 from tests.jobs.footage import crossing, frames, steady
-
-
-def drop(window, path):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(path)])
-    details = Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
-    with warnings.catch_warnings(
-        action="ignore", category=DeprecationWarning
-    ):  # older Qt takes only a QPoint
-        QApplication.sendEvent(window, QDragEnterEvent(QPoint(200, 200), *details))
-    QApplication.sendEvent(window, QDropEvent(QPointF(200, 200), *details))
 
 
 def click_timeline(user, share):
@@ -45,8 +32,8 @@ def test_a_video_opened_from_the_menu_plays_with_figures_in_the_status_bar(user,
 
 def test_videos_and_settings_can_be_dropped_on_the_window(user, video, tmp_path):
     Settings(prior=0.2).save(tmp_path / "mine.toml")
-    drop(user.window, video)
-    drop(user.window, tmp_path / "mine.toml")
+    user.drop(video)
+    user.drop(tmp_path / "mine.toml")
     user.settle()
     assert user.state.source.size == (160, 120)
     assert user.window.transport.form.editors["prior"].box.value() == 0.2
@@ -126,7 +113,7 @@ def test_reset_takes_the_present_frame_for_the_background(user, video):
 @pytest.mark.parametrize("name", ["missing.mp4", "<b>missing.mp4", "&amp;notes.mp4"])
 def test_a_bad_file_is_named_and_the_window_goes_on(user, video, tmp_path, name):
     (tmp_path / "&amp;notes.mp4").write_text("not a video")
-    drop(user.window, tmp_path / name)
+    user.drop(tmp_path / name)
     assert name in user.warning()
     assert user.window.banner.text.textFormat() == Qt.TextFormat.PlainText
     assert not user.window.memory.recent

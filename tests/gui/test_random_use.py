@@ -19,7 +19,7 @@ from tests.sources.servers import MjpegCamera
 KEYS = [
     *["Space", "Left", "Right", "Shift+Left", "Shift+Right", "Home", "Return", "Del", "Ctrl+Z", "Ctrl+T"],
     *"[]LMRFNPX+-0123456789",
-    *(f"Ctrl+{number}" for number in range(1, 8)),
+    *(f"Ctrl+{number}" for number in range(1, 9)),
 ]
 
 

@@ -12,13 +12,14 @@ from bgsub_app.gui.widgets.editors import NumberEditor
 from bgsub_app.gui.widgets.form import SettingsForm
 from bgsub_app.outputs.video import LosslessWriter
 from bgsub_app.presets import PRESETS
+from bgsub_app.settings import DRAWN
 from tests.gui.user import drag
 from tests.jobs.footage import frames, steady
 
 
 def test_every_setting_has_an_editor(user):
     edited = {key for form in user.window.findChildren(SettingsForm) for key in form.editors}
-    assert edited == set(Settings.model_fields) - {"zones"}
+    assert edited == set(Settings.model_fields) - set(DRAWN)
 
 
 def test_every_stop_of_every_slider_is_allowed_and_the_ends_are_the_bounds(qtbot):

@@ -1,8 +1,10 @@
 """A person at the window: real clicks and keys in, what is on the screen out."""
 
+import warnings
+
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QImage, QKeySequence
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -127,6 +129,14 @@ class User:
 
     def drag(self, *places):
         drag(self.viewer, *(self.point(*place) for place in places))
+
+    def drop(self, path):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path))])
+        details = Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # older Qt wants a QPoint
+            QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(200, 200), *details))
+        QApplication.sendEvent(self.window, QDropEvent(QPointF(200, 200), *details))
 
     def screen(self, pane=0):
         """What a pane shows, as BGR."""

@@ -41,7 +41,7 @@ class Viewport:
     centre: QPointF = field(default_factory=lambda: QPointF(0.5, 0.5))
 
     def panes(self, area: QRectF, picture: QSizeF, count: int) -> list[Pane]:
-        frames = _grid(area, picture, count)
+        frames = grid_frames(area, picture, count)
         size = frames[0].size() * self.zoom
         if count == 1:  # zoomed in, a lone pane spreads over the margins
             frames = [_centred(size.boundedTo(area.size()), area.center())]
@@ -64,7 +64,7 @@ class Viewport:
         return QRectF(QPointF(left, top), size)
 
 
-def _grid(area: QRectF, picture: QSizeF, count: int) -> list[QRectF]:
+def grid_frames(area: QRectF, picture: QSizeF, count: int) -> list[QRectF]:
     """The rows and columns that show the pictures largest, centred, on whole pixels."""
 
     def fitted(columns: int) -> QSizeF:

@@ -19,9 +19,9 @@ def command_line(request: Request, settings: Settings | str, model_file: str | N
     else:
         for key, value in settings.model_dump(exclude_defaults=True).items():
             flag = key.replace("_", "-")
-            words += (
-                [f"--{'' if value else 'no-'}{flag}"]
-                if isinstance(value, bool)
-                else [f"--{flag}", str(value)]
-            )
+            if isinstance(value, bool):
+                words.append(f"--{'' if value else 'no-'}{flag}")
+            else:
+                for each in value if isinstance(value, tuple) else [value]:
+                    words += [f"--{flag}", str(each)]
     return quote_command(words)

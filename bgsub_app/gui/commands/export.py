@@ -1,5 +1,6 @@
 """The dialog that does what `bgsub run` does, with the window's source and settings."""
 
+from collections.abc import Callable
 from pathlib import Path
 from threading import Event as Flag
 from typing import TYPE_CHECKING
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 _PRODUCTS: dict[Save, tuple[str, str]] = {
     "overlay": ("Overlay video", "The video with the overlay, in the style chosen under Views"),
     "clips": ("A clip of each event", "Cut from the source, with its sound"),
+    "digest": ("Digest", "All events one after another in one video, with their times"),
+    "mot": ("Tracks for MOTChallenge", "The tracks in the form that tracking benchmarks read"),
     "masks": ("Masks", "Every frame's mask, losslessly"),
     "posterior": ("Posterior", "Every frame's probabilities, losslessly at 8 bits"),
     "cutout": ("Cut-out", "The foreground alone, on transparency"),
@@ -35,7 +38,9 @@ _STEPS = 1000
 class ExportDialog(QDialog):
     """Closing it does not stop the work; opening it again shows how far that has got."""
 
-    def __init__(self, parent: QWidget, session: Session, painting: Painting) -> None:
+    def __init__(
+        self, parent: QWidget, session: Session, painting: Painting, review: Callable[[str], object]
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export results")
         self.setMinimumWidth(480)
@@ -54,21 +59,24 @@ class ExportDialog(QDialog):
         self.bar = QProgressBar(maximum=_STEPS, value=0, textVisible=False)
         self.status = label("", "hint")
         self.report = button("Open report", "Show the report in the browser", self._open_report)
+        self.review = button(
+            "Review", "Go through the events and tracks", lambda: review(str(self._page.parent))
+        )
         self.go = button("Export", "", self._start_or_cancel)
         self.go.setDefault(True)
         self.bar.hide()
-        self.report.hide()
+        self._offer_results(False)
         browse = button("Browse…", "", lambda: ask_path(self, "Folder for the results", self.folder.setText))
         self.setLayout(
             column(
                 row(label("Folder"), self.folder, browse),
                 self.overwrite,
                 row(label("From"), self.start, label("to"), self.end, STRETCH),
-                label("Besides the report, the events and the tracks, save", "heading"),
+                label("Besides the report, events, tracks and measures, save", "heading"),
                 *self.products.values(),
                 self.bar,
                 self.status,
-                row(self.report, STRETCH, button("Close", "", self.hide), self.go),
+                row(self.report, self.review, STRETCH, button("Close", "", self.hide), self.go),
             )
         )
         session.sourceChanged.connect(lambda: self.setVisible(self.isVisible() and self._stop is not None))
@@ -130,7 +138,7 @@ class ExportDialog(QDialog):
         self.status.setText("Starting…")
         self.bar.reset()
         self.bar.show()
-        self.report.hide()
+        self._offer_results(False)
 
     def _post(self, progress: "Progress") -> None:
         self._session.post(lambda: self._show(progress))
@@ -148,8 +156,12 @@ class ExportDialog(QDialog):
         self.bar.hide()
         self.go.setText("Export")
         self.status.setText(printable(outcome))
-        self.report.setVisible(self._page.is_file())
+        self._offer_results(self._page.is_file())
         self.show()
+
+    def _offer_results(self, offered: bool) -> None:
+        for each in (self.report, self.review):
+            each.setVisible(offered)
 
     def _open_report(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(self._page))

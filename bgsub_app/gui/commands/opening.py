@@ -1,10 +1,12 @@
-"""The ways to open a source: a file, a folder, a camera, a stream, a demo or a recent one."""
+"""The ways to open a source: a file, a folder, a camera, a stream, a demo or a recent one; and results."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
@@ -27,6 +29,30 @@ from bgsub_app.urls import HIDDEN, is_url
 
 _RESOLUTIONS = ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
 _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted({*VIDEO_SUFFIXES, *IMAGE_SUFFIXES}))
+FOOTAGE = f"Videos and pictures ({_PATTERNS});;All files (*)"
+
+
+class OtherViews(NamedTuple):
+    """What shows a results folder, and what a cameras file. Both raise BgsubError."""
+
+    results: Callable[[Path], object]
+    cameras: Callable[[Path], object]
+
+
+def is_results(spec: str) -> bool:
+    if not os.path.isdir(spec):  # noqa: PTH112 (never raises)
+        return False
+    from bgsub_app.review import holds_results  # not before it is needed, for the first picture waits
+
+    return holds_results(Path(spec))
+
+
+def lists_cameras(spec: str) -> bool:
+    if not spec.lower().endswith(".toml"):
+        return False
+    from bgsub_app.watch.config import is_cameras_file
+
+    return is_cameras_file(spec)
 
 
 class OpenMenu(QMenu):
@@ -38,10 +64,11 @@ class OpenMenu(QMenu):
         session: Session,
         memory: Memory,
         before_leaving: Callable[[Callable[[], object]], object],
+        others: OtherViews,
     ) -> None:
         super().__init__("Open", parent)
         self._owner, self._session, self._memory = parent, session, memory
-        self._before_leaving = before_leaving
+        self._before_leaving, self._others = before_leaving, others
         self._noted: Request | None = None
         self.addActions(
             [
@@ -49,6 +76,8 @@ class OpenMenu(QMenu):
                 action(parent, "Open &folder of videos or pictures…", self._ask_folder, "Ctrl+Shift+O"),
                 action(parent, "Open &camera…", self._ask_camera, "Ctrl+K"),
                 action(parent, "Open &stream…", self._ask_stream, "Ctrl+L"),
+                action(parent, "Open c&ameras file…", self._ask_cameras_file),
+                action(parent, "Review r&esults…", self._ask_results),
             ]
         )
         demos = self.addMenu("&Demo scenes")
@@ -61,21 +90,44 @@ class OpenMenu(QMenu):
 
     def open(self, request: Request | None) -> None:
         present = self._session.request
-        if request and present and request.spec == present.spec:
-            self._session.open(request)
+        if request and is_results(request.spec):
+            self.review(request.spec)
+        elif request and lists_cameras(request.spec):
+            self._show_cameras(request.spec)
+        elif request and present and request.spec == present.spec:
+            self._session.open(request, self._session.setup)
         else:
             self._before_leaving(lambda: self._session.open(request))
 
     def _ask_file(self) -> None:
-        kinds = f"Videos and pictures ({_PATTERNS});;All files (*)"
-        ask_path(self._owner, "Open a video", lambda path: self.open(Request(path)), kinds)
+        ask_path(self._owner, "Open a video", lambda path: self.open(Request(path)), FOOTAGE)
+
+    def _ask_cameras_file(self) -> None:
+        ask_path(self._owner, "Open a cameras file", self._show_cameras, "Cameras files (*.toml)")
+
+    def _ask_results(self) -> None:
+        ask_path(self._owner, "Open the results of a run, a batch or a watch", self.review)
+
+    def review(self, path: str) -> None:
+        """Open a results folder in a window of its own. What plays here goes on."""
+        # Later, or the dialog that named the folder would bring this window back to the front as it closes.
+        self._session.post(partial(self._hand_over, self._others.results, path))
+
+    def _show_cameras(self, path: str) -> None:
+        self._before_leaving(
+            lambda: self._session.attempt(partial(self._hand_over, self._others.cameras, path))
+        )
+
+    def _hand_over(self, show: Callable[[Path], object], path: str) -> None:
+        show(whole := Path(path).absolute())
+        self._note(Request(str(whole)))
 
     def _ask_folder(self) -> None:
         ask_path(self._owner, "Open a folder of videos or pictures", self._open_folder)
 
     def _open_folder(self, path: str) -> None:
         with suppress(OSError):  # opening it tells why
-            if not list_videos(Path(path)):
+            if not (is_results(path) or list_videos(Path(path))):
                 self._ask_rate(path)  # pictures have no times of their own
                 return
         self.open(Request(path))
@@ -139,9 +191,16 @@ class OpenMenu(QMenu):
             self._ask_to_trust(state.read_error, state.request)
         if state.request and state.frame and state.request is not self._noted:  # it has really opened
             self._noted = state.request
-            if not state.request.is_demo:
-                self._memory.note(state.request)
-                self._list_recent()
+            if (
+                not state.request.is_demo
+                and state.request is self._session.request
+                and not self._session.setup
+            ):
+                self._note(state.request)
+
+    def _note(self, request: Request) -> None:
+        self._memory.note(request)
+        self._session.post(self._list_recent)  # not now: one of its entries may be what called this
 
     def _ask_to_trust(self, error: CertificateError, request: Request) -> None:
         certificate = error.certificate

@@ -77,7 +77,7 @@ class Saving(QObject):
             "Save…": lambda: self._ask("Save settings", save, _SETTINGS, "settings.toml"),
             "Discard": then,
         }
-        ask(self._owner, "Save the zones and the painted colour first?", reason, answers)
+        ask(self._owner, "Save what you have drawn and painted first?", reason, answers)
 
     def _asking(
         self, text: str, use: Callable[[str], None], kinds: str, name: str = "", keys: str = ""
@@ -153,7 +153,7 @@ class Saving(QObject):
             self._save_settings(path)
             self._copy(path)
 
-        if self._session.settings.zones or self._painting.in_scratch or self._session.model_file:
+        if self._annotations.present.has_shapes or self._painting.in_scratch or self._session.model_file:
             self._ask("Save the settings that flags cannot give", save_and_copy, _SETTINGS, "settings.toml")
         else:
             self._copy(None)

@@ -16,7 +16,8 @@ def commands(menu: QMenu) -> list[QAction]:
     return [each for each in found if not each.shortcut().isEmpty()]
 
 
-def show_shortcuts(window: QMainWindow, menus: list[QMenu]) -> None:
+def show_shortcuts(window: QMainWindow, menus: list[QMenu], pointer: dict[str, str] = _POINTER) -> None:
+    """`pointer` says what each gesture does."""
     native = QKeySequence.SequenceFormat.NativeText
     groups = {
         menu.title().replace("&", ""): {
@@ -28,7 +29,7 @@ def show_shortcuts(window: QMainWindow, menus: list[QMenu]) -> None:
     dialog.setWindowTitle("Shortcuts")
     dialog.setLayout(columns := row())
     columns.setSpacing(28)
-    for title, entries in (groups | {"Pointer": _POINTER}).items():
+    for title, entries in (groups | {"Pointer": pointer}).items():
         columns.addLayout(form := QFormLayout())
         form.setSpacing(8)
         form.addRow(label(title, "heading"))

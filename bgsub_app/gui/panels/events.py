@@ -1,22 +1,24 @@
 """The list of events, with thumbnails, and the settings that say what counts as one."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from html import escape
 from itertools import takewhile
 from operator import eq
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
+from bgsub_app.errors import BgsubError
 from bgsub_app.gui.panels.sidebar import Panel
 from bgsub_app.gui.session.event_search import EventSearch
 from bgsub_app.gui.session.places import clock_time, file_and_time
 from bgsub_app.gui.session.session import Session
 from bgsub_app.gui.tools.picker import SizeGauge
 from bgsub_app.gui.widgets.basic import column, label, row, to_qimage, tool_button
-from bgsub_app.gui.widgets.editors import AreaEditor
+from bgsub_app.gui.widgets.editors import AreaEditor, TicksEditor
 from bgsub_app.gui.widgets.form import SettingsForm, keys_in
 from bgsub_app.outputs.text import clock, counted
 from bgsub_app.player import PlayerState
@@ -36,6 +38,7 @@ class EventsPanel(Panel):
         self._session, self._search = session, search
         self._listed: tuple[Event, ...] = ()
         self._scrolled_to = -1
+        self._labels_file: str | None = None
         self._size: tuple[int, int] | None = None
         self.tool = SizeGauge(session, inspect)
         self.summary, self.notice = label("", "hint"), label("", "notice")
@@ -45,7 +48,7 @@ class EventsPanel(Panel):
         self.list.setTextElideMode(Qt.TextElideMode.ElideLeft)  # the names of segments differ at their ends
         self.list.setAccessibleName("Events")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.form = SettingsForm(keys_in("Events"))
+        self.form = SettingsForm(keys_in("Events", "Labels"))
         self.setLayout(
             column(
                 row(tool_button(search.toggle, text=True), self.summary), self.notice, self.list, self.form
@@ -53,10 +56,26 @@ class EventsPanel(Panel):
         )
         self.list.currentRowChanged.connect(self._go)
         self.list.clicked.connect(lambda index: self._go(index.row()))
-        self.form.edited.connect(lambda key, value: session.tune(**{key: value}))
-        session.configChanged.connect(lambda: self.form.show_settings(session.settings))
+        self.form.edited.connect(lambda key, value: session.attempt(lambda: self._edit(key, value)))
+        session.configChanged.connect(self._show_settings)
         search.changed.connect(self._show)
         session.stateChanged.connect(self._follow)
+
+    def _edit(self, key: str, value: Any) -> None:
+        changes = {key: value}
+        if key == "labels":  # `keep` may name only what the file knows
+            known = _taught_labels(value)
+            changes["keep"] = [name for name in self._session.settings.keep if name in known]
+        self._session.tune(**changes)
+
+    def _show_settings(self) -> None:
+        settings, keep = self._session.settings, self.form.editors["keep"]
+        if settings.labels != self._labels_file and isinstance(keep, TicksEditor):
+            self._labels_file = settings.labels
+            keep.offer(())
+            with suppress(BgsubError):  # the player says what is wrong with the file
+                keep.offer(_taught_labels(settings.labels))
+        self.form.show_settings(settings)
 
     def _go(self, number: int) -> None:
         if number >= 0:
@@ -100,3 +119,11 @@ class EventsPanel(Panel):
         item = QListWidgetItem(thumbnail, "\n".join(filter(None, lines)))
         item.setToolTip(f"<p style='white-space:pre'>{escape(item.text())}</p>")  # long names are cut short
         return item
+
+
+def _taught_labels(path: str | None) -> tuple[str, ...]:
+    if path is None:
+        return ()
+    from bgsub_app.patches.classifier import TrackClassifier
+
+    return TrackClassifier.load(path).classes

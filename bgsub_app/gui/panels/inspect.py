@@ -22,7 +22,10 @@ _TERMS = {
         "+ Likelihood ratio",
         "How much better something new explains it than the background",
     ),
-    "context": ("+ Context", "What its neighbours, texture and past add"),
+    "context": (
+        "+ Context",
+        "What the network makes of its neighbours, texture and past. It also tempers a large ratio",
+    ),
     "color": ("+ Colour, zone", "What a taught colour adds, or an ignored zone takes away"),
     "total": ("= Log-odds", "Above 0, foreground is the likelier"),
 }

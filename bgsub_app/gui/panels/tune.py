@@ -5,10 +5,10 @@ from bgsub_app.gui.session.session import Session
 from bgsub_app.gui.widgets.basic import STRETCH, button, choice, column, label, row
 from bgsub_app.gui.widgets.form import SettingsForm, keys_in
 from bgsub_app.presets import PRESETS
-from bgsub_app.settings import Settings
+from bgsub_app.settings import DRAWN, Settings
 
 _PRESETS = {"defaults": {}, **PRESETS}
-_DRAWN_OR_TAUGHT = {"zones", "color_model"}
+_DRAWN_OR_TAUGHT = {*DRAWN, "color_model", "labels", "keep"}
 
 
 class TunePanel(Panel):
@@ -20,7 +20,7 @@ class TunePanel(Panel):
         self.presets = choice("Preset", {name: name.capitalize() for name in _PRESETS}, "A starting point")
         self.presets.setPlaceholderText("Your own")
         self.form = SettingsForm(keys_in("Background", "Speed"), headings=True)
-        tip = "Every setting back to its default; zones and the taught colour stay"
+        tip = "Every setting back to its default; what you have drawn or taught stays"
         self.reset = button("Reset all", tip, lambda: self._use("defaults"))
         self.setLayout(column(row(label("Preset"), self.presets, STRETCH, self.reset), self.form, STRETCH))
         self.presets.activated.connect(lambda: self._use(self.presets.currentData()))

@@ -1,10 +1,12 @@
-"""Zones and colours belong to the source that they were made on: they go when it does, and come back."""
+"""Shapes and colours belong to the source that they were made on: they go when it does, and come back."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from PySide6.QtCore import QObject, QTimer
@@ -13,10 +15,11 @@ from bgsub_app.errors import BgsubError
 from bgsub_app.gui.session import memory
 from bgsub_app.gui.session.painting import Kind, Painting
 from bgsub_app.gui.session.session import Session
+from bgsub_app.gui.session.setup import Setup
 from bgsub_app.outputs.text import counted
 from bgsub_app.player import PlayerState, Request
 from bgsub_app.player.strokes import Stroke
-from bgsub_app.settings import Settings, Zone
+from bgsub_app.settings import DRAWN, Calibration, Line, Settings, Zone
 from bgsub_app.storage import atomic_write, remove
 
 _HEAD_BYTES = 65_536  # of a file, which tell it from an earlier one of its name, as on a camera's card
@@ -24,20 +27,31 @@ _STORE_AFTER_MS = 1000  # after the last change, so that a drag is one write and
 
 
 class Annotations(BaseModel):
-    """One source's zones and colour, as stored. `painted`: the colour model is fitted to the strokes."""
+    """One source's shapes and colour, as stored. `painted`: the colour model is fitted to the strokes."""
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
     format: Literal[1] = 1
     zones: tuple[Zone, ...] = ()
+    lines: tuple[Line, ...] = ()
+    calibration: Calibration | None = None
     strokes: tuple[Stroke, ...] = ()
     kind: Kind = "mixture"
     painted: bool = False
     color_model: str | None = None
     color_alone: bool = False
 
+    @property
+    def drawn(self) -> dict[str, Any]:
+        """The zones, lines and scale, as fields of `Settings`."""
+        return {key: getattr(self, key) for key in DRAWN}
+
+    @property
+    def has_shapes(self) -> bool:
+        return any(self.drawn.values())
+
     def __bool__(self) -> bool:
-        return bool(self.zones or self.strokes or self.color_model)
+        return bool(self.has_shapes or self.strokes or self.color_model)
 
 
 def annotations_file(request: Request | None) -> Path | None:
@@ -63,10 +77,11 @@ class AnnotationStore(QObject):
 
     def __init__(self, session: Session, painting: Painting) -> None:
         super().__init__(session)
-        self.previous_zones: tuple[Zone, ...] = ()
-        """Those of the last source that had any."""
+        self.previous = Annotations()
+        """Those of the last source that had any shapes."""
         self._session, self._painting = session, painting
         self._request: Request | None = None
+        self._setup: Setup | None = None
         self._file: Path | None = None
         self._footage_shown = False  # as against nothing, a demo or a source that failed to open
         self._stored = self._filed = self.present
@@ -74,6 +89,7 @@ class AnnotationStore(QObject):
         self._timer.timeout.connect(self.store)
         session.configChanged.connect(self._timer.start)
         painting.changed.connect(self._timer.start)
+        session.sourceEnding.connect(self.store)
         session.sourceChanged.connect(self._swap)
         session.stateChanged.connect(self._follow)
 
@@ -82,7 +98,7 @@ class AnnotationStore(QObject):
         settings, painting = self._session.settings, self._painting
         color_model = None if painting.in_use else settings.color_model
         return Annotations(
-            zones=settings.zones,
+            **{key: getattr(settings, key) for key in DRAWN},
             strokes=painting.strokes,
             kind=painting.kind,
             painted=painting.in_use,
@@ -92,8 +108,9 @@ class AnnotationStore(QObject):
 
     @property
     def unsaved(self) -> bool:
-        """Whether there are zones or strokes that no file of the user's holds."""
-        return self._session.settings.zones not in ((), self._filed.zones) or self._painting.unsaved
+        """Whether there are shapes or strokes that no file of the user's holds."""
+        present = self.present
+        return (present.has_shapes and present.drawn != self._filed.drawn) or self._painting.unsaved
 
     def mark_filed(self) -> None:
         """The settings have just been saved to a file of the user's, or loaded from one."""
@@ -102,19 +119,29 @@ class AnnotationStore(QObject):
     def store(self) -> bool:
         """Store any change. False if leaving the source now would lose the user's work."""
         self._timer.stop()
-        if (present := self.present) != self._stored and self._file:
+        present = self.present
+        if present.drawn != self._stored.drawn and self._setup and self._setup.save_shapes:
+            self._session.attempt(partial(self._save_shapes, self._setup.save_shapes))
+        elif present != self._stored and self._file:
             with suppress(OSError, BgsubError):
                 _write(self._file, present)
                 self._stored = present
         return present == self._stored or not self.unsaved
 
+    def _save_shapes(self, save: Callable[[Settings], object]) -> None:
+        save(self._session.settings)
+        self._stored = self._stored.model_copy(update=self.present.drawn)
+
     def _follow(self, state: PlayerState) -> None:
-        if state.frame and state.request and state.request is self._session.request:
+        if state.frame and state.request and state.request is self._request:
             self._footage_shown = not state.request.is_demo
 
     def _swap(self) -> None:
+        if self._setup is not self._session.setup:
+            self._change_setup()
+        if self._setup:
+            return
         old, new, left = self._request, self._session.request, self.present
-        self.store()
         self._request, self._file = new, annotations_file(new)
         if old and new and old.spec == new.spec:  # as at another frame rate
             return
@@ -122,16 +149,23 @@ class AnnotationStore(QObject):
         if left and not self._footage_shown and (old is None or left == self._filed):
             self._stored = left
             return
-        self.previous_zones = left.zones or self.previous_zones
+        self.previous = left if left.has_shapes else self.previous
         self._footage_shown, self._filed = False, Annotations()
         self._restore(_read(self._file))
+
+    def _change_setup(self) -> None:
+        """The session has closed any ordinary source before, and has swapped the settings."""
+        self._setup = self._session.setup
+        self._painting.restore((), self._painting.kind, saved=False)
+        self._stored = self.present
+        self._filed = Annotations() if self._setup else self._stored
 
     def _restore(self, stored: Annotations) -> None:
         session, painting = self._session, self._painting
         painting.restore(stored.strokes, stored.kind, saved=stored.color_model is not None)
         model = Settings().model if session.settings.model == "none" else session.settings.model
         alone = stored.color_alone and stored.color_model
-        session.tune(zones=stored.zones, color_model=stored.color_model, model="none" if alone else model)
+        session.tune(**stored.drawn, color_model=stored.color_model, model="none" if alone else model)
         if stored.painted:
             session.attempt(lambda: painting.paint(stored.strokes, color_alone=stored.color_alone))
         self._stored = self.present
@@ -140,9 +174,14 @@ class AnnotationStore(QObject):
 
 
 def _restored(stored: Annotations) -> str:
-    zones = [counted(len(stored.zones), "zone")] if stored.zones else []
-    color = ["the colour"] if stored.strokes or stored.color_model else []
-    return f"Restored {' and '.join(zones + color)} of this source"
+    parts = {
+        counted(len(stored.zones), "zone"): stored.zones,
+        counted(len(stored.lines), "line"): stored.lines,
+        "the scale": stored.calibration,
+        "the colour": stored.strokes or stored.color_model,
+    }
+    *first, last = (words for words, present in parts.items() if present)
+    return f"Restored {', '.join(first)}{' and ' if first else ''}{last} of this source"
 
 
 def _read(file: Path | None) -> Annotations:

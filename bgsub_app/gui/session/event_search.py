@@ -14,10 +14,11 @@ from bgsub_app.gui.widgets.basic import action
 from bgsub_app.outputs.text import clock, counted
 from bgsub_app.player import PlayerState
 from bgsub_app.results.findings import Findings
+from bgsub_app.settings import MEASURING
 
 _JUST_PASSED = 1.0  # seconds after an event's peak within which, playing, "previous" means the one before
 _SAME_MOMENT = 1e-3  # seconds: less than any frame interval
-_NO_EFFECT = {"threads", "lead_in", "lead_out"}  # settings that change no event
+_NO_EFFECT = {"threads", "lead_in", "lead_out", *MEASURING} - {"zones"}  # settings that change no event
 
 _TIME_LAPSE = (
     "Sizeable things came and went too briefly to count. If this is a time-lapse, state the rate at which "

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from bgsub_app.errors import BgsubError
+from bgsub_app.gui.session.setup import Setup
 from bgsub_app.gui.widgets.basic import ignore
 from bgsub_app.player import Player, PlayerConfig, PlayerState, Request
-from bgsub_app.player.threads import describe
+from bgsub_app.player.player import CLOSING_SECONDS
+from bgsub_app.player.threads import ThreadGroup, describe
 from bgsub_app.settings import Settings
 from bgsub_app.urls import is_url
 
@@ -28,21 +30,24 @@ class Session(QObject):
 
     stateChanged = Signal(PlayerState)
     configChanged = Signal()
+    sourceEnding = Signal()
     sourceChanged = Signal()
     warningMessage = Signal(str)
     statusMessage = Signal(str)
     _posted = Signal(object)
 
-    def __init__(self, parent: QObject, config: PlayerConfig) -> None:
+    def __init__(self, parent: QObject, config: PlayerConfig, threads: ThreadGroup | None = None) -> None:
         super().__init__(parent)
         self.state = PlayerState()
         self.request: Request | None = None
+        self.setup: Setup | None = None
         self.model_file: str | None = None
         """The stored model that the user has loaded for this source."""
+        self._set_aside: dict[str, Any] = {}  # the user's own values of what the setup has replaced
         self._stops: set[Flag] = set()
         self._closed = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
-        self.player = Player(config, lambda: self.post(self._take_state))
+        self.player = Player(config, lambda: self.post(self._take_state), threads)
         self.after(self.player.ended, ignore)
 
     @property
@@ -53,12 +58,28 @@ class Session(QObject):
     def settings(self) -> Settings:
         return self.config.settings
 
-    def open(self, request: Request | None) -> None:
+    @property
+    def own_config(self) -> PlayerConfig:
+        """As it will be once any setup has ended."""
+        return replace(self.config, **self._set_aside)
+
+    def open(self, request: Request | None, setup: Setup | None = None) -> None:
+        """Play another source, or none. A setup lasts until this is called without it."""
+        if setup and self.request and not self.setup:
+            self.open(None)  # so that what is set aside holds nothing of that source
         # Path.exists would raise on a name that is too long.
         if request and not (request.is_demo or is_url(request.spec)) and os.path.exists(request.spec):  # noqa: PTH110
             request = replace(request, spec=str(Path(request.spec).absolute()))
-        self.request, self.model_file = request, None
+        self.sourceEnding.emit()
+        if is_new := setup is not self.setup:
+            own, changes = self.own_config, dict(setup.config if setup else {})
+            self.player.open(None)  # or the old source's model would be rebuilt for the new settings
+            self.player.configure(**self._set_aside | changes)
+            self._set_aside = {key: getattr(own, key) for key in changes}
+        self.request, self.setup, self.model_file = request, setup, None
         self.sourceChanged.emit()  # first, so that the source starts with its own zones
+        if is_new:
+            self.configChanged.emit()
         self.player.open(request)
 
     def configure(self, **changes: Any) -> None:
@@ -147,11 +168,11 @@ class Session(QObject):
         except BgsubError as error:
             self.warningMessage.emit(describe(error))
 
-    def close(self) -> None:
+    def close(self, timeout: float = CLOSING_SECONDS) -> None:
         self._closed = True
         for stop in self._stops.copy():
             stop.set()
-        self.player.close()
+        self.player.close(timeout)
 
     def _call(self, call: Callable[[], object]) -> None:
         if not self._closed:

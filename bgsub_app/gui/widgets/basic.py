@@ -53,7 +53,7 @@ def _filled(layout: Box, items: tuple[Item, ...]) -> Box:
 
 
 def label(text: str = "", style: str = "") -> QLabel:
-    """A label that never takes its text for markup. The styles are "heading", "hint", "notice" and "key"."""
+    """A label that never takes its text for markup. Styles: "heading", "title", "hint", "notice", "key"."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=style in ("hint", "notice"))
     widget.setObjectName(style)
     return widget

@@ -29,16 +29,42 @@ def ask(parent: QWidget, question: str, details: str, answers: Mapping[str, Call
     box.open()
 
 
-def ask_fields(parent: QWidget, title: str, fields: Mapping[str, QWidget], hint: str = "") -> QDialog:
-    """A form with Open and Cancel. Connect to its `accepted`."""
-    dialog = QDialog(parent)
+class FieldsDialog(QDialog):
+    """It stays open for as long as `lack` names something that is missing."""
+
+    def __init__(self, parent: QWidget, lack: Callable[[], str]) -> None:
+        super().__init__(parent)
+        self._lack, self.notice = lack, label("", "notice")
+        self.notice.hide()
+
+    def accept(self) -> None:
+        self.notice.setText(self._lack())
+        if self.notice.text():
+            self.notice.show()
+        else:
+            super().accept()
+
+
+def ask_fields(
+    parent: QWidget,
+    title: str,
+    fields: Mapping[str, QWidget],
+    hint: str = "",
+    *,
+    accept: str = "Open",
+    lack: Callable[[], str] = str,
+) -> QDialog:
+    """A form with two buttons, `accept` and Cancel. Connect to its `accepted`."""
+    dialog = FieldsDialog(parent, lack)
     dialog.setWindowTitle(title)
     form = QFormLayout(dialog)
     for name, field in fields.items():
         form.addRow(name, field)
     if hint:
         form.addRow(label(hint, "hint"))
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel)
+    form.addRow(dialog.notice)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     form.addRow(buttons)

@@ -1,19 +1,25 @@
 """One editor for each kind of field in `Settings`, built from the field's own declaration."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QDoubleSpinBox, QSizePolicy, QSlider, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QMenu, QSizePolicy, QSlider, QWidget
 
-from bgsub_app.gui.widgets.basic import check_box, choice, row
+from bgsub_app.gui.widgets.basic import button, check_box, choice, ignore, row
 from bgsub_app.gui.widgets.dialogs import ask_path
+from bgsub_app.settings import FILES
 
 _STEPS = 1000  # of a slider: finer than its pixels
-_WORDS = {"gaussian": "One Gaussian", "mixture": "Mixture", "none": "Colour alone"}
+_WORDS = {"gaussian": "One Gaussian", "none": "Colour alone"}
+_BUILT_IN: dict[str, dict[object, str]] = {
+    "color_model": {None: "None", "skin": "Skin"},
+    "weights": {None: "Built in"},
+}
 
 
 def extra(field: FieldInfo, key: str) -> Any:
@@ -48,11 +54,13 @@ class Slider(QSlider):
         event.ignore()  # the wheel scrolls the panel; it must not retune what passes under the pointer
 
 
-class _NumberBox(QDoubleSpinBox):
+class NumberBox(QDoubleSpinBox):
+    """It shows no trailing zeros, and leaves the wheel to its panel."""
+
     def textFromValue(self, value: float) -> str:
         locale = self.locale()
         locale.setNumberOptions(QLocale.NumberOption.OmitGroupSeparator)
-        return locale.toString(float(value), "f", -128)  # the shortest form: no trailing zeros
+        return locale.toString(float(value), "f", -128)  # the shortest form
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
@@ -73,7 +81,7 @@ class NumberEditor(Editor):
         self._steps = self._high - self._low if self._whole and not self._log else _STEPS
 
         self.slider = Slider(name, self._steps)
-        self.box = _NumberBox(decimals=0 if self._whole else 8)
+        self.box = NumberBox(decimals=0 if self._whole else 8)
         self.box.setKeyboardTracking(False)
         self.box.setRange(0 if self._optional else self._low, self._high)
         self.box.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
@@ -205,13 +213,48 @@ class FileEditor(ChoiceEditor):
             super()._chosen()
 
 
+class TicksEditor(Editor):
+    """Any number of the names in `offer`, ticked in a menu. With none ticked it reads `when_none`."""
+
+    def __init__(self, name: str, when_none: str) -> None:
+        super().__init__()
+        self._when_none = when_none
+        self._value: tuple[str, ...] = ()
+        self.menu, self.button = QMenu(self), button(when_none, "", ignore)
+        self.button.setMenu(self.menu)
+        self.button.setAccessibleName(name)
+        self.button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.menu.triggered.connect(self._tick)
+        self.fill(self.button)
+
+    def offer(self, names: Sequence[str]) -> None:
+        self.menu.clear()
+        for name in names:
+            entry = self.menu.addAction(name.replace("&", "&&"))
+            entry.setData(name)
+            entry.setCheckable(True)
+        self.show_value(self._value)
+
+    def show_value(self, value: tuple[str, ...]) -> None:
+        self._value = value
+        self.button.setText(", ".join(value).replace("&", "&&") or self._when_none)
+        self.button.setEnabled(not self.menu.isEmpty())
+        for entry in self.menu.actions():
+            entry.setChecked(entry.data() in value)
+
+    def _tick(self) -> None:
+        self.edited.emit(tuple(entry.data() for entry in self.menu.actions() if entry.isChecked()))
+
+
 def editor_for(key: str, name: str, field: FieldInfo) -> Editor:
     if field.annotation is bool:
         return SwitchEditor(name)
     if get_origin(field.annotation) is Literal:
-        return ChoiceEditor(name, {word: _WORDS.get(word, word) for word in get_args(field.annotation)})
-    if str in get_args(field.annotation):
-        return FileEditor(
-            name, {None: "None", "skin": "Skin"} if key == "color_model" else {None: "Built in"}
+        return ChoiceEditor(
+            name, {word: _WORDS.get(word, word.capitalize()) for word in get_args(field.annotation)}
         )
+    if key == "keep":
+        return TicksEditor(name, "All but “never this”")
+    if key in FILES:
+        return FileEditor(name, _BUILT_IN.get(key, {None: "None"}))
     return (AreaEditor if key == "min_area" else NumberEditor)(name, field)

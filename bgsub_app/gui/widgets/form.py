@@ -11,7 +11,14 @@ from bgsub_app.gui.widgets.editors import Editor, editor_for, extra
 from bgsub_app.gui.widgets.icons import icon
 from bgsub_app.settings import Settings
 
-_LABELS = {"min_area": "Smallest object (px)"}
+_LABELS = {
+    "min_area": "Smallest object (px)",
+    "objects": "Objects in view",
+    "anchor": "Position",
+    "smooth_seconds": "Smoothing (s)",
+    "still_speed": "Still below (lengths/s)",
+    "bin_seconds": "Bins in export (s)",
+}
 
 
 def keys_in(*groups: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Line icons on a 24-unit grid, drawn at any size in the theme's text colour."""
 
 from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QIcon, QIconEngine, QPainter, QPalette, QPixmap
+from PySide6.QtGui import QColor, QIcon, QIconEngine, QPainter, QPalette, QPen, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
@@ -24,6 +24,12 @@ _PATHS = {
     "compare": "M3 6h7v12H3zM14 6h7v12h-7z",
     "events": "M3 17h4l3-11 4 13 3-7h4",
     "zones": "M5 8l9-4 6 8-5 8-10-3z",
+    "measures": "M5 20V12M12 20V5M19 20v-11",
+    "polygon": "M5 8l9-4 6 8-5 8-10-3z",
+    "circle": "M12 4a8 8 0 1 0 .01 0z",
+    "line": "M12 3v18M12 12h8M17 9l3 3-3 3",
+    "scale": "M3 8h18v8H3zM8 8v4M12 8v3M16 8v4",
+    "back": "M20 12H5M11 6l-6 6 6 6",
     "teach": "M4 20l1-5L16 4l4 4L9 19zM13 7l4 4",
 }
 
@@ -59,6 +65,18 @@ class _LineIcon(QIconEngine):
 
 def icon(name: str) -> QIcon:
     return QIcon(_LineIcon(_PATHS[name]))
+
+
+def swatch(color: QColor) -> QIcon:
+    """A square of one colour, outlined so that it shows on any other."""
+    pixmap = _blank(QSize(32, 32))
+    with QPainter(pixmap) as painter:
+        painter.setPen(QPen(Qt.GlobalColor.darkGray, 2))
+        painter.setBrush(color)
+        painter.drawRect(4, 4, 24, 24)
+    picture = QIcon(pixmap)
+    picture.addPixmap(pixmap, QIcon.Mode.Selected)  # or Qt would tint it
+    return picture
 
 
 def logo() -> QIcon:

@@ -54,6 +54,9 @@ QStatusBar QLabel, QLabel#hint, QLabel#key {{ color: {faint}; }}
 QLabel#heading {{ font-weight: 600; padding-top: 6px; qproperty-indent: 0; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QFrame#banner {{ background: {notice}; }}
+QFrame#question {{ background: {window}; border: 1px solid {accent}; border-radius: 6px; }}
+QFrame#setup {{ background: {field}; border-top: 1px solid {line}; border-bottom: 1px solid {line}; }}
+QLabel#title {{ font-weight: 600; }}
 QLabel#notice {{ background: {notice}; border-radius: 4px; padding: 5px; }}
 """
 
