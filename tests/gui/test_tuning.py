@@ -116,7 +116,7 @@ def test_comparison_scores_both_sides_against_the_truth(user):
     mixture, gaussian = f_measures(user)
     assert [picture.title[:11] for picture in user.viewer.pictures] == ["A: mixture ", "B: gaussian"]
     assert user.viewer.pictures[0].legend.labels == ("Found", "False", "Missed")
-    assert 0.4 < min(mixture, gaussian) < max(mixture, gaussian) < 1
+    assert 0.4 < gaussian < mixture < 1
 
     user.click(panel.form.resets["model"])
     user.type(panel.form.editors["threshold"].box, "0.999")
