@@ -17,12 +17,16 @@ class Bins(NamedTuple):
     def number(self, time: float) -> int:
         return math.floor((time - self.origin + ROUNDING) / self.seconds)
 
+    def last_before(self, time: float) -> int:
+        """The bin that holds the last instant of a stretch that ends at `time`."""
+        return self.number(time - 2 * ROUNDING)
+
     def span(self, number: int) -> tuple[float, float]:
         return self.origin + number * self.seconds, self.origin + (number + 1) * self.seconds
 
     def shares(self, start: float, end: float) -> Iterator[tuple[int, float]]:
         """The bins that a stretch of time touches, each with the share of the stretch that it holds."""
-        first, last = self.number(start), self.number(end - 2 * ROUNDING)
+        first, last = self.number(start), self.last_before(end)
         if last <= first:
             yield first, 1.0
             return

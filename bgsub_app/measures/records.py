@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from bgsub_app.analysis.identity import Observation
@@ -11,6 +11,8 @@ from bgsub_app.analysis.tracks import TrackedObject
 from bgsub_app.settings import Line
 
 Seen = Observation | TrackedObject
+
+_ADDITIVE = "seconds", "distance", "still_seconds", "freezing_seconds", "freezing_bouts", "guessed_seconds"
 
 
 class ZoneTime(NamedTuple):
@@ -54,6 +56,12 @@ class TrackMeasures:
         """Distance a second, with the time spent still included."""
         return self.distance / self.seconds if self.seconds else 0.0
 
+    def plus(self, later: "TrackMeasures") -> "TrackMeasures":
+        """This part of a track and the next, as one."""
+        sums = {key: getattr(self, key) + getattr(later, key) for key in _ADDITIVE}
+        zones = {name: zone.plus(later.zones[name]) for name, zone in self.zones.items()}
+        return replace(self, end=later.end, zones=zones, **sums)
+
 
 class Crossing(NamedTuple):
     """A track's passage over a line, at `point`. `box` is the object's in the first frame after it."""
@@ -81,6 +89,15 @@ class Measures(Summary):
     """All of a recording: `objects` in order of number, and `crossings` in order of time."""
 
     crossings: tuple[Crossing, ...]
+
+
+def rebinned(track: TrackMeasures, factor: int) -> TrackMeasures:
+    """With bins that are `factor` times as long."""
+    bins: dict[int, TrackMeasures] = {}
+    for number, part in track.bins.items():
+        earlier = bins.get(number // factor)
+        bins[number // factor] = earlier.plus(part) if earlier else part
+    return replace(track, bins=bins)
 
 
 def counts_of(crossings: Iterable[Crossing], lines: Iterable[Line]) -> dict[tuple[str, str], int]:

@@ -143,6 +143,11 @@ def draw_lines(picture: Array, lines: Iterable[Line], counts: Counts | None = No
         _label(picture, line.name, x, y, LINE)
 
 
+def draw_caption(picture: Array, text: str) -> None:
+    """In the bottom left corner."""
+    _label(picture, text, 0, picture.shape[0], MUTED)
+
+
 def draw_overlay(
     picture: Array,
     mask: Array,

@@ -16,6 +16,16 @@ EVENTS = "events.csv"
 TRACKS = "tracks.csv"
 JOURNAL = "journal.jsonl"
 TRACK_RECORDS = "tracks.jsonl"
+DOUBTS = "doubts.csv"
+DISMISSED = "dismissed.jsonl"
+SNAPSHOTS = "snapshots.jsonl"
+OBJECTS = "objects.csv"
+OBJECTS_BY_TIME = "objects_by_time.csv"
+ZONES = "zones.csv"
+ZONES_BY_TIME = "zones_by_time.csv"
+CROSSINGS = "crossings.csv"
+COUNTS = "counts.csv"
+MEASURES = OBJECTS, OBJECTS_BY_TIME, ZONES, ZONES_BY_TIME, CROSSINGS, COUNTS
 BACKGROUND = "overview/background.jpg"
 HEAT_MAP = "overview/heat.jpg"
 TRACK_MAP = "overview/tracks.jpg"
@@ -33,13 +43,17 @@ VIDEOS = {
 INDEX = "index.html"
 SUMMARY = "summary.csv"
 STAMP = "task.json"
+JOINED = {name: f"all_{name}" for name in (EVENTS, *MEASURES)}  # every video's rows
+OF_A_BATCH = INDEX, SUMMARY, *JOINED.values()
 
-_ALWAYS = REPORT, PAGE, EVENTS, TRACKS, JOURNAL, TRACK_RECORDS, BACKGROUND, HEAT_MAP, TRACK_MAP
+_RECORDS = JOURNAL, TRACK_RECORDS, DISMISSED, SNAPSHOTS
+_ALWAYS = REPORT, PAGE, EVENTS, TRACKS, DOUBTS, *MEASURES, *_RECORDS, BACKGROUND, HEAT_MAP, TRACK_MAP
 _OPTIONAL = VIDEOS | {"model": MODEL, "digest": DIGEST, "mot": MOT}
 _NUMBERED = {
     "thumbnails": re.compile(r"event-\d{4,}\.jpg"),
     "dismissed": re.compile(r"example-\d\d\.jpg"),
     "clips": re.compile(r"event-\d{4,}\.mp4"),
+    "crossings": re.compile(r"(frame-\d+-\d+-\d+|reconstructed-\d{4,})\.jpg"),
 }
 
 
@@ -51,12 +65,25 @@ def thumbnail_name(event: int) -> str:
     return f"thumbnails/event-{event:04}.jpg"
 
 
-def is_thumbnail(name: str) -> bool:
-    return name.startswith("thumbnails/")
+def is_of_a_record(name: str) -> bool:
+    """Whether it is the picture of an event or a crossing, which a row names."""
+    return name.startswith(("thumbnails/", "crossings/"))
 
 
 def dismissal_name(number: int) -> str:
     return f"dismissed/example-{number:02}.jpg"
+
+
+def snapshot_name(frame: int, line: int, track: int) -> str:
+    return f"crossings/frame-{frame:06}-{line}-{track}.jpg"
+
+
+def reconstruction_name(crossing: int) -> str:
+    return f"crossings/reconstructed-{crossing:04}.jpg"
+
+
+def is_reconstruction(name: str) -> bool:
+    return name.startswith("crossings/reconstructed-")
 
 
 def is_of_a_run(name: str) -> bool:
@@ -69,7 +96,8 @@ def is_of_a_run(name: str) -> bool:
 def names_needed(folder: Path, save: Iterable[Save]) -> list[str]:
     """The names that a run may write. Of the endless numbered ones: the first, and those that look taken."""
     names = [*_ALWAYS, *(_OPTIONAL[kind] for kind in save if kind in _OPTIONAL)]
-    for first in (thumbnail_name(1), dismissal_name(1), *([clip_name(1)] if "clips" in save else [])):
+    numbered = thumbnail_name(1), dismissal_name(1), reconstruction_name(1)
+    for first in (*numbered, *([clip_name(1)] if "clips" in save else [])):
         subfolder = first.partition("/")[0]
         # Most disks of Windows and macOS ignore letter case.
         present = sorted(f"{subfolder}/{path.name.lower()}" for path in folder.glob(f"{subfolder}/*"))

@@ -1,9 +1,10 @@
-"""The lines that a run appends as it goes: journal.jsonl, and tracks.jsonl."""
+"""The lines that a run appends as it goes: journal.jsonl and tracks.jsonl; and those of dismissed.jsonl."""
 
 from typing import Self
 
 from pydantic import BaseModel, ConfigDict
 
+from bgsub_app.analysis.dismissals import Reason
 from bgsub_app.analysis.regions import Box
 from bgsub_app.analysis.tracks import Track
 from bgsub_app.results.pages import jpeg
@@ -35,10 +36,26 @@ class CropRecord(BaseModel):
     jpeg: bytes
 
 
-class TrackRecord(BaseModel):
-    """A track but for its path, which is in tracks.csv."""
+class EpisodeRecord(CropRecord):
+    """Something that was set aside from `start` to `end`."""
+
+    reason: Reason
+    start: float
+    end: float
+
+
+class TrackLabel(BaseModel):
+    """What the taught labels made of a track. One that is not `kept` is in no event and no measure."""
 
     number: int
+    label: str | None = None
+    label_probability: float | None = None
+    kept: bool = True
+
+
+class TrackRecord(TrackLabel):
+    """A track but for its path, which is in tracks.csv."""
+
     start: float
     end: float
     frames: int

@@ -80,9 +80,13 @@ class Manifest:
     def owned(self) -> list[str]:
         return [name for name in {**self._last_written, **self._seals} if self.owns(name)]
 
+    def may_write(self, name: str) -> bool:
+        """Whether the name is free or the file is bgsub's."""
+        return not os.path.lexists(self.folder / name) or self.owns(name)
+
     def check(self, name: str) -> None:
         """Raise OutputError unless the name is free or the file is bgsub's."""
-        if os.path.lexists(self.folder / name) and not self.owns(name):
+        if not self.may_write(name):
             raise foreign_file(self.folder / name)
 
     def begin(self) -> None:

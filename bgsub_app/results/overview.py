@@ -1,18 +1,20 @@
 """Where things moved and which way they went, gathered into two pictures of fixed size."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 import cv2
 import numpy as np
 
+from bgsub_app.analysis.identity import Observation
 from bgsub_app.analysis.regions import Point, enclosing
 from bgsub_app.analysis.tracks import TrackedObject
 from bgsub_app.images import Array
 from bgsub_app.outputs import drawing
-from bgsub_app.results.tables import Observation
-from bgsub_app.settings import Zone
+from bgsub_app.settings import Settings
 
+WAITING_POINTS = 50_000  # of paths, before they are drawn
 SIDE = 960  # pixels: half the page's width on a dense screen
 
 
@@ -23,13 +25,12 @@ def page_size(size: tuple[int, int]) -> tuple[int, int]:
 
 
 class Overview:
-    """For frames of `size`, which is (width, height)."""
+    """The heat map, for frames of `size`, which is (width, height)."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self._width = size[0]
         self._scale = SIDE / max(size)
         self._size = page_size(size)
-        self._paths = np.zeros((*self._size[::-1], 4), np.uint8)
         self._visits: Array | None = None
 
     @classmethod
@@ -37,12 +38,9 @@ class Overview:
         """For a run that stored no overview. Boxes stand in for the masks."""
         overview = cls(size)
         visits = overview._visits = np.zeros(overview._size[::-1])
-        latest: dict[int, Point] = {}
         for seen in observations:
             x, y, width, height = (round(value * overview._scale) for value in seen.box)
             visits[y : y + height + 1, x : x + width + 1] += 1
-            overview._draw_step(seen.track, (*filter(None, [latest.get(seen.track)]), seen.centroid))
-            latest[seen.track] = seen.centroid
         return overview
 
     def add(self, mask: Array, observations: list[TrackedObject]) -> None:
@@ -57,8 +55,6 @@ class Overview:
         )
         window = np.s_[y : y + height + 1, x : x + width + 1]
         cv2.accumulate(mask[window], self._visits[window])
-        for seen in observations:
-            self._draw_step(seen.track, seen.trail[-2:])
 
     def heat_map(self, background: Array) -> Array:
         """The square root keeps a path that was crossed once visible beside a place where things rest."""
@@ -67,16 +63,40 @@ class Overview:
             np.sqrt(visits / max(visits.max(), 1)), drawing.canvas(background, self._size)
         )
 
-    def tracks(self, background: Array, zones: tuple[Zone, ...]) -> Array:
+
+class PathMap:
+    """The tracks' paths, for frames of `size`."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self._scale, self._size = SIDE / max(size), page_size(size)
+        self._paths = np.zeros((*self._size[::-1], 4), np.uint8)
+        self._latest: dict[int, Point] = {}
+
+    def drawing(self, observations: Iterable[Observation]) -> Iterator[Observation]:
+        """Pass the observations on, and draw them."""
+        waiting = defaultdict(list)
+        for count, seen in enumerate(observations, 1):
+            waiting[seen.track].append(seen.centroid)
+            if count % WAITING_POINTS == 0:
+                self._draw(waiting)
+                waiting.clear()
+            yield seen
+        self._draw(waiting)
+
+    def on(self, background: Array, settings: Settings) -> Array:
+        """With the zones and the lines."""
         dimmed = drawing.canvas(background, self._size) * 0.7
         picture: Array = cv2.convertScaleAbs(dimmed * (1 - self._paths[..., 3:] / 255) + self._paths[..., :3])
-        drawing.draw_zones(picture, zones)
+        drawing.draw_zones(picture, settings.zones)
+        drawing.draw_lines(picture, settings.lines)
         return picture
 
-    def _draw_step(self, track: int, points: tuple[Point, ...]) -> None:
-        """From one centroid to the next; one alone is the track's beginning."""
-        ends = [(round(x * self._scale), round(y * self._scale)) for x, y in points]
-        color = (*drawing.track_color(track), 255)
-        cv2.line(self._paths, ends[0], ends[-1], color, 2, cv2.LINE_AA)
-        if len(ends) == 1:
-            cv2.circle(self._paths, ends[0], 5, color, cv2.FILLED, cv2.LINE_AA)
+    def _draw(self, pieces: dict[int, list[Point]]) -> None:
+        for track, piece in pieces.items():
+            color = (*drawing.track_color(track), 255)
+            points = np.round(np.multiply([self._latest.get(track, piece[0]), *piece], self._scale))
+            line = cv2.approxPolyDP(points.astype(np.int32), 1, False)
+            cv2.polylines(self._paths, [line], False, color, 2, cv2.LINE_AA)
+            if track not in self._latest:
+                cv2.circle(self._paths, points[0].astype(int).tolist(), 5, color, cv2.FILLED, cv2.LINE_AA)
+            self._latest[track] = piece[-1]

@@ -10,6 +10,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bgsub_app.images import Array
+from bgsub_app.outputs.drawing import track_color
 from bgsub_app.outputs.text import clock, counted, date_and_time, printable
 from bgsub_app.storage import atomic_write
 
@@ -45,6 +46,16 @@ def _percent(share: float) -> str:
     return f"{share:.1%}" if share >= 0.001 or share == 0 else f"{share:.3%}"
 
 
+def _number(value: float) -> str:
+    """To three figures, but with every figure before the point."""
+    return f"{value:,.0f}" if abs(value) >= 100 else np.format_float_positional(value, 3, fractional=False, trim="-")
+
+
+def _duration(seconds: float) -> str:
+    size, unit = next((each for each in ((3600, "h"), (60, "min")) if seconds % each[0] == 0), (1, "s"))
+    return f"{seconds / size:g} {unit}"
+
+
 _pages = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -56,6 +67,10 @@ _pages.globals["ticks"] = _ticks
 _pages.filters |= {
     "clock": clock,
     "counted": counted,
+    "css": lambda color: "#{2:02x}{1:02x}{0:02x}".format(*color),
+    "duration": _duration,
+    "number": _number,
+    "track_color": track_color,
     "datetime": date_and_time,
     "embedded": _embedded,
     "percent": _percent,

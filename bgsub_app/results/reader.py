@@ -1,25 +1,29 @@
 """A run's folder, read back without its video."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from bgsub_app.analysis.identity import Observation
 from bgsub_app.analysis.timeline import Timeline
 from bgsub_app.analysis.tracks import Crop, Track
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
+from bgsub_app.measures import Measures, measure
 from bgsub_app.results import folder as names
 from bgsub_app.results.appending import read_json_lines
+from bgsub_app.results.counted import Counted
 from bgsub_app.results.journal import JournalEntry, TrackRecord
 from bgsub_app.results.pages import decoded
 from bgsub_app.results.report import UNFINISHED, EventRecord, Report
-from bgsub_app.results.tables import Observation, read_observations
+from bgsub_app.results.tables import read_observations
 from bgsub_app.storage import AnyPath
 
 
@@ -64,31 +68,40 @@ class Results:
         """Each object in each frame, in order of frame, read as it is needed."""
         return read_observations(self.folder / names.TRACKS, may_be_torn=not self.report.finished)
 
+    def counted(self) -> Counted:
+        """The `observations` that the measures are made of: after the label filter and review's decisions."""
+        return Counted(self.folder, self.report, self.observations)
+
+    @cached_property
+    def measures(self) -> Measures:
+        """What objects.csv, zones.csv and crossings.csv hold."""
+        return self.measure(self.counted(), self.report.measuring.bin_seconds)
+
+    def measure(self, observations: Iterable[Observation], bin_seconds: float) -> Measures:
+        """The measures of some of the `observations`, with bins of another length."""
+        report, settings = self.report, self.report.measuring.replace(bin_seconds=bin_seconds)
+        return measure(observations, settings, report.size, report.bin_origin, report.gaps)
+
     @cached_property
     def tracks(self) -> list[Track]:
         """In order of number, each with its whole path. One that had not ended at a kill has no crops."""
         paths: dict[int, list[tuple[float, float, float]]] = defaultdict(list)
         zones: dict[int, set[str]] = defaultdict(set)
+        frames: Counter[int] = Counter()
         for seen in self.observations():
+            frames[seen.track] += not seen.guessed
             paths[seen.track].append((seen.time, *seen.centroid))
             zones[seen.track].update(seen.zones)
-        crops = {
-            record.number: tuple(
-                Crop(crop.time, crop.box, image)
-                for crop in record.crops
-                if (image := decoded(crop.jpeg)) is not None
-            )
-            for record in read_json_lines(self.folder / names.TRACK_RECORDS, TrackRecord)
-        }
+        records = {each.number: each for each in read_json_lines(self.folder / names.TRACK_RECORDS, TrackRecord)}
         return [
             Track(
                 number=number,
                 start=path[0][0],
                 end=path[-1][0],
                 path=np.array(path),
-                crops=crops.get(number, ()),
                 zones=tuple(sorted(zones[number])),
-                frames=len(path),
+                frames=frames[number],
+                **_stored_parts(records.get(number)),
             )
             for number, path in sorted(paths.items())
         ]
@@ -128,12 +141,21 @@ class Results:
         return b""
 
 
+def _stored_parts(record: TrackRecord | None) -> dict[str, Any]:
+    if record is None:
+        return {"crops": ()}
+    images = ((crop, decoded(crop.jpeg)) for crop in record.crops)
+    crops = tuple(Crop(crop.time, crop.box, image) for crop, image in images if image is not None)
+    return record.model_dump(include={"label", "label_probability", "kept"}) | {"crops": crops}
+
+
 def _brought_up_to_date(checkpoint: Report, entries: list[JournalEntry]) -> Report:
     """After a power cut, either file may lack events that the other has."""
     logged = (entry.event for entry in entries if entry.event)
     events = {event.number: event for event in (*checkpoint.events, *logged)}
     last = entries[-1]
     report = last.ending.report if last.ending else checkpoint
+    report.measured_with = checkpoint.measured_with
     report.events = [events[number] for number in sorted(events)]
     if not last.ending:
         report.frames, report.end = max(report.frames, last.frames), max(report.end, last.time)

@@ -1,10 +1,11 @@
 """report.json: what a run found, and how far it got."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt
 from pydantic_core import from_json
@@ -17,7 +18,7 @@ from bgsub_app.outputs.text import clock, printable
 from bgsub_app.results.findings import hint
 from bgsub_app.results.folder import Save, clip_name, dismissal_name, is_of_a_run, thumbnail_name
 from bgsub_app.results.origin import Origin
-from bgsub_app.settings import Settings
+from bgsub_app.settings import MEASURING, Settings
 from bgsub_app.sources import Source
 from bgsub_app.storage import atomic_write, check_format, read_limited
 
@@ -35,7 +36,7 @@ def _within_the_folder(name: str) -> str:
 
 _Rounded = Annotated[float, Field(allow_inf_nan=False), AfterValidator(lambda value: round(value, 6))]
 _Text = Annotated[str, AfterValidator(printable)]
-_Name = Annotated[str, AfterValidator(_within_the_folder)]
+FileName = Annotated[str, AfterValidator(_within_the_folder)]
 
 
 class EventRecord(BaseModel):
@@ -54,8 +55,8 @@ class EventRecord(BaseModel):
     box: Box
     tracks: int
     zones: tuple[str, ...]
-    thumbnail: _Name
-    clip: _Name | None
+    thumbnail: FileName
+    clip: FileName | None
     track_numbers: tuple[int, ...] = ()
     file: _Text | None = None
     file_time: _Rounded | None = None
@@ -90,7 +91,7 @@ class DismissalRecord(BaseModel):
     end: _Rounded
     time: _Rounded
     box: Box
-    thumbnail: _Name
+    thumbnail: FileName
 
 
 class DismissedRecord(BaseModel):
@@ -116,6 +117,8 @@ class Report(BaseModel):
     A run is `finished` if it reached the end of its input, and `complete` if it also lost none on the way.
     `files` counts the videos that make up the source.
     `began` is the clock time at time 0, and `when_note` says where clock times came from.
+    `gaps` are the times of the frames on both sides of each stretch that the recording lacks.
+    `measured_with` are the settings that the measures follow, if those were changed after the run.
     `dismissed` is None in results from before it was recorded.
     """
 
@@ -134,6 +137,7 @@ class Report(BaseModel):
     dropped: int = 0
     start: _Rounded = 0.0
     end: _Rounded = 0.0
+    gaps: list[tuple[_Rounded, _Rounded]] = []
     finished: bool = False
     complete: bool = False
     problems: list[_Text] = []
@@ -141,7 +145,18 @@ class Report(BaseModel):
     tracks: int = 0
     dismissed: DismissedRecord | None = None
     settings: Settings
+    measured_with: Settings | None = None
     events: list[EventRecord] = []
+
+    @property
+    def measuring(self) -> Settings:
+        """The settings that the measures follow."""
+        return self.measured_with or self.settings
+
+    @property
+    def bin_origin(self) -> float:
+        """Where time bins begin: at a recording's first frame, or at time 0, which in a watch is midnight."""
+        return self.start if self.origin or self.files else 0.0
 
     @property
     def event_seconds(self) -> float:
@@ -153,13 +168,25 @@ class Report(BaseModel):
         dismissed = self.dismissed
         return hint(len(self.events), dismissed.counts, dismissed.suggests_time_lapse) if dismissed else ""
 
+    def when(self, time: float) -> datetime | None:
+        """The clock time, if that is known."""
+        return self.began + timedelta(seconds=time) if self.began else None
+
+    def measure_with(self, changes: Mapping[str, Any]) -> None:
+        """Take those of these settings that can be applied to stored tracks."""
+        settings = self.measuring.replace(**{key: changes[key] for key in MEASURING if key in changes})
+        self.measured_with = None if settings == self.settings else settings
+
     def note_unfinished(self, problems: list[str]) -> None:
         """Say how far the run has got, after the other `problems`."""
         self.problems = [*problems, f"{UNFINISHED}; it had reached {clock(self.end)}"]
 
+    def json_text(self) -> bytes:
+        return f"{self.model_dump_json(indent=2)}\n".encode()
+
     def save(self, path: Path) -> None:
         with atomic_write(path) as file:
-            file.write(f"{self.model_dump_json(indent=2)}\n".encode())
+            file.write(self.json_text())
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -149,7 +149,7 @@ class Settings(BaseModel):
         0.3, "Measures", "Seconds over which a path is smoothed.", unit="s", ge=0, le=10, log=True
     )
     still_speed: float = _setting(
-        0.2,
+        0.1,
         "Measures",
         "An object is still below this speed, in its own lengths a second.",
         unit="lengths/s",
@@ -218,6 +218,12 @@ class Settings(BaseModel):
     @classmethod
     def _one_label_is_a_list(cls, keep: Any) -> Any:
         return (keep,) if isinstance(keep, str) else keep
+
+    @property
+    def is_for_measuring(self) -> bool:
+        """Whether the user has asked for measures or counts, which then lead the pages."""
+        has_zone = any(zone.kind == "measure" for zone in self.zones)
+        return bool(has_zone or self.lines or self.calibration or self.objects)
 
     def replace(self, /, **changes: Any) -> Self:
         """A validated copy with some fields changed."""

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from bgsub_app import TrackedObject, Zone
+from bgsub_app import Settings, TrackedObject, Zone
 from bgsub_app.outputs import drawing
 from bgsub_app.outputs.text import clock
-from bgsub_app.results.overview import Overview
+from bgsub_app.results.overview import Overview, PathMap
 
 GREY = np.full((60, 80, 3), 100, np.uint8)
 
@@ -40,7 +40,9 @@ def test_the_overview_shows_heat_and_tracks_where_the_object_went():
     on_the_path, elsewhere = (15 * 12, 40 * 12), (45 * 12, 40 * 12)
     assert overview.heat_map(GREY)[on_the_path][2] > 200
     assert tuple(overview.heat_map(GREY)[elsewhere]) == (100, 100, 100)
-    assert overview.tracks(GREY, ())[on_the_path] == pytest.approx(drawing.track_color(1), abs=3)
+    paths = PathMap((80, 60))
+    assert len(list(paths.drawing(sighting(x, 15) for x in range(20, 60)))) == 40
+    assert paths.on(GREY, Settings())[on_the_path] == pytest.approx(drawing.track_color(1), abs=3)
 
 
 @pytest.mark.parametrize(("seconds", "text"), [(0, "0:00.0"), (59.96, "1:00.0"), (7265.3, "2:01:05.3")])
