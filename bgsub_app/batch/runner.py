@@ -11,20 +11,21 @@ from threading import Event as Flag
 
 from joblib import cpu_count
 
+from bgsub_app.analysis.labelling import classifier_for
 from bgsub_app.batch.archive import survey
 from bgsub_app.batch.cluster import run_on_cluster
 from bgsub_app.batch.local import Outcomes, run_locally
 from bgsub_app.batch.scratch import PERMIT, scratch_folder, shares
-from bgsub_app.batch.summary import RESULTS, Row, ranked, write_summary
+from bgsub_app.batch.summary import Row, ranked, write_summary
 from bgsub_app.batch.task import Task
 from bgsub_app.errors import OutputError, SettingsError, SourceError
 from bgsub_app.job import Options
 from bgsub_app.job.loop import subtractor_for
 from bgsub_app.outputs.text import counted
-from bgsub_app.results.folder import INDEX, SUMMARY
+from bgsub_app.results.folder import DIGEST, OF_A_BATCH, RESULTS
 from bgsub_app.results.manifest import Manifest
 from bgsub_app.results.protection import check_files, file_ids, locked
-from bgsub_app.settings import Settings
+from bgsub_app.settings import FILES, Settings
 from bgsub_app.storage import AnyPath
 from bgsub_app.urls import redact
 
@@ -78,6 +79,8 @@ def run_batch(
     if not top.is_dir():
         raise SourceError(f"{redact(str(folder))}: is not a folder")
     settings, options = _for_workers(settings, options or Options())
+    wants_digest, cancel = "digest" in options.save, cancel or Flag()
+    options = replace(options, save=tuple(kind for kind in options.save if kind != "digest"))
     with locked(out), scratch_folder(out) as scratch:
         archive = survey(top)
         if not archive.videos:
@@ -101,14 +104,14 @@ def run_batch(
         rows = {name: Row(name.as_posix(), "failed", fault) for name, fault in archive.unreadable.items()}
         rows |= {task.name: task.finished() or Row(task.name.as_posix(), "waiting") for task in tasks}
         left = [task for task in tasks if rows[task.name].status == "waiting"]
-        stale = _check(out, tasks, left)
+        stale = _check(out, tasks, left, wants_digest)
         if len(left) < len(tasks):
             say(f"Already done with these settings: {counted(len(tasks) - len(left), 'video')}")
         if stale:
             fate = f"move to {earlier}" if earlier else "be replaced"
             say(f"Settings or videos have changed, so the results of {counted(stale, 'video')} will {fate}")
         with closing(_hand_out(left, jobs, scheduler, say)) as outcomes:
-            for task, row in _follow(outcomes, left, progress, cancel or Flag()):
+            for task, row in _follow(outcomes, left, progress, cancel):
                 rows[task.name] = row
                 if row.problems:
                     say(f"{row.video}: {row.problems}")
@@ -118,13 +121,18 @@ def run_batch(
         summary, manifest = ranked(rows.values()), Manifest(out)
         manifest.begin()
         write_summary(manifest, top.name, summary)
+        if wants_digest and not cancel.is_set():
+            from bgsub_app.job.digest import write_digest
+
+            write_digest(manifest, cancel)
+            write_summary(manifest, top.name, summary)  # only now can the page link to it
     return summary
 
 
-def _check(out: Path, tasks: list[Task], left: list[Task]) -> int:
+def _check(out: Path, tasks: list[Task], left: list[Task], wants_digest: bool) -> int:
     """Refuse any clash before work begins. Returns how many of the videos `left` have results to replace."""
     inputs = file_ids(filter(None, [tasks[0].options.load_model, *(task.video for task in tasks)]))
-    check_files(Manifest(out), [INDEX, SUMMARY], inputs)
+    check_files(Manifest(out), [*OF_A_BATCH, *([DIGEST] if wants_digest else [])], inputs)
     ignores_case = (tasks[0].scratch / PERMIT.upper()).exists()
     places: dict[str, Task] = {}
     for task in tasks:
@@ -145,7 +153,8 @@ def _for_workers(settings: Settings | None, options: Options) -> tuple[Settings,
     """Checked once rather than for each video, and with paths that hold on any machine."""
     with subtractor_for(settings, options) as subtractor:
         settings = subtractor.settings
-    files = {"weights": settings.weights, "color_model": settings.color_model}
+    classifier_for(settings)
+    files = {key: getattr(settings, key) for key in FILES}
     found = {key: os.path.realpath(name) for key, name in files.items() if name and name != "skin"}
     return settings.replace(**found), replace(
         options, load_model=options.load_model and options.load_model.resolve()

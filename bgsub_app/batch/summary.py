@@ -1,4 +1,4 @@
-"""summary.csv and index.html: every video of a batch, the most active first."""
+"""summary.csv, index.html and the joined tables: every video of a batch, the most active first."""
 
 import csv
 from collections.abc import Iterable
@@ -6,15 +6,17 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from typing import Literal, Self, cast
 
+from natsort import natsorted, ns
+
+from bgsub_app.batch.index import listing
+from bgsub_app.batch.joining import VideoTables, write_joined
 from bgsub_app.outputs.text import date_and_time, printable
-from bgsub_app.results.folder import INDEX, SUMMARY
+from bgsub_app.results.folder import DIGEST, INDEX, JOINED, RESULTS, SUMMARY
 from bgsub_app.results.manifest import Manifest
 from bgsub_app.results.pages import write_page
 from bgsub_app.results.report import Report
 from bgsub_app.results.tables import csv_header, csv_rows, plain_text
 from bgsub_app.storage import atomic_write
-
-RESULTS = "results"
 
 Status = Literal["complete", "incomplete", "failed", "waiting"]
 
@@ -64,14 +66,21 @@ def ranked(rows: Iterable[Row]) -> list[Row]:
 
 def write_summary(manifest: Manifest, title: str, rows: list[Row]) -> None:
     """The page comes first, for a spreadsheet may be holding the table."""
+    analysed = natsorted(sorted(row.video for row in rows if row.frames), alg=ns.PATH | ns.IGNORECASE)
+    videos = [VideoTables(manifest.folder, video) for video in analysed]
+    names = {"results": RESULTS, "summary": SUMMARY, "joined": JOINED}
+    names["digest"] = DIGEST if (manifest.folder / DIGEST).exists() else ""
     with manifest.writing(INDEX) as page:
-        write_page(page, INDEX, title=printable(title), rows=rows, results=RESULTS, summary=SUMMARY)
+        write_page(page, INDEX, title=printable(title), rows=rows, listing=listing(videos), **names)
     cells = ([printable(cell) if isinstance(cell, str) else cell for cell in astuple(row)] for row in rows)
     with manifest.writing(SUMMARY) as table, atomic_write(table) as file:
         file.write(
             csv_header([each.name for each in fields(Row)], (row.video + row.problems for row in rows))
         )
         file.write(csv_rows(cells))
+    for name, joined in JOINED.items():
+        with manifest.writing(joined) as table, atomic_write(table) as file:
+            write_joined(file, name, videos)
 
 
 def read_outcomes(summary: Path) -> list[Row]:

@@ -22,10 +22,11 @@ from bgsub_app import job
 from bgsub_app.batch.scratch import PERMIT, share_file
 from bgsub_app.batch.summary import Row
 from bgsub_app.errors import BgsubError
+from bgsub_app.results.decisions import DECISIONS
 from bgsub_app.results.folder import REPORT, STAMP, writing
 from bgsub_app.results.manifest import Manifest
 from bgsub_app.results.protection import FileId, check_files, check_folders, check_run, locked
-from bgsub_app.settings import Settings
+from bgsub_app.settings import FILES, Settings
 from bgsub_app.storage import remove
 
 PUBLISH_WAIT = 60.0  # seconds for which a task that runs twice waits for its twin to finish moving files
@@ -70,7 +71,8 @@ class Task:
         """The row of results that are from this very video, analysed in this very way."""
         with suppress(OSError, ValueError, BgsubError):
             if (self.results / STAMP).read_text() == self._stamp():
-                return Row.of(self.name, job.Report.load(self.results / REPORT))
+                report = job.Report.load(self.results / REPORT)
+                return None if report.measured_with else Row.of(self.name, report)
         return None
 
     def check(self, inputs: Set[FileId] = frozenset()) -> list[str]:
@@ -96,6 +98,10 @@ class Task:
                 note.write_text(f"{progress.share or 0}")
 
         try:
+            if (self.results / DECISIONS).exists():  # the new measures follow them; the copy is not published
+                with writing(draft):
+                    draft.mkdir()
+                    shutil.copyfile(self.results / DECISIONS, draft / DECISIONS)
             report = job.run(self.video, draft, self.settings, self.options, progress=tell, cancel=cancel)
             if not report.finished:
                 raise BgsubError("was stopped")
@@ -129,12 +135,12 @@ class Task:
 
     def _stamp(self) -> str:
         settings, options = self.settings, self.options
-        inputs = self.video, options.load_model, settings.weights, settings.color_model
+        inputs = self.video, options.load_model, *(getattr(settings, key) for key in FILES)
         return json.dumps(
             {
                 "version": version("bgsub-app"),
                 "files": [_identity(path) for path in inputs if path],
-                "settings": settings.model_dump(exclude={"threads", "weights", "color_model"}),
+                "settings": settings.model_dump(exclude={"threads", *FILES}),
                 "options": asdict(options)
                 | {"save": sorted(set(options.save)), "load_model": 0, "overwrite": 0, "neighbours": 0},
             },

@@ -42,7 +42,10 @@ def count_charts(measured: Measured) -> dict[str, Chart]:
     return {
         line.name: _chart(
             measured,
-            {(way, color): amounts[line.name, way] for way, color in zip(line.direction_names, _DIRECTION_COLORS, strict=True)},
+            {
+                (way, color): amounts[line.name, way]
+                for way, color in zip(line.direction_names, _DIRECTION_COLORS, strict=True)
+            },
         )
         for line in measured.settings.lines
     }
@@ -50,18 +53,24 @@ def count_charts(measured: Measured) -> dict[str, Chart]:
 
 def distance_chart(measured: Measured) -> Chart:
     amounts = {
-        (f"track {each.track}", drawing.track_color(each.track)): [(n, part.distance) for n, part in each.bins.items()]
+        (f"track {each.track}", drawing.track_color(each.track)): [
+            (n, part.distance) for n, part in each.bins.items()
+        ]
         for each in measured.plotted
     }
     if not 0 < len(amounts) <= MOST_SERIES:
-        amounts = {("all tracks", _DIRECTION_COLORS[0]): [pair for pairs in amounts.values() for pair in pairs]}
+        amounts = {
+            ("all tracks", _DIRECTION_COLORS[0]): [pair for pairs in amounts.values() for pair in pairs]
+        }
     return _chart(measured, amounts)
 
 
 def zone_chart(measured: Measured) -> Chart:
     zones, parts = measured.settings.zones, [pair for each in measured.plotted for pair in each.bins.items()]
     amounts = {
-        (zone.name, drawing.zone_color(zone, zones)): [(n, part.zones[zone.name].seconds) for n, part in parts]
+        (zone.name, drawing.zone_color(zone, zones)): [
+            (n, part.zones[zone.name].seconds) for n, part in parts
+        ]
         for zone in zones
         if zone.name in measured.measures.zones
     }
@@ -82,9 +91,13 @@ def _chart(measured: Measured, amounts: Mapping[tuple[str, drawing.Color], _Amou
     step = bins.seconds * joined
     starts = [bins.origin + number * step for number in range(first, last + 1)]
     whens = [report.when(start) if step >= 60 else None for start in starts]
-    times = [f"{when:%H:%M}" if when else clock(start)[:-2] for start, when in zip(starts, whens, strict=True)]
+    times = [
+        f"{when:%H:%M}" if when else clock(start)[:-2] for start, when in zip(starts, whens, strict=True)
+    ]
     highest = max((value for each in series for value in each.values), default=0)
-    return Chart(step, times, range(0, len(times), math.ceil(len(times) / AXIS_LABELS)), series, _round_top(highest))
+    return Chart(
+        step, times, range(0, len(times), math.ceil(len(times) / AXIS_LABELS)), series, _round_top(highest)
+    )
 
 
 def _round_factor(least: float) -> int:

@@ -40,7 +40,9 @@ class Counted:
         self._numbers: Iterable[int] | None = None
         if corrections:
             tracks, times = np.fromiter(((seen.track, seen.time) for seen in stored()), (float, 2)).T
-            self._numbers = corrections.renumber(tracks.astype(np.int64), times).tolist() if len(times) else ()
+            self._numbers = (
+                corrections.renumber(tracks.astype(np.int64), times).tolist() if len(times) else ()
+            )
 
     def __iter__(self) -> Iterator[Observation]:
         return self._corrected() if self.corrections or self._records else self._stored()

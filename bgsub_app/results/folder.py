@@ -40,6 +40,7 @@ VIDEOS = {
 }
 
 # A batch's own files, and the one that it adds to each run's.
+RESULTS = "results"
 INDEX = "index.html"
 SUMMARY = "summary.csv"
 STAMP = "task.json"

@@ -41,7 +41,11 @@ def _objects(measured: Measured) -> Rows:
     for each in measured.measures.objects:
         label = measured.counted.labels.get(each.track, Label())
         in_zones = (value for zone in each.zones.values() for value in zone)
-        yield *_object(each, measured), doubts[each.track], *_short([*label, _when(measured, each.start), *in_zones])
+        yield (
+            *_object(each, measured),
+            doubts[each.track],
+            *_short([*label, _when(measured, each.start), *in_zones]),
+        )
 
 
 def _objects_by_time(measured: Measured) -> Rows:
@@ -63,7 +67,12 @@ def _zones_by_time(measured: Measured) -> Rows:
     for each in measured.measures.objects:
         for number, part in each.bins.items():
             for name, zone in part.zones.items():
-                yield number + 1, each.track, name, *_short([part.start, part.end, zone.seconds, zone.entries])
+                yield (
+                    number + 1,
+                    each.track,
+                    name,
+                    *_short([part.start, part.end, zone.seconds, zone.entries]),
+                )
 
 
 def _crossings(measured: Measured) -> Rows:
@@ -78,7 +87,9 @@ def _counts(measured: Measured) -> Rows:
     bins, measures = measured.bins, measured.measures
     recorded = measured.recorded(bins) if measures.counts else {}
     last = max(recorded, default=0)  # it also takes a crossing in the very last frame
-    counts = Counter((min(bins.number(each.time), last), each.line, each.direction) for each in measures.crossings)
+    counts = Counter(
+        (min(bins.number(each.time), last), each.line, each.direction) for each in measures.crossings
+    )
     for number, span in recorded.items():
         for line, direction in measures.counts:
             count = counts[number, line, direction]

@@ -51,7 +51,11 @@ class Measured:
         self.measures = replace(fine, objects=tuple(rebinned(each, parts) for each in fine.objects))
         self._lines = {line.name: line for line in self.settings.lines}
         records = read_json_lines(results.folder / folder.SNAPSHOTS, SnapshotRecord)
-        taken = matching(fine.crossings, self._lines, (each for each in records if (results.folder / each.picture).exists()))
+        taken = matching(
+            fine.crossings,
+            self._lines,
+            (each for each in records if (results.folder / each.picture).exists()),
+        )
         self.pictures = [name or folder.reconstruction_name(number) for number, name in enumerate(taken, 1)]
 
     def labels_at(self, line: str, direction: str) -> list[tuple[str, int]]:
@@ -76,7 +80,9 @@ class Measured:
         if not folder.is_reconstruction(self.pictures[index]):
             return self.results.jpeg(self.pictures[index])
         crossing = self.measures.crossings[index]
-        return reconstruction(self._backdrop, self._lines[crossing.line], crossing, self._crops[crossing.track])
+        return reconstruction(
+            self._backdrop, self._lines[crossing.line], crossing, self._crops[crossing.track]
+        )
 
     @cached_property
     def doubts(self) -> list[Doubt]:

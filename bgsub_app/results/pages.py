@@ -48,7 +48,11 @@ def _percent(share: float) -> str:
 
 def _number(value: float) -> str:
     """To three figures, but with every figure before the point."""
-    return f"{value:,.0f}" if abs(value) >= 100 else np.format_float_positional(value, 3, fractional=False, trim="-")
+    return (
+        f"{value:,.0f}"
+        if abs(value) >= 100
+        else np.format_float_positional(value, 3, fractional=False, trim="-")
+    )
 
 
 def _duration(seconds: float) -> str:

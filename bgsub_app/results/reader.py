@@ -92,7 +92,9 @@ class Results:
             frames[seen.track] += not seen.guessed
             paths[seen.track].append((seen.time, *seen.centroid))
             zones[seen.track].update(seen.zones)
-        records = {each.number: each for each in read_json_lines(self.folder / names.TRACK_RECORDS, TrackRecord)}
+        records = {
+            each.number: each for each in read_json_lines(self.folder / names.TRACK_RECORDS, TrackRecord)
+        }
         return [
             Track(
                 number=number,

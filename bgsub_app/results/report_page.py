@@ -93,7 +93,9 @@ def _write_reconstructions(measured: Measured, manifest: Manifest) -> None:
     for name in set(filter(folder.is_reconstruction, manifest.owned())).difference(measured.pictures):
         remove(manifest.folder / name)
     for index, name in enumerate(measured.pictures):
-        if folder.is_reconstruction(name) and (picture := measured.picture(index)) != measured.results.jpeg(name):
+        if folder.is_reconstruction(name) and (picture := measured.picture(index)) != measured.results.jpeg(
+            name
+        ):
             with manifest.writing(name) as path, folder.writing(path):
                 path.write_bytes(picture)
 

@@ -69,7 +69,11 @@ class SnapshotTaker:
         return [self._snapshot(each, latest[each.track]) for each in crossings]
 
     def end(self, records: Records) -> list[Snapshot]:
-        snapshots = [self._snapshot(each, track) for track in records.tracks for each in self._counter.end(track.number)]
+        snapshots = [
+            self._snapshot(each, track)
+            for track in records.tracks
+            for each in self._counter.end(track.number)
+        ]
         for track in records.tracks:
             self._held.pop(track.number, None)
         return snapshots
@@ -96,7 +100,11 @@ def matching(
     for crossing in crossings:
         line, length = lines[crossing.line], math.hypot(*crossing.box[2:])
         way = line.points, crossing.direction == line.direction_names[0]
-        near = ordered[bisect_left(times, crossing.time - SAME_SECONDS) : bisect_right(times, crossing.time + SAME_SECONDS)]
+        near = ordered[
+            bisect_left(times, crossing.time - SAME_SECONDS) : bisect_right(
+                times, crossing.time + SAME_SECONDS
+            )
+        ]
         fits = (
             (abs(each.time - crossing.time) / SAME_SECONDS + apart, each.picture)
             for each in near
@@ -137,10 +145,14 @@ def view(frame: Picture, line: Line, crossing: Crossing, cutout: Array | None = 
         return round((point.real - x) * scale), round((point.imag - y) * scale)
 
     start, end = in_pixels(line.points, (width, height))
-    heading = (end - start) / abs(end - start) * (1j if crossing.direction == line.direction_names[0] else -1j)
+    heading = (
+        (end - start) / abs(end - start) * (1j if crossing.direction == line.direction_names[0] else -1j)
+    )
     middle, reach = complex(*crossing.point), heading * SIZE[1] / 10 / scale
     cv2.line(picture, pixel(start), pixel(end), drawing.LINE, 1, cv2.LINE_AA)
-    cv2.arrowedLine(picture, pixel(middle), pixel(middle + reach), drawing.LINE, 2, cv2.LINE_AA, tipLength=0.4)
+    cv2.arrowedLine(
+        picture, pixel(middle), pixel(middle + reach), drawing.LINE, 2, cv2.LINE_AA, tipLength=0.4
+    )
     drawing.draw_box(picture, box, scale=scale, margin=2)
     return np.asarray(picture)
 
@@ -150,5 +162,8 @@ def _within_box(crop: CropRecord) -> Array | None:
     if (image := decoded(crop.jpeg)) is None:
         return None
     margin = CROP_MARGIN * max(crop.box[2:])
-    down, across = (int(side * margin / max(box + 2 * margin, 1)) for side, box in zip(image.shape, crop.box[:1:-1], strict=False))
+    down, across = (
+        int(side * margin / max(box + 2 * margin, 1))
+        for side, box in zip(image.shape, crop.box[:1:-1], strict=False)
+    )
     return image[down : image.shape[0] - down, across : image.shape[1] - across]

@@ -51,13 +51,13 @@ def csv_header(columns: Sequence[Cell], names: Iterable[str]) -> bytes:
 
 def csv_rows(rows: Iterable[Iterable[Cell]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    csv.writer(text).writerows(map(inert, row) for row in rows)
     return text.getvalue().encode()
 
 
 def plain_text(cell: str) -> str:
     """A cell's text as it was before `csv_rows` kept it from being a formula."""
-    return cell[1:] if cell and _inert(cell[1:]) == cell else cell
+    return cell[1:] if cell and inert(cell[1:]) == cell else cell
 
 
 def users_words(settings: Settings) -> list[str]:
@@ -169,6 +169,6 @@ def _zones(cell: str) -> tuple[str, ...]:
     return tuple(plain_text(cell).split(SEPARATOR)) if cell else ()
 
 
-def _inert(cell: Cell) -> Cell:
+def inert(cell: Cell) -> Cell:
     """A spreadsheet would run text that starts like a formula."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell

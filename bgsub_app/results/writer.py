@@ -36,7 +36,9 @@ class ResultsWriter:
     with hindsight at the end.
     """
 
-    def __init__(self, manifest: Manifest, report: Report, files: Iterable[str], repairs: bool = False) -> None:
+    def __init__(
+        self, manifest: Manifest, report: Report, files: Iterable[str], repairs: bool = False
+    ) -> None:
         self._manifest, self._report, settings = manifest, report, report.settings
         self._whole: dict[str, bytes] = {}  # files that wait to be written
         self._tracklets: list[Tracklet] | None = [] if repairs else None

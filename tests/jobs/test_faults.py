@@ -13,6 +13,7 @@ import pytest
 
 import bgsub_app
 import bgsub_kernels
+from bgsub_app.results.folder import MEASURES
 from bgsub_app.results.manifest import MANIFEST
 from tests.jobs.footage import (
     command,
@@ -55,6 +56,7 @@ def test_earlier_results_stay_unless_the_user_says_otherwise(bgsub, video, tmp_p
     assert bgsub("run", video, "--out", tmp_path, "--overwrite", "--end", 1)[0] == 0
     left = {"notes.txt", "event-best.mp4", "report.json", "report.html", "events.csv", "tracks.csv"}
     left |= {"journal.jsonl", "tracks.jsonl", "background.jpg", "heat.jpg", "tracks.jpg", MANIFEST}
+    left |= {"doubts.csv", "dismissed.jsonl", "snapshots.jsonl", *MEASURES}
     assert {path.name for path in contents(tmp_path)} == left
 
 

@@ -32,7 +32,6 @@ PROBE = """<iframe src="{page}" width="{width}" height="800" onload="
     markup: all('b, i, script', node => node.outerHTML),
     pictures: all('img', picture => [picture.src.slice(0, 5), picture.naturalWidth]),
     links: all('a', link => new window.URL(link.getAttribute('href'), page.URL).href),
-    ids: all('[id]', node => node.id),
     shaded: all('#activity rect', band => {{
       const box = band.getBoundingClientRect(), chart = band.ownerSVGElement.getBoundingClientRect();
       return [box.left, box.right].map(x => (x - chart.left) / chart.width);
@@ -58,8 +57,8 @@ def browse(page, folder, width):
     assert not seen["markup"]
     assert not seen["overflows"]
     for link in map(urlsplit, seen["links"]):
-        assert Path(url2pathname(link.path)).is_file()
-        assert not link.fragment or link.fragment in seen["ids"]
+        assert (target := Path(url2pathname(link.path))).is_file()
+        assert not link.fragment or f'id="{link.fragment}"' in target.read_text(encoding="utf-8")
     return seen
 
 
@@ -76,8 +75,11 @@ def test_the_report_shows_its_pictures_events_and_names_on_a_phone(out, tmp_path
 @needs_browser
 def test_the_index_shows_and_links_to_each_report(out, tmp_path):
     seen = browse(out / "index.html", tmp_path, 1200)
-    assert seen["pictures"] == [["file:", 160]]
-    assert seen["links"][-1].endswith("report.html")
+    assert seen["pictures"] == [["file:", 160]] * 3  # the video's, and each event's
+    assert sum(link.endswith("report.html") for link in seen["links"]) == 1
+    assert [link[-19:] for link in seen["links"] if "#" in link] == [f"report.html#event-{n}" for n in (1, 2)]
+    assert sum(link.endswith(".mp4") for link in seen["links"]) == 2
+    assert ZONE in seen["text"]
     assert NAME in seen["text"]
 
 
