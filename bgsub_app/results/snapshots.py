@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
@@ -49,6 +50,13 @@ class Snapshot(NamedTuple):
     is_kept: bool
 
 
+@dataclass(kw_only=True)
+class StepWithSnapshots(Step):
+    """A step from another process, which has the snapshots that were taken there in place of its picture."""
+
+    snapshots: list[Snapshot]
+
+
 class SnapshotTaker:
     """Counts while the frames are at hand, and keeps the one in which each object was on the line."""
 
@@ -59,6 +67,8 @@ class SnapshotTaker:
 
     def update(self, step: Step) -> list[Snapshot]:
         """The crossings that have become sure. Those of the tracks that the step ends come from `end`."""
+        if isinstance(step, StepWithSnapshots):
+            return step.snapshots
         crossings = self._counter.add(step.sightings)
         for touch in self._counter.touches:
             # A track's first frames have gone by the time that it is confirmed; the present one stands in.
