@@ -18,6 +18,7 @@ from bgsub_app.settings import Settings, Zone
 PIECE = 1024  # observations that are measured at once
 MOST_STEPS = 200_000  # of a piece, which bounds the memory for tracks that were joined across hours
 LEAST_LENGTH = 1 / 40  # of the frame's longer side: smaller objects still jitter by a pixel of the mask
+LEAST_STILL = 0.4  # seconds: a briefer halt is a flaw of the mask, or the turn of a path
 EXIT_MARGIN = 0.1  # lengths by which an object must leave a zone before it can enter again
 UNSEEN_INTERVALS = 3.5  # usual intervals between two observations, from which the way between is a guess
 
@@ -30,6 +31,7 @@ class _Progress:
 
     place: complex | None = None
     extent: complex | None = None
+    is_still: bool = False
     frozen_since: float | None = None
     has_left: dict[str, bool] = field(default_factory=dict)
 
@@ -136,8 +138,12 @@ class TrackMeter:
         ):
             self._sums.add("distance", *leg)
         is_still = self._is_slow(times, indices, places, lengths)
-        for start, end in times[paths.runs(is_still)]:
-            self._sums.add_time("still", start, end)
+        for first, after in paths.runs(is_still):
+            if times[after] - times[first] < LEAST_STILL and not (first == 0 and self._progress.is_still):
+                is_still[first:after] = False
+            else:
+                self._sums.add_time("still", times[first], times[after])
+        self._progress.is_still = bool(is_still[-1])
         return is_still
 
     def _is_slow(self, times: Array, indices: Array, places: Array, lengths: Array) -> Array:

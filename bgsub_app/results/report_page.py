@@ -18,7 +18,7 @@ from bgsub_app.results.report import Report
 from bgsub_app.results.tables import events_table
 from bgsub_app.storage import AnyPath, atomic_write, remove
 
-LISTED_OBJECTS = 50  # on the page, the longest first; the tables have all
+LISTED_OBJECTS = 200  # on the page, the longest first; the tables have all
 LISTED_CROSSINGS = 120
 LISTED_DOUBTS = 50
 

@@ -155,13 +155,18 @@ def view(frame: Picture, line: Line, crossing: Crossing, cutout: Array | None = 
         return round((point.real - x) * scale), round((point.imag - y) * scale)
 
     start, end = in_pixels(line.points, (width, height))
-    heading = (
-        (end - start) / abs(end - start) * (1j if crossing.direction == line.direction_names[0] else -1j)
+    along = (end - start) / abs(end - start)
+    heading = along * (1j if crossing.direction == line.direction_names[0] else -1j)
+    reach = heading * SIZE[1] / 12 / scale
+    # Beside the box, on the side that has more room.
+    beside = along * ((abs(along.real) * box_width + abs(along.imag) * box_height) / 2 + abs(reach))
+    centre = complex(x + across / 2, y + down / 2)
+    middle = min(
+        (complex(*crossing.point) + side * beside for side in (1, -1)), key=lambda at: abs(at - centre)
     )
-    middle, reach = complex(*crossing.point), heading * SIZE[1] / 10 / scale
     cv2.line(picture, pixel(start), pixel(end), drawing.LINE, 1, cv2.LINE_AA)
     cv2.arrowedLine(
-        picture, pixel(middle), pixel(middle + reach), drawing.LINE, 2, cv2.LINE_AA, tipLength=0.4
+        picture, pixel(middle - reach), pixel(middle + reach), drawing.LINE, 2, cv2.LINE_AA, tipLength=0.25
     )
     drawing.draw_box(picture, box, scale=scale, margin=2)
     return np.asarray(picture)
@@ -173,7 +178,7 @@ def _within_box(crop: CropRecord) -> Array | None:
         return None
     margin = CROP_MARGIN * max(crop.box[2:])
     down, across = (
-        int(side * margin / max(box + 2 * margin, 1))
+        round(side * margin / max(box + 2 * margin, 1))
         for side, box in zip(image.shape, crop.box[:1:-1], strict=False)
     )
     return image[down : image.shape[0] - down, across : image.shape[1] - across]

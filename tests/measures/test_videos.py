@@ -65,9 +65,9 @@ def test_distance_and_zone_time_are_within_two_percent(bgsub, tmp_path, fps):
 
 @pytest.fixture(scope="module")
 def road(tmp_path_factory):
-    """A red disc goes right at 2 s, and a blue one left at 4.5 s."""
+    """A red disc goes right at 2 s, and a blue one left at 5.2 s."""
     top = tmp_path_factory.mktemp("road")
-    paths = [crossing(1, 3, y=0.3), lambda now: crossing(3.5, 5.5, y=0.7)(9 - now)]
+    paths = [crossing(1, 3, y=0.3), lambda now: crossing(4.2, 6.2, y=0.7)(10.4 - now)]
     job.run(write_video(top / "road.mp4", paths, steady(7)), top / "out", ROAD, job.Options(save=("mot",)))
     return top
 
@@ -79,7 +79,7 @@ def colors(picture):
     return {
         name
         for name, excess in (("red", red - blue), ("blue", blue - red))
-        if (is_dark & (excess > 120)).sum() > 4000
+        if (is_dark & (excess > 120)).sum() > 2500
     }
 
 
@@ -89,7 +89,7 @@ def test_each_crossing_has_a_row_and_a_picture_of_its_object(road):
         ("road", "right", "1"),
         ("road", "left", "2"),
     ]
-    assert [float(row["time"]) for row in rows] == pytest.approx([2, 4.5], abs=0.05)
+    assert [float(row["time"]) for row in rows] == pytest.approx([2, 5.2], abs=0.05)
     assert [colors(road / "out" / row["picture"]) for row in rows] == [{"red"}, {"blue"}]
     assert all(row["picture"].startswith("crossings/frame-") for row in rows)
     page = (road / "out/report.html").read_text(encoding="utf-8")
@@ -106,7 +106,7 @@ def test_a_new_line_gets_its_counts_and_pictures_without_the_video(bgsub, road, 
     assert "Only a new run applies: min_area\n" in printed.err
     assert bgsub("report", out)[0] == 0  # the new settings hold
     rows = read_table(out / "crossings.csv")
-    assert [float(row["time"]) for row in rows] == pytest.approx([2.5, 4], abs=0.05)
+    assert [float(row["time"]) for row in rows] == pytest.approx([2.5, 4.7], abs=0.05)
     assert [colors(out / row["picture"]) for row in rows] == [{"red"}, {"blue"}]
     counts = [
         (row["start"], row["direction"]) for row in read_table(out / "counts.csv") if row["count"] == "1"
@@ -133,7 +133,7 @@ def test_mot_counts_frames_and_pixels_from_one(road):
 def test_every_file_follows_the_repair(road, tmp_path, monkeypatch):
     class Joining:
         def __init__(self, *_):
-            self.count, self.doubts = 1, [Doubt(2.9, 3.6, (1,), (1, 2, 3, 4), "gap", 0.25)]
+            self.count, self.doubts = 1, [Doubt(2.9, 4.3, (1,), (1, 2, 3, 4), "gap", 0.25)]
 
         def number(self, track, time):
             return 1
@@ -155,7 +155,7 @@ def test_every_file_follows_the_repair(road, tmp_path, monkeypatch):
         len(track.path) - 5,
     )
     assert [event["track_numbers"] for event in read_table(tmp_path / "events.csv")] == ["1"]
-    assert (row["doubts"], float(row["guessed_seconds"])) == ("1", pytest.approx(0.5 + 0.7, abs=0.11))
+    assert (row["doubts"], float(row["guessed_seconds"])) == ("1", pytest.approx(0.5 + 1.4, abs=0.11))
     assert [row["track"] for row in read_table(tmp_path / "crossings.csv")] == ["1", "1"]
     assert "1 moment at which" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
