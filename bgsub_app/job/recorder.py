@@ -85,7 +85,8 @@ class Recorder(Sink):
             if "clips" in report.saved and not source.live:
                 cutter = RecordedClips(self._manifest, self._job.reopen(), report.settings, self._job.cancel)
                 self._cutter = outputs.enter_context(closing(cutter))
-            self._writer = ResultsWriter(self._manifest, report, (printable(f.name) for f in source.files))
+            files = (printable(file.name) for file in source.files)
+            self._writer = ResultsWriter(self._manifest, report, files, repairs=not source.live)
             self._outputs = outputs.pop_all()
         self._opened_at = self._checkpoint_due = self._pictures_due = time.monotonic()
 
@@ -95,7 +96,7 @@ class Recorder(Sink):
         report.tracks = max([report.tracks, *(seen.track for seen in step.sightings)])
         self._timeline.update(step)
         self._overview.add(step.result.working_mask, step.sightings)
-        self._writer.add_observations(step.sightings, step.settled)
+        self._writer.add_step(step)
         events = self._add(step)
         has_begun = self._add_ongoing(step)
         for encoder in self._encoders:
@@ -161,8 +162,7 @@ class Recorder(Sink):
 
     def _add(self, records: Records) -> list[EventRecord]:
         """In memory, before anything that can fail, so that no failure loses an event."""
-        for track in records.tracks:
-            self._writer.add_track(track)
+        self._writer.add_tracks(records)
         added = []
         for event in records.events:
             added.append(self._record(event))
@@ -209,16 +209,14 @@ class Recorder(Sink):
         return background
 
     def _add_maps(self, background: Array) -> None:
-        zones = self.report.settings.zones
         self._writer.add_picture(folder.HEAT_MAP, self._overview.heat_map(background))
-        self._writer.add_picture(folder.TRACK_MAP, self._overview.tracks(background, zones))
 
     def _conclude_after(self, error: BaseException) -> None:
         cause = str(error) if isinstance(error, BgsubError) else type(error).__name__
         with suppress(OutputError):
-            self._conclude(f"failed at {clock(self.report.end)}: {cause}")
+            self._conclude(f"failed at {clock(self.report.end)}: {cause}", has_failed=True)
 
-    def _conclude(self, interruption: str | None) -> None:
+    def _conclude(self, interruption: str | None, has_failed: bool = False) -> None:
         report, source = self.report, self._job.source
         report.problems = [*source.problems, *filter(None, [interruption])]
         report.complete, report.finished = not report.problems, not interruption
@@ -228,7 +226,7 @@ class Recorder(Sink):
         with ExitStack() as last_first:
             last_first.callback(self._manifest.seal)
             last_first.callback(self._write_page)
-            self._writer.close(self._timeline)
+            self._writer.close(self._timeline, has_failed)
 
     def _write_page(self) -> None:
         write_report_page(Results(self._manifest.folder), self._manifest)

@@ -36,7 +36,7 @@ class LineCounter:
     def __init__(self, settings: Settings, size: tuple[int, int]) -> None:
         self.touches: list[Crossing] = []
         self._anchor = settings.anchor
-        self._lines = [(line, *in_pixels(line.points, size).tolist()) for line in settings.lines]
+        self._lines = [(line, in_pixels(line.points, size).tolist()) for line in settings.lines]
         self._passages: dict[str, dict[int, _Passage]] = {line.name: {} for line in settings.lines}
 
     def add(self, observations: Iterable[Seen]) -> list[Crossing]:
@@ -45,7 +45,7 @@ class LineCounter:
         if not self._lines:
             return []
         placed = [(seen, complex(*position(seen, self._anchor))) for seen in observations]
-        for line, start, end in self._lines:
+        for line, (start, end) in self._lines:
             passages, heading = self._passages[line.name], (end - start) / abs(end - start)
             for seen, point in placed:
                 place = (point - start) / heading

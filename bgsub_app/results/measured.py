@@ -66,7 +66,7 @@ class Measured:
 
     def recorded(self, bins: Bins) -> dict[int, tuple[float, float, float]]:
         """For each bin that has footage: when that starts and ends, and its seconds without the gaps."""
-        report, spans = self.report, {}
+        report, spans = self.report, dict[int, tuple[float, float, float]]()
         edges = [report.start, *(time for gap in report.gaps for time in gap), report.end]
         for start, end in zip(edges[::2], edges[1::2], strict=True):
             for number, share in bins.shares(start, end):

@@ -20,6 +20,7 @@ from bgsub_app.measures import Measures, measure
 from bgsub_app.results import folder as names
 from bgsub_app.results.appending import read_json_lines
 from bgsub_app.results.counted import Counted
+from bgsub_app.results.doubts import read_doubts
 from bgsub_app.results.journal import JournalEntry, TrackRecord
 from bgsub_app.results.pages import decoded
 from bgsub_app.results.report import UNFINISHED, EventRecord, Report
@@ -95,6 +96,10 @@ class Results:
         records = {
             each.number: each for each in read_json_lines(self.folder / names.TRACK_RECORDS, TrackRecord)
         }
+        doubts = defaultdict(list)
+        for doubt in read_doubts(self.folder / names.DOUBTS):
+            for number in doubt.tracks:
+                doubts[number].append(doubt)
         return [
             Track(
                 number=number,
@@ -103,6 +108,7 @@ class Results:
                 path=np.array(path),
                 zones=tuple(sorted(zones[number])),
                 frames=frames[number],
+                doubts=tuple(doubts[number]),
                 **_stored_parts(records.get(number)),
             )
             for number, path in sorted(paths.items())

@@ -62,9 +62,9 @@ def plain_text(cell: str) -> str:
 
 def users_words(settings: Settings) -> list[str]:
     """The names that the settings may bring into a table."""
-    directions = (name for line in settings.lines for name in line.direction_names)
+    of_lines = (name for line in settings.lines for name in (line.name, *line.direction_names))
     unit = [settings.calibration.unit] if settings.calibration else []
-    return [*(shape.name for shape in (*settings.zones, *settings.lines)), *directions, *unit, *settings.keep]
+    return [*(zone.name for zone in settings.zones), *of_lines, *unit, *settings.keep]
 
 
 def events_header(report: Report, words: Iterable[str]) -> bytes:
@@ -89,7 +89,7 @@ def events_table(report: Report, verdicts: Mapping[int, Verdict] | None = None) 
 
 def crossing_row(crossing: Crossing, report: Report, label: str | None, picture: str) -> Sequence[Cell]:
     when, (x, y) = report.when(crossing.time), crossing.point
-    place = when and date_and_time(when), round(x, 2), round(y, 2)
+    place = date_and_time(when) if when else None, round(x, 2), round(y, 2)
     return round(crossing.time, 6), crossing.line, crossing.direction, crossing.track, *place, label, picture
 
 

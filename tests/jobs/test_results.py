@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 
@@ -62,7 +63,7 @@ def test_events_tracks_and_background_come_back(finished, video):
         background = pipeline.subtractor.background()
     assert results.report.model_dump() == report.model_dump()
     assert [event.track_numbers for event in results.events] == [(1,), (2,)]
-    assert results.tracks == expected
+    assert results.tracks == [replace(track, tracklets=()) for track in expected]
     for stored, track in zip(results.tracks, expected, strict=True):
         np.testing.assert_allclose(stored.path, track.path, atol=0.006)
         assert cv2.absdiff(stored.crops[0].image, track.crops[0].image).mean() < 12
