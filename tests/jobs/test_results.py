@@ -12,9 +12,8 @@ import cv2
 import numpy as np
 import pytest
 
-from bgsub_app import OutputError, Pipeline, SourceError, job, open_source
+from bgsub_app import OutputError, Pipeline, SourceError, job
 from bgsub_app.analysis.timeline import Timeline
-from bgsub_app.initialisation import initialise
 from bgsub_app.job import Results
 from bgsub_app.results.appending import GrowingFile
 from tests.jobs.footage import (
@@ -55,12 +54,11 @@ def finished(video, tmp_path_factory):
 def test_events_tracks_and_background_come_back(finished, video):
     out, report, _ = finished
     results, expected = Results(out), []
-    with open_source(video) as source, Pipeline() as pipeline:
-        initialise(pipeline.subtractor, source)
-        for step in map(pipeline.process, source):
+    with job.Job(video) as again:
+        for step in again.steps(every_frame=False):
             expected += step.tracks
-        expected += pipeline.flush().tracks
-        background = pipeline.subtractor.background()
+        expected += again.pipeline.flush().tracks
+        background = again.pipeline.subtractor.background()
     assert results.report.model_dump() == report.model_dump()
     assert [event.track_numbers for event in results.events] == [(1,), (2,)]
     assert results.tracks == [replace(track, tracklets=()) for track in expected]
