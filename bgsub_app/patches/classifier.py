@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -32,20 +33,25 @@ class Part(NamedTuple):
     weight: float
 
 
+# The spreads are those of people and of vehicles in street footage: see benchmarks/labels.py.
 PARTS = {
-    "gradients": Part(description.GRADIENTS, 0.06, 16),
-    "pixels": Part(description.PIXELS, 0.15, 2),
+    "gradients": Part(description.GRADIENTS, 0.09, 10),
+    "pixels": Part(description.PIXELS, 0.17, 2),
     "color": Part(description.COLOR, 0.04, 1),
-    "shape": Part(description.SHAPE, 0.25, 1),
-    "size": Part(description.SIZE, 0.4, 1),
-    "speed": Part(description.SPEED, 0.5, 1),
+    "shape": Part(description.SHAPE, 0.3, 1),
+    "size": Part(description.SIZE, 0.5, 1),
+    "speed": Part(description.SPEED, 0.6, 1),
+    "straightness": Part(description.STRAIGHTNESS, 0.25, 1),
 }
-PRIOR_EXAMPLES = 3
-MOST_FACTORS = 12
-EXAMPLES_PER_FACTOR = 3
-TAIL = 4.0
-NOVEL_DISTANCE = 2.5
-NOVELTY_SHARPNESS = 8.0
+PRIOR_EXAMPLES = 3  # for which a part's spread counts
+EXAMPLES_PER_FACTOR = 3  # with fewer, a factor would only remember an example
+MOST_FACTORS = 24  # for a part of a class; more gain little, and a posterior takes longer
+TAIL = 4.0  # degrees of freedom of Student's t, so that one odd part, such as a wrong size, does not decide
+# Distances are squared standard deviations for each number, so a usual member of a class is at 1.
+FARTHEST = 6.0  # the most that a part counts towards being unknown, for the same reason
+UNKNOWN_DISTANCE = 2.2  # from the nearest class, at which a thing is as likely to be of none
+UNKNOWN_DISTANCE_ALONE = 1.3  # the same with one class, where nothing but distance can reject a thing
+UNKNOWN_SLOPE = 8.0  # log-odds of being unknown for each unit of log distance
 CHUNK = 4096  # descriptions at a time, which bounds memory
 
 
@@ -68,11 +74,13 @@ class TrackClassifier:
     @classmethod
     def fit(cls, descriptions: Sequence[Array] | Array, labels: Sequence[str]) -> Self:
         """Learn from N descriptions (see `describe`) and their N labels. One example is enough to begin."""
-        rows, counts = _rows(descriptions), dict(sorted(Counter(labels).items()))
-        if not counts or len(rows) != len(labels):
+        rows = _rows(descriptions)
+        has_picture = np.isfinite(rows[:, description.GRADIENTS]).all(1)
+        if not has_picture.any() or len(rows) != len(labels):
             raise SettingsError(
-                f"teaching needs examples with a label each, not {len(rows)} with {len(labels)}"
+                f"teaching needs examples, with pictures and a label each; it has {len(labels)} labels"
             )
+        counts = dict(sorted(Counter(compress(labels, has_picture)).items()))
         stored.check_labels(list(counts))
         if UNKNOWN in counts:
             raise SettingsError(f"{UNKNOWN!r} cannot be taught: it is the label of what is unlike any class")
@@ -114,25 +122,23 @@ class TrackClassifier:
 
     def _posterior(self, rows: Array) -> Array:
         scores, distances = np.zeros((2, len(rows), len(self.counts)))
-        weights = np.full((len(rows), 1), 1e-9)
+        weights = np.zeros((len(rows), 1))
         for name, densities in self.densities.items():
             part = PARTS[name]
-            values = rows[:, part.columns]
-            weight = part.weight * np.isfinite(values).all(1, keepdims=True)
-            values = np.nan_to_num(values, posinf=0, neginf=0)
-            peaks = np.hstack([each.log_likelihood(each.means) for each in densities]) / values.shape[1]
-            found = np.column_stack([each.log_likelihood(values) for each in densities]) / values.shape[1]
-            distance = np.maximum(2 * (peaks - found), 0)
-            scores += weight * peaks - (weight + TAIL * (weight > 0)) / 2 * np.log1p(
-                part.weight * distance / TAIL
+            given = np.isfinite(rows[:, part.columns]).all(1)
+            values = rows[given, part.columns]
+            fits = np.column_stack(
+                [each.log_likelihood(np.vstack([each.means, values])) for each in densities]
             )
-            distances += weight * distance
-            weights += weight
-        nearest = (distances / weights).min(1)
-        known = sigmoid(NOVELTY_SHARPNESS * np.log(NOVEL_DISTANCE / (nearest + 1e-9))) * (
-            weights[:, 0] > 1e-6
-        )
-        return np.column_stack([softmax(scores) * known[:, None], 1 - known])
+            peak, distance = fits[0] / values.shape[1], 2 * (fits[0] - fits[1:]) / values.shape[1]
+            surprise = (part.weight + TAIL) / 2 * np.log1p(part.weight * distance / TAIL)
+            scores[given] += part.weight * peak - surprise
+            distances[given] += part.weight * np.minimum(distance, FARTHEST)
+            weights[given] += part.weight
+        nearest = np.divide(distances, weights, np.full_like(distances, np.inf), where=weights > 0).min(1)
+        limit = UNKNOWN_DISTANCE if len(self.counts) > 1 else UNKNOWN_DISTANCE_ALONE
+        unknown = sigmoid(UNKNOWN_SLOPE * np.log(np.maximum(nearest / limit, 1e-9)))[:, None]
+        return np.hstack([softmax(scores) * (1 - unknown), unknown])
 
 
 def is_kept(label: str, keep: Collection[str]) -> bool:
@@ -153,6 +159,7 @@ def _fit(examples: Array, part: Part) -> Density:
     density = Density.fit_factors(
         examples, prior, min(count // EXAMPLES_PER_FACTOR, MOST_FACTORS, length // 4)
     )
+    # A new member lies further out than the examples do, since the mean and factors were fitted to them.
     fitted = 1 + density.factors.shape[1]
     inflation = (count + PRIOR_EXAMPLES) / (count + PRIOR_EXAMPLES - fitted) * (1 + fitted / count)
     return replace(density, noise=density.noise * inflation)

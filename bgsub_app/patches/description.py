@@ -16,7 +16,8 @@ PICTURE_SIDE = 16  # pixels
 SPEED_INTERVAL = 0.5  # seconds over which a step is measured, so that a mask's jitter does not pass for speed
 SPEED_PERCENTILE = 75  # of those steps: how fast it goes when it goes, whatever its rests
 SLOWEST = 0.1  # of its size a second; anything slower is as good as still
-MOST_STEPS = 64  # measured along a path
+COURSE_INTERVAL = 3.0  # seconds in which leaves and ropes come back, while a visitor goes on
+STEPS = 64  # measured along a path
 
 _GRADIENTS = Extractor("gradients", SIDES["gradients"], SIDES["gradients"], color=True)
 _PIXELS = Extractor("pixels", PICTURE_SIDE, PICTURE_SIDE, color=False)
@@ -26,8 +27,8 @@ _CELLS = math.prod(_GRADIENTS.grid)
 GRADIENTS = slice(0, _CELLS)
 COLOR = slice(_CELLS, _GRADIENTS.length)
 PIXELS = slice(COLOR.stop, COLOR.stop + PICTURE_SIDE**2)
-SHAPE, SIZE, SPEED = (slice(PIXELS.stop + index, PIXELS.stop + index + 1) for index in range(3))
-LENGTH = SPEED.stop
+SHAPE, SIZE, SPEED, STRAIGHTNESS = (slice(at, at + 1) for at in range(PIXELS.stop, PIXELS.stop + 4))
+LENGTH = STRAIGHTNESS.stop
 GRIDS = {"gradients": _GRADIENTS.grid, "pixels": _PIXELS.grid}  # the shapes of those two
 
 
@@ -59,7 +60,7 @@ def describe(crops: Sequence[View], path: Array | None, size: tuple[int, int]) -
         description[SHAPE] = log_width - log_height
         description[SIZE] = math.log(length / math.hypot(*size))
         if path is not None and len(path) > 1 and path[-1, 0] > path[0, 0]:
-            description[SPEED] = math.log(_speed(path) / length + SLOWEST)
+            description[SPEED], description[STRAIGHTNESS] = np.log(_motion(path, length))
     return description
 
 
@@ -72,8 +73,7 @@ def describe_picture(picture: Array) -> Array:
 
 def _appearance(pictures: Sequence[Array]) -> Array:
     """Each picture is averaged with its mirror image, so that it does not matter which way a thing goes."""
-    squares = map(_square, checked_pictures(pictures))
-    both = [view for square in squares for view in (square, square[:, ::-1])]
+    both = [_square(view) for picture in checked_pictures(pictures) for view in (picture, picture[:, ::-1])]
     vectors = np.hstack([_GRADIENTS.vectors(both), _PIXELS.vectors(both)[:, : PICTURE_SIDE**2]])
     return np.asarray((vectors[::2] + vectors[1::2]) / 2)
 
@@ -85,10 +85,16 @@ def _square(picture: Array) -> Array:
     return cv2.copyMakeBorder(picture, *borders, cv2.BORDER_REPLICATE)
 
 
-def _speed(path: Array) -> float:
-    """In pixels a second."""
-    steps = int(np.clip((path[-1, 0] - path[0, 0]) / SPEED_INTERVAL, 1, None))
-    interval = (path[-1, 0] - path[0, 0]) / steps
-    starts = np.linspace(path[0, 0], path[-1, 0] - interval, min(steps, MOST_STEPS))
-    x, y = (np.interp([starts, starts + interval], path[:, 0], path[:, axis]) for axis in (1, 2))
-    return float(np.percentile(np.hypot(x[1] - x[0], y[1] - y[0]), SPEED_PERCENTILE) / interval)
+def _motion(path: Array, length: float) -> tuple[float, float]:
+    """Its speed in `length`s a second, and its straightness: 1 for a steady course, and less for swaying."""
+    times, places = path[:, 0], (path[:, 1] + 1j * path[:, 2]) / length
+    duration = times[-1] - times[0]
+
+    def speeds(seconds: float) -> Array:
+        interval = min(seconds, duration)
+        starts = np.linspace(times[0], times[-1] - interval, STEPS)
+        steps = np.interp(starts + interval, times, places) - np.interp(starts, times, places)
+        return np.asarray(np.abs(steps) / interval + SLOWEST)
+
+    short, long = speeds(SPEED_INTERVAL), speeds(COURSE_INTERVAL)
+    return float(np.percentile(short, SPEED_PERCENTILE)), float(long.mean() / short.mean())

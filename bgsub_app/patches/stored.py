@@ -13,7 +13,7 @@ from bgsub_app.patches.density import Density
 from bgsub_app.storage import AnyPath, atomic_write, check_format, read_limited
 
 FORMAT = 1  # it rises with the description's VERSION
-MOST_BYTES = 32_000_000  # packed or unpacked; twice what MOST_CLASSES can fill
+MOST_BYTES = 32_000_000  # packed or unpacked; more than MOST_CLASSES can fill
 MOST_CLASSES = 200
 LONGEST_LABEL = 200  # characters
 LARGEST_NUMBER = 1e6  # and its inverse is the least variance; beyond them a score could overflow

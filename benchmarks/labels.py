@@ -1,0 +1,167 @@
+"""How well tracks are labelled from five examples a class, in generated scenes and in real footage.
+
+python benchmarks/labels.py DATA --cache DIR
+
+DATA has the videos that FOOTAGE names. DIR keeps the tracks for a quick second run, and gets a contact
+sheet of each class, on which to check the true labels.
+"""
+
+import pickle
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import cyclopts
+import numpy as np
+
+from bgsub_app import Frame, Pipeline, Settings, Track, TrackClassifier, open_source
+from bgsub_app.analysis.pictures import thumbnail
+from bgsub_app.analysis.regions import Box
+from bgsub_app.patches.classifier import UNKNOWN
+from bgsub_app.patches.description import describe
+from bgsub_app.pipeline import warm_start
+from bgsub_app.sources.scenes import Scene
+
+FOOTAGE = {
+    "pets09": "tracks/pets09-s2l1/input.mp4",
+    "pets2001": "labelled/pets2001/input.mp4",
+    "highway": "labelled/highway/input.mp4",
+    "motorway": "clips/motorway.mp4",
+    "fall": "labelled/fall/input.mp4",
+}
+SHOTS = 5  # labelled tracks a class
+DRAWS = 100  # of those, at random
+STREET_SECONDS, STREET_SIZE, STREET_STRIDE = 300, (480, 270), 3  # the generated street, at 8 frames a second
+PURITY = 0.8  # of its frames in which a generated track must follow one kind of figure, to have a true label
+TILE = 72  # pixels
+
+
+@dataclass
+class Sample:
+    scene: str
+    truth: str | None
+    track: Track
+    size: tuple[int, int]
+
+
+def analysed(pipeline: Pipeline, frames: Iterable[Frame]) -> tuple[list[Track], list]:
+    tracks, sightings = [], []
+    for step in map(pipeline.process, frames):
+        tracks, sightings = tracks + step.tracks, sightings + step.sightings
+    return [track for track in tracks + pipeline.flush().tracks if track.crops], sightings
+
+
+def iou(one: Box, other: Box) -> float:
+    sides = (min(one[a] + one[a + 2], other[a] + other[a + 2]) - max(one[a], other[a]) for a in (0, 1))
+    both = np.prod([max(side, 0) for side in sides])
+    return both / (one[2] * one[3] + other[2] * other[3] - both)
+
+
+def street() -> list[Sample]:
+    scene, votes = Scene("plain", 7, STREET_SIZE), defaultdict(Counter)
+    indices = range(0, 25 * STREET_SECONDS, STREET_STRIDE)
+    with Pipeline(Settings(threads=1)) as pipeline:
+        tracks, sightings = analysed(pipeline, (Frame(scene.image(at), at, at / 25) for at in indices))
+    figures = {at: scene.objects(at) for at in indices[::4]}
+    for seen in sightings:
+        votes[seen.track].update(
+            each.kind for each in figures.get(seen.frame, ()) if iou(each.box, seen.box) > 0.5
+        )
+    kinds = {
+        number: kind for number, cast in votes.items() for kind in cast if cast[kind] >= PURITY * cast.total()
+    }
+    return [Sample("street", kinds.get(track.number), track, STREET_SIZE) for track in tracks]
+
+
+def footage(scene: str, path: Path) -> list[Sample]:
+    with open_source(path) as source, Pipeline(Settings(threads=1)) as pipeline:
+        warm_start(pipeline.subtractor, source)
+        return [Sample(scene, None, track, source.size) for track in analysed(pipeline, source)[0]]
+
+
+def true_label(sample: Sample) -> str | None:
+    """By rules that were checked on the contact sheets. Scraps, which go nowhere, have none."""
+    track, (_, _, width, height) = sample.track, sample.track.crops[0].box
+    if sample.scene == "street":
+        return sample.truth
+    if sample.scene == "fall":  # a tree above a road; the few people there walk in groups, and are left out
+        is_in_tree = np.median(track.path[:, 2]) < 0.4 * sample.size[1] and width < 60
+        return (
+            "leaves" if is_in_tree else "vehicle" if min(crop.box[2] for crop in track.crops) > 80 else None
+        )
+    if np.hypot(*np.ptp(track.path[:, 1:], axis=0)) < min(width, height) or max(width, height) < 24:
+        return None
+    return "person" if sample.scene.startswith("pets") else "vehicle"
+
+
+def contact_sheet(samples: list[Sample], path: Path, columns: int = 22) -> None:
+    sheet = np.zeros((-(-len(samples) // columns) * TILE, columns * TILE, 3), np.uint8)
+    for index, sample in enumerate(samples):
+        picture, (row, column) = thumbnail(sample.track.crops[0].image, TILE - 2), divmod(index, columns)
+        sheet[row * TILE :, column * TILE :][: picture.shape[0], : picture.shape[1]] = picture
+    cv2.imwrite(str(path), sheet)
+
+
+def report(name: str, rows: np.ndarray, truth: np.ndarray, taught: np.ndarray, scored: np.ndarray) -> None:
+    """Teach from `taught`, and score on the rest of `scored`. An untaught class should be unknown."""
+    rng, right, unknown, seconds = np.random.default_rng(0), [], [], []
+    classes = np.unique(truth[taught])
+    expected = np.where(np.isin(truth, classes), truth, UNKNOWN)
+    for _ in range(DRAWS):
+        shots = np.concatenate(
+            [rng.choice(np.flatnonzero(taught & (truth == each)), SHOTS, False) for each in classes]
+        )
+        rest = np.setdiff1d(np.flatnonzero(scored), shots)
+        began = time.process_time()
+        classifier = TrackClassifier.fit(rows[shots], truth[shots].tolist())
+        seconds.append(time.process_time() - began)
+        labels = np.array(classifier.predict(rows[rest])[0])
+        right.append(np.mean(labels == expected[rest]))
+        unknown.append(np.mean(labels == UNKNOWN))
+    counts = ", ".join(f"{count} {label}" for label, count in sorted(Counter(truth[scored].tolist()).items()))
+    figures = f"{np.mean(right):.1%} | {np.percentile(right, 10):.1%} | {np.mean(unknown):.1%}"
+    print(f"| {name} | {counts} | {figures} | {1000 * np.median(seconds):.0f} |")
+
+
+def main(data: Path, *, cache: Path) -> None:
+    cache.mkdir(parents=True, exist_ok=True)
+    samples = []
+    for name in ("street", *FOOTAGE):
+        if not (file := cache / f"{name}.pickle").exists():
+            file.write_bytes(
+                pickle.dumps(footage(name, data / FOOTAGE[name]) if name in FOOTAGE else street())
+            )
+        samples += pickle.loads(file.read_bytes())
+    truth = np.array([true_label(sample) or "none" for sample in samples])
+    for label in np.unique(truth):
+        contact_sheet([samples[at] for at in np.flatnonzero(truth == label)], cache / f"{label}.png")
+    rows = np.array([describe(sample.track.crops, sample.track.path, sample.size) for sample in samples])
+    scenes = np.array([sample.scene for sample in samples])
+
+    def within(*names: str) -> np.ndarray:
+        return np.isin(scenes, names) & (truth != "none")
+
+    street_, real, is_solid = within("street"), within(*FOOTAGE), truth != "leaves"
+    print("Without a true label:", dict(Counter(scenes[truth == "none"].tolist())), "\n")
+    print("| Set | Tracks | Right | Tenth percentile | Unknown | Fit, ms |\n|---|---|---|---|---|---|")
+    report("Generated street", rows, truth, street_, street_)
+    report("One scene: fall", rows, truth, within("fall"), within("fall"))
+    report("pets09 and highway", rows, truth, *[within("pets09", "highway")] * 2)
+    report(
+        "Taught on those, tried on others",
+        rows,
+        truth,
+        within("pets09", "highway"),
+        within("pets2001", "motorway"),
+    )
+    report("Five scenes, people and vehicles", rows, truth, real & is_solid, real & is_solid)
+    report("Five scenes, with leaves", rows, truth, real, real)
+    report("Generated, people alone taught", rows, truth, street_ & (truth == "walker"), street_)
+    report("fall, leaves alone taught", rows, truth, within("fall") & ~is_solid, within("fall"))
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)
