@@ -26,12 +26,6 @@ Counts = Mapping[tuple[str, str], int]  # by line and direction
 FOREGROUND: Color = (230, 40, 255)  # magenta stands out on leaves, also to the colour-blind
 SHADOW: Color = (255, 160, 60)
 IGNORED: Color = (0, 200, 255)
-ZONE_COLORS: dict[str, Color] = {
-    "watch": (90, 220, 90),
-    "ignore": (170, 170, 170),
-    "prior": (60, 200, 255),
-    "measure": (255, 200, 80),
-}
 MUTED: Color = (170, 170, 170)
 LINE: Color = (60, 240, 255)
 # After Okabe and Ito's palette for the colour-blind, lightened so that dark text can be read on it.
