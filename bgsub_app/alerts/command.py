@@ -24,14 +24,14 @@ class Command:
     def __init__(self, receivers: Receivers) -> None:
         program, *self._arguments = receivers.command
         self._folder = (receivers.folder or Path()).absolute()
-        found = shutil.which(self._folder / program if Path(program).name != program else program)
+        found = shutil.which(str(self._folder / program) if Path(program).name != program else program)
         if not found:
             raise SettingsError(f"command: {program}: there is no such program, or it may not be run")
         if sys.platform == "win32" and found.lower().endswith(_SHELL_SCRIPTS) and self._arguments:
             raise SettingsError(f"command: {program}: gets no arguments; it can read BGSUB_CAMERA and so on")
         self._program = os.path.abspath(found)  # noqa: PTH100 (a link keeps its name)
-        secret = receivers.secret_variables
-        self._environment = {name: value for name, value in os.environ.items() if name not in secret}
+        secret = {name.upper() for name in receivers.secret_variables}  # Windows ignores their case
+        self._environment = {name: value for name, value in os.environ.items() if name.upper() not in secret}
 
     def send(self, alert: Alert) -> None:
         values = alert.as_text()

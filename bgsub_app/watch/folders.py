@@ -3,24 +3,29 @@
 import csv
 import os
 import re
+import subprocess
+import sys
 from contextlib import closing, suppress
 from datetime import date
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 
-from bgsub_app.errors import BgsubError
+from bgsub_app.errors import BgsubError, OutputError
 from bgsub_app.results import folder as names
 from bgsub_app.results.appending import GrowingFile, json_line
 from bgsub_app.results.journal import JournalEntry
 from bgsub_app.results.manifest import MANIFEST, Manifest
-from bgsub_app.results.protection import check_run
+from bgsub_app.results.protection import check_run, locked
 from bgsub_app.results.reader import Results
 from bgsub_app.results.report import EventRecord, Report
 from bgsub_app.results.report_page import remake_report
+from bgsub_app.results.tables import event_row, events_header
 from bgsub_app.settings import Settings
 from bgsub_app.sources import Source
 from bgsub_app.storage import remove
+
+LONG_TABLE_BYTES = 200_000  # of tracks.csv: a shorter one is summed up in a fraction of a second
 
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)(?:_\d+)?")
 _TAIL_BYTES = 1 << 20  # more than any line
@@ -91,20 +96,50 @@ def opened_manifest(folder: Path, earlier: Report | None) -> Manifest:
     return manifest
 
 
+def without_page(camera: Path) -> list[Path]:
+    """The days of a camera that have not been concluded."""
+    found = []
+    for _, folder in day_folders(camera):
+        with suppress(BgsubError):
+            if not os.path.lexists(folder / names.PAGE) and is_of_a_watch(
+                folder, Report.load(folder / names.REPORT)
+            ):
+                found.append(folder)
+    return found
+
+
 def mend(folder: Path) -> EventRecord | None:
-    """Finish a day that was cut short, as by a power cut. Returns the event that was going on, if any.
+    """Give events.csv the rows that a kill or a power cut cost it. Returns the last event, if it was one.
 
     Raises a BgsubError if that cannot be done.
     """
-    if (folder / names.PAGE).exists() or not is_of_a_watch(folder, Report.load(folder / names.REPORT)):
-        return None
-    with (
-        names.writing(folder / names.EVENTS),
-        (folder / names.EVENTS).open(encoding="utf-8-sig", errors="replace") as table,
-    ):
-        ended = {row[0] for row in csv.reader(table) if row}
-    report = remake_report(folder)
-    return next((event for event in report.events[-1:] if str(event.number) not in ended), None)
+    with locked(folder):
+        report, manifest = Results(folder).report, Manifest(folder)
+        manifest.begin()
+        with manifest.writing(names.EVENTS) as path, names.writing(path):
+            _cut_torn_line(path)
+            with path.open(encoding="utf-8-sig", errors="replace", newline="") as table:
+                ended = {row[0] for row in csv.reader(table) if row}
+            missing = [event for event in report.events if str(event.number) not in ended]
+            with closing(GrowingFile(path, events_header(report, report.settings.keep))) as rows:
+                rows.append(b"".join(map(event_row, missing)))
+    return missing[-1] if missing and missing[-1] is report.events[-1] else None
+
+
+def make_page(folder: Path) -> None:
+    """Make a day's page and measures. Raises a BgsubError if that cannot be done."""
+    with names.writing(folder):
+        is_long = (folder / names.TRACKS).stat().st_size > LONG_TABLE_BYTES
+    if not is_long:
+        remake_report(folder)
+        return
+    # Here it would hold the GIL, and so slow every camera, and leave this process larger.
+    command = [sys.executable, "-P", "-m", "bgsub_app", "report", str(folder)]
+    with names.writing(folder):
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True)
+    if not (folder / names.PAGE).exists():
+        cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise OutputError(f"{folder / names.PAGE}: could not be made: {cause}")
 
 
 def _is_free(folder: Path) -> bool:
@@ -116,7 +151,7 @@ def _is_free(folder: Path) -> bool:
 
 
 def _cut_torn_line(path: Path) -> None:
-    with path.open("r+b") as file:
+    with path.open("a+b") as file:
         start = file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
         if not (tail := file.read()).endswith(b"\n"):
             file.truncate(start + tail.rfind(b"\n") + 1)

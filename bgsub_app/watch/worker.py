@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event as Flag
@@ -12,15 +12,13 @@ from bgsub_app.alerts import Alert
 from bgsub_app.errors import BgsubError, ImageError
 from bgsub_app.job import Job, Options
 from bgsub_app.job.alerter import Alerter, event_alert
-from bgsub_app.results.folder import REPORT
-from bgsub_app.results.report_page import remake_report
 from bgsub_app.urls import redact
 from bgsub_app.watch.background import SavedBackground
 from bgsub_app.watch.config import Camera
 from bgsub_app.watch.day import Counts, Day
 from bgsub_app.watch.disk import Disk
 from bgsub_app.watch.feed import Feed
-from bgsub_app.watch.folders import choose_folder, day_folders, mend
+from bgsub_app.watch.folders import choose_folder, make_page, mend, without_page
 from bgsub_app.watch.recording import DayRecorder
 from bgsub_app.watch.turns import Turns
 
@@ -52,6 +50,7 @@ class Worker:
         self.camera, self._shared = camera, shared
         self._folder = shared.out / camera.name
         self._alerter = Alerter(camera.name, self._send)
+        self._in_use: Path | None = None  # the day's folder
         self.counts = Counts()
         self.last_alerts: dict[str, Alert] = {}  # by type, the latest last
 
@@ -74,6 +73,9 @@ class Worker:
             wait = FIRST_RETRY_SECONDS if time.monotonic() - began > LONGEST_RESTART_SECONDS else wait
             shared.stop.wait(min(wait, longest))
             wait = min(2 * wait, longest)
+        self._in_use = None
+        with suppress(RuntimeError):  # the watch has ended without waiting for this camera
+            shared.chores.submit(self._make_pages)
 
     def _watch(self, feed: Feed) -> None:
         shared = self._shared
@@ -88,6 +90,8 @@ class Worker:
     def _watch_day(self, day: Day, background: SavedBackground) -> None:
         camera, shared = self.camera, self._shared
         folder, earlier = choose_folder(self._folder, day.date, day, camera.settings)
+        self._in_use = folder
+        shared.chores.submit(self._make_pages)
         options = Options(save=("clips",) if camera.clips else ())
         with Job(day, camera.settings, options, shared.stop, background.subtractor) as job:
             if earlier:
@@ -105,22 +109,24 @@ class Worker:
                 self._say("its picture has changed in size or kind, so the background is learned anew")
                 background.subtractor.reset()
         if job.frames:
-            shared.chores.submit(self._make_page, folder)
+            self._in_use = None
+            shared.chores.submit(self._make_pages)
 
     def _mend(self) -> None:
-        for _, folder in day_folders(self._folder):
+        for folder in without_page(self._folder):
             try:
                 if event := mend(folder):
                     self._send(event_alert(self.camera.name, event, folder, has_ended=True))
             except BgsubError as error:
                 self._shared.disk.failed(error)
 
-    def _make_page(self, folder: Path) -> None:
-        try:
-            if (folder / REPORT).exists():
-                remake_report(folder)
-        except BgsubError as error:
-            self._shared.disk.failed(error)
+    def _make_pages(self) -> None:
+        for folder in without_page(self._folder):
+            try:
+                if folder != self._in_use:
+                    make_page(folder)
+            except BgsubError as error:
+                self._shared.disk.failed(error)
 
     def _send(self, alert: Alert) -> None:
         others = {kind: each for kind, each in self.last_alerts.items() if kind != alert.type}

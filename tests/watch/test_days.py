@@ -11,7 +11,7 @@ import pytest
 
 from bgsub_app import Settings, Subtractor
 from bgsub_app.results.reader import Results
-from bgsub_app.watch import day
+from bgsub_app.watch import day, folders
 from tests.jobs.footage import decode, read_table
 from tests.watch.simulation import ARRIVES, FPS, LEAVES, at, quiet, simulate, visit
 from tests.watch.week import soak
@@ -167,3 +167,10 @@ def test_an_endless_event_is_cut(tmp_path, monkeypatch):
     ]
     alerts, _ = simulate(tmp_path, {"gate": script})
     assert kinds(alerts) == ["start", "end"] * 2
+
+
+def test_a_long_days_page_is_made_by_another_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "LONG_TABLE_BYTES", 0)
+    monkeypatch.setattr(folders, "remake_report", pytest.fail)
+    _, said = simulate(tmp_path, {"gate": visit(NOON)})
+    assert (said, (tmp_path / TODAY / "report.html").exists()) == ([], True)
