@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from bgsub_app.analysis.analyser import Records
+from bgsub_app.analysis.dismissals import Dismissed
 from bgsub_app.analysis.events import Event
 from bgsub_app.analysis.timeline import Timeline
 from bgsub_app.errors import BgsubError, OutputError
@@ -30,6 +31,7 @@ from bgsub_app.results.report_page import write_report_page
 from bgsub_app.results.writer import ResultsWriter
 
 CHECKPOINT_SECONDS = 5.0  # of the wall clock, between saves of report.json
+ONGOING_SECONDS = 10.0  # between records of an event that is going on, which is what a kill takes of it
 LONGEST_PICTURE_AGE = 600.0  # seconds; the stored background is renewed each time the run's age doubles
 RESERVE_BYTES = 1 << 20  # room for the report and a short page
 
@@ -39,6 +41,8 @@ class Recorder(Sink):
 
     With `stores_ongoing`, an event is in the journal from its start, with a thumbnail for alerts to name.
     """
+
+    _checkpoint_seconds = CHECKPOINT_SECONDS
 
     def __init__(
         self,
@@ -157,7 +161,7 @@ class Recorder(Sink):
         has_begun = event.number != self._ongoing[0]
         if has_begun or now >= self._ongoing[1]:
             self._writer.add_ongoing(self._record(event), event.thumbnail)
-            self._ongoing = event.number, now + CHECKPOINT_SECONDS
+            self._ongoing = event.number, now + ONGOING_SECONDS
         return has_begun
 
     def _add(self, records: Records) -> list[EventRecord]:
@@ -197,7 +201,7 @@ class Recorder(Sink):
         self.report.dropped = source.dropped
         self.report.note_unfinished(source.problems)
         self._writer.checkpoint()
-        self._checkpoint_due = time.monotonic() + CHECKPOINT_SECONDS
+        self._checkpoint_due = time.monotonic() + self._checkpoint_seconds
 
     def _add_pictures(self) -> Array:
         """Store the background, which is returned, and what has been set aside."""
@@ -205,8 +209,11 @@ class Recorder(Sink):
         has_learned = pipeline.settings.model != "none"
         background = to_bgr8(pipeline.subtractor.background() if has_learned else self._first_image)
         self._writer.add_picture(folder.BACKGROUND, background)
-        self._writer.add_dismissed(pipeline.dismissed())
+        self._writer.add_dismissed(self._dismissed())
         return background
+
+    def _dismissed(self) -> Dismissed:
+        return self._job.pipeline.dismissed()
 
     def _add_maps(self, background: Array) -> None:
         self._writer.add_picture(folder.HEAT_MAP, self._overview.heat_map(background))

@@ -29,7 +29,7 @@ LONG_TABLE_BYTES = 200_000  # of tracks.csv: a shorter one is summed up in a fra
 
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)(?:_\d+)?")
 _TAIL_BYTES = 1 << 20  # more than any line
-_MADE_AT_THE_END = names.PAGE, names.HEAT_MAP, names.TRACK_MAP
+_MADE_AT_THE_END = {names.PAGE, names.HEAT_MAP, names.TRACK_MAP, *names.MEASURES} - {names.CROSSINGS}
 
 
 def day_folders(camera: Path) -> list[tuple[date, Path]]:

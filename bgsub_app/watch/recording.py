@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from bgsub_app.analysis.analyser import Records
+from bgsub_app.analysis.dismissals import Dismissed
 from bgsub_app.analysis.timeline import Timeline
 from bgsub_app.errors import BgsubError, OutputError
 from bgsub_app.images import Array
@@ -20,6 +22,7 @@ from bgsub_app.results.reader import Results
 from bgsub_app.watch.day import Day
 from bgsub_app.watch.folders import continuable, opened_manifest
 
+CHECKPOINT_SECONDS = 30.0  # between saves of report.json: the journal has the events, and disks wear
 LOCK_SECONDS = 10.0  # for which a review or `bgsub report` may hold the folder
 RETRY_SECONDS = 10.0  # between attempts to open the folder
 LONGEST_FAILING_SECONDS = 300.0  # for which records wait in memory for the disk
@@ -86,19 +89,24 @@ class DayRecorder(Sink):
 class _Recorder(Recorder):
     """It leaves the page, which takes seconds, to be made on another thread."""
 
+    _checkpoint_seconds = CHECKPOINT_SECONDS
+
     def __init__(self, job: Job, day: Day, folder: Path, earlier: Results | None, space: ClipSpace) -> None:
         before = earlier.report if earlier else None
         super().__init__(job, lambda: opened_manifest(folder, before), lambda _: None, stores_ongoing=True)
         self._day, self._space = day, space
         self._earlier_timeline = earlier.timeline if earlier else None
+        self._earlier_dismissed = before.dismissed if before else None
         if before:
             report = self.report
             report.start, report.frames, report.tracks = before.start, before.frames, before.tracks
+            report.end, report.gaps = before.end, before.gaps
             report.events, report.dismissed = before.events, before.dismissed
 
     def _begin(self, start: float) -> Timeline:
         if not self._earlier_timeline:
             return super()._begin(start)
+        self.report.gaps = [*self.report.gaps, (self.report.end, start)]
         self.report.end = start
         return self._earlier_timeline
 
@@ -106,6 +114,15 @@ class _Recorder(Recorder):
         day = self._day
         footage = HeldPackets(day.buffers, lambda: day.offset, HeldFrames(self.report.fps))
         return LiveClips(self._manifest, footage, self.report.settings, self._space)
+
+    def _dismissed(self) -> Dismissed:
+        dismissed = super()._dismissed()
+        if earlier := self._earlier_dismissed:
+            counts = {
+                reason: count + earlier.counts.get(reason, 0) for reason, count in dismissed.counts.items()
+            }
+            return replace(dismissed, counts=counts)
+        return dismissed
 
     def _add_maps(self, background: Array) -> None:
         if not self._earlier_timeline:  # else the page draws the whole day's from the table

@@ -11,6 +11,7 @@ import pytest
 
 from bgsub_app import Settings, Subtractor
 from bgsub_app.results.reader import Results
+from bgsub_app.settings import Line
 from bgsub_app.watch import day, folders
 from tests.jobs.footage import decode, read_table
 from tests.watch.simulation import ARRIVES, FPS, LEAVES, at, quiet, simulate, visit
@@ -174,3 +175,18 @@ def test_a_long_days_page_is_made_by_another_process(tmp_path, monkeypatch):
     monkeypatch.setattr(folders, "remake_report", pytest.fail)
     _, said = simulate(tmp_path, {"gate": visit(NOON)})
     assert (said, (tmp_path / TODAY / "report.html").exists()) == ([], True)
+
+
+def test_counts_and_what_was_set_aside_add_up_over_a_restart(tmp_path):
+    def with_a_glimpse(start):
+        return [*visit(start), *quiet(start + 8, start + 9), (start + 9, 15), *quiet(start + 9.2, start + 14)]
+
+    settings = Settings(lines=[Line(name="path", points=[(0.5, 0), (0.5, 1)])])
+    simulate(tmp_path, {"gate": with_a_glimpse(NOON)}, settings)
+    before = Results(tmp_path / TODAY).report.dismissed.counts
+    simulate(tmp_path, {"gate": with_a_glimpse(NOON + 60)}, settings)
+    results = Results(tmp_path / TODAY)
+    assert sum(results.report.dismissed.counts.values()) == 2 * sum(before.values()) > 0
+    assert [row["track"] for row in read_table(results.folder / "crossings.csv")] == ["1", "2"]
+    assert [row["track"] for row in read_table(results.folder / "objects.csv")] == ["1", "2"]
+    assert results.report.gaps == [pytest.approx((12 * 3600 + 13.8, 12 * 3600 + 60))]
