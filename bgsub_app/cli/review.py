@@ -17,4 +17,5 @@ def review(folder: str, /) -> int:
     from bgsub_app.review.discovery import check_results
 
     check_results(folder)
-    return load_gui().launch_review(Path(folder), say)
+    status: int = load_gui().launch_review(Path(folder), say)
+    return status

@@ -6,7 +6,6 @@ Numbers of events and tracks change from one analysis to the next, so a decision
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 from typing import Literal, NamedTuple, Self
@@ -185,9 +184,7 @@ def record(folder: Path, entries: Iterable[Decision | Undo]) -> None:
 
 def _is_whole(line: bytes) -> bool:
     """As opposed to torn, blank, or the header of a second file that was appended."""
-    with suppress(ValueError, TypeError):
-        return "about" not in from_json(line.decode(errors="replace"))
-    return False
+    return line.count(b"{") == line.count(b"}") > 0 and b'"about":' not in line
 
 
 def _check_header(path: Path, line: bytes) -> None:

@@ -43,7 +43,7 @@ class Identities:
         self._rename({one: other, other: one}, time)
 
     def _rename(self, names: Mapping[int, int], since: float) -> None:
-        for number in names:
+        for number in (*names, *names.values()):
             self.pieces.setdefault(number, [(-math.inf, number)])
         for track, pieces in self.pieces.items():
             if any(number in names for _, number in pieces):

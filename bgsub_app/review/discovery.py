@@ -11,11 +11,11 @@ from natsort import natsorted, ns
 
 from bgsub_app.errors import SourceError
 from bgsub_app.outputs.text import printable
-from bgsub_app.results.folder import REPORT, TRACKS
+from bgsub_app.results.folder import REPORT, RESULTS, SUMMARY, TRACKS
 from bgsub_app.storage import AnyPath
 from bgsub_app.urls import redact
 
-_BATCH_RESULTS, _BATCH_EARLIER = "results", "earlier"
+_EARLIER = "earlier"  # where a batch moves the results that it replaces
 _DAYS = "????-??-??*"
 _DAY = re.compile(r"\d{4}-\d\d-\d\d(_\d+)?")
 _MEDIA_FOLDERS = {
@@ -38,7 +38,7 @@ class Found(NamedTuple):
 def holds_results(path: Path) -> bool:
     """Whether this is the --out of a run, a batch or a watch, as opposed to footage."""
     with suppress(OSError, ValueError):
-        is_a_batch = (path / "summary.csv").is_file() and (path / _BATCH_RESULTS).is_dir()
+        is_a_batch = (path / SUMMARY).is_file() and (path / RESULTS).is_dir()
         days = filter(_is_a_run, chain(path.glob(_DAYS), path.glob(f"*/{_DAYS}")))
         return _is_a_run(path) or is_a_batch or (path / ".unfinished").is_dir() or any(map(_is_watched, days))
     return False
@@ -56,7 +56,7 @@ def find_runs(top: Path) -> list[Found]:
     found = []
     for name, folders, files in os.walk(top):
         folder = Path(name)
-        passed = {_BATCH_EARLIER} if _BATCH_RESULTS in folders else set()
+        passed = {_EARLIER} if RESULTS in folders else set()
         if REPORT in files and TRACKS in files:
             found.append(_named(folder, top))
             passed |= _MEDIA_FOLDERS
@@ -79,7 +79,7 @@ def _is_watched(day: Path) -> bool:
 
 def _named(folder: Path, top: Path) -> Found:
     parts = [printable(part) for part in folder.relative_to(top).parts]
-    if len(parts) > 1 and parts[0] == _BATCH_RESULTS:
+    if len(parts) > 1 and parts[0] == RESULTS:
         del parts[0]
     if parts and _DAY.fullmatch(parts[-1]):
         camera = "/".join(parts[:-1]) or printable(top.absolute().name)

@@ -14,4 +14,5 @@ def measures_of(track: Item) -> Measures:
     rows = rows[np.unique(rows["time"], return_index=True)[1]]  # joined tracks may share frames
     places = zip(rows[["time", "x", "y"]].tolist(), boxes(rows).astype(int).tolist(), strict=True)
     seen = (Observation(0, time, track.number, (x, y), box, 0, 1, ()) for (time, x, y), box in places)
-    return measure(seen, track.run.report.settings, track.run.report.size)
+    report = track.run.report
+    return measure(seen, report.measuring, report.size, report.bin_origin, report.gaps)

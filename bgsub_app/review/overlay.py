@@ -36,8 +36,8 @@ class Overlay:
         )
         picture = to_bgr8(resized)
         if with_boxes and shot.medium != "overlay":
-            drawing.draw_zones(picture, item.run.report.settings.zones)
-            drawing.draw_lines(picture, item.run.report.settings.lines)
+            drawing.draw_zones(picture, item.run.report.measuring.zones)
+            drawing.draw_lines(picture, item.run.report.measuring.lines)
             objects, numbers = self.objects(shot.time), item.numbers
             own = [seen for seen in objects if seen.track in numbers]
             others = (replace(seen, label=None, kept=False) for seen in objects if seen.track not in numbers)

@@ -20,7 +20,7 @@ from bgsub_app.results.decisions import (
     read_decisions,
     record,
 )
-from bgsub_app.results.folder import JOURNAL, STAMP, TRACK_RECORDS, TRACKS
+from bgsub_app.results.folder import DISMISSED, DOUBTS, JOURNAL, STAMP, TRACK_RECORDS, TRACKS
 from bgsub_app.results.identities import Identities
 from bgsub_app.results.locator import Locator
 from bgsub_app.results.lookup import rows_between
@@ -30,7 +30,7 @@ from bgsub_app.review.discovery import Found
 from bgsub_app.review.items import UNDECIDED, Item
 
 _KINDS: dict[str, Kind] = {"event": "event", "track": "track", "dismissal": "dismissal"}
-_GROWING = JOURNAL, TRACK_RECORDS, STAMP, stored.DISMISSED, stored.DOUBTS
+_GROWING = JOURNAL, TRACK_RECORDS, STAMP, DISMISSED, DOUBTS
 
 Stamp = tuple[tuple[int, int], ...]
 

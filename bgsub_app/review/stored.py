@@ -1,6 +1,5 @@
 """A run's tracks, dismissals and doubts as items. Pictures stay on the disk until they are shown."""
 
-import csv
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,8 +14,10 @@ from bgsub_app.analysis.regions import Box
 from bgsub_app.analysis.tracks import CROPS
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
+from bgsub_app.results import doubts
 from bgsub_app.results.decisions import Spot
-from bgsub_app.results.folder import TRACK_RECORDS
+from bgsub_app.results.folder import DISMISSED, DOUBTS, TRACK_RECORDS
+from bgsub_app.results.journal import TrackLabel
 from bgsub_app.results.lookup import boxes
 from bgsub_app.results.pages import decoded
 from bgsub_app.review.items import Item, StoredCrop
@@ -24,7 +25,6 @@ from bgsub_app.review.items import Item, StoredCrop
 if TYPE_CHECKING:
     from bgsub_app.review.run import Run
 
-DISMISSED, DOUBTS = "dismissed.jsonl", "doubts.csv"
 _CAUSES = {"meeting": "Objects met", "gap": "Unseen for a while"}
 _TAIL = 2.0  # seconds at the end of an unfinished run, in which any track that has not ended has a row
 _LATEST_CONFIRMATION = 20.0  # seconds by which a track may begin before one with a lower number
@@ -39,15 +39,11 @@ class _Place(BaseModel):
     box: Box
 
 
-class _Track(BaseModel):
-    number: int
+class _Track(TrackLabel):
     start: float
     end: float
     zones: tuple[str, ...]
     crops: tuple[_Place, ...]
-    label: str | None = None
-    label_probability: float | None = None
-    kept: bool = True
 
 
 class _Dismissal(_Place):
@@ -117,7 +113,7 @@ def read_dismissals(run: "Run") -> list[Item]:
         )
         item.note, item.crops = REASONS[line.reason], (StoredCrop(spot, DISMISSED, offset),)
     for example in run.report.dismissed.examples if run.report.dismissed else ():
-        if str(example.reason) != "filtered":  # which are tracks
+        if example.reason != "filtered":  # which are tracks
             spots = (Spot.of(example.time, example.box, size),)
             item = Item(run, "dismissal", example.start, example.end, spots, note=REASONS[example.reason])
             item.thumbnail, found[example.reason, round(example.start, 3)] = example.thumbnail, item
@@ -128,19 +124,12 @@ def read_dismissals(run: "Run") -> list[Item]:
 
 def read_doubts(run: "Run") -> dict[Item, tuple[int, ...]]:
     """In order of start, each with the stored numbers of its tracks."""
-    doubts, path = [], run.folder / DOUBTS
-    try:
-        with suppress(FileNotFoundError), path.open(newline="", encoding="utf-8-sig") as file:
-            for row in csv.DictReader(line for line in file if line.endswith("\n") or run.report.finished):
-                start, end = float(row["start"]), float(row["end"])
-                left, top, width, height = (int(row[name]) for name in ("left", "top", "width", "height"))
-                spot = Spot.of((start + end) / 2, (left, top, width, height), run.report.size)
-                item = Item(run, "doubt", start, end, (spot,), note=_CAUSES.get(row["cause"], ""))
-                item.certainty = float(row["probability"])
-                doubts.append((item, tuple(map(int, row["tracks"].split("|")))))
-    except (OSError, KeyError, TypeError, ValueError, AttributeError, csv.Error):
-        raise SourceError(f"{path}: cannot be read, or is not as bgsub writes it") from None
-    return dict(sorted(doubts, key=lambda each: each[0].start))
+    found = {}
+    for doubt in doubts.read_doubts(run.folder / DOUBTS):
+        spots = (Spot.of((doubt.start + doubt.end) / 2, doubt.box, run.report.size),)
+        item = Item(run, "doubt", doubt.start, doubt.end, spots, note=_CAUSES.get(doubt.cause, ""))
+        item.certainty, found[item] = doubt.probability, doubt.tracks
+    return found
 
 
 def read_crop(folder: Path, crop: StoredCrop) -> Array | None:

@@ -63,4 +63,11 @@ class Editing(QObject):
         done = f"{_COMMANDS[choice.edit][1]} {tracks}" + (
             "" if choice.edit == "join" else f" at {clock(time)}"
         )
-        self._session.commit(lambda: self._session.catalogue.commit(step), done, go_on=doubt is not None)
+        session, first = self._session, min(choice.tracks, key=lambda track: track.number)
+        if (
+            session.commit(lambda: session.catalogue.commit(step), done, go_on=doubt is not None)
+            and not doubt
+        ):
+            edited = first.run.tracks.get(first.number)
+            if edited in session.shown:
+                session.go_to(session.shown.index(edited))

@@ -1,6 +1,7 @@
 """Bringing the pages and the tables of measures up to date with the decisions."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from threading import Event as Flag
@@ -9,6 +10,8 @@ from PySide6.QtCore import QObject, QTimer
 
 from bgsub_app.errors import BgsubError
 from bgsub_app.gui.review.session import ReviewSession
+from bgsub_app.results.decisions import DECISIONS
+from bgsub_app.results.folder import PAGE
 from bgsub_app.review.catalogue import Step
 
 AFTER_EDIT = 1000  # milliseconds without another decision
@@ -24,6 +27,7 @@ class Remaking(QObject):
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.flush)
         session.committed.connect(self.note)
+        session.loaded.connect(self._catch_up)
 
     def flush(self) -> None:
         self._timer.stop()
@@ -42,13 +46,21 @@ class Remaking(QObject):
         is_edit = any(each.kind in ("join", "split", "exchange") for _, each in step)
         self._timer.start(AFTER_EDIT if is_edit else AFTER_VERDICT)
 
+    def _catch_up(self) -> None:
+        """With decisions that a crash kept from the pages."""
+        for folder in self._session.catalogue.runs:
+            with suppress(OSError):
+                if (folder / DECISIONS).stat().st_mtime > (folder / PAGE).stat().st_mtime:
+                    self._stale.add(folder)
+                    self._timer.start(AFTER_VERDICT)
+
     def _remake(self, folders: list[Path], _: Flag) -> Iterator[str]:
         from bgsub_app.batch.remake import is_a_batch, remake_batch
         from bgsub_app.results.report_page import remake_report
 
         top, faults = self._session.catalogue.folder, list[str]()
         jobs: list[Callable[[], object]] = (
-            [partial(remake_batch, top, faults.append)] if is_a_batch(top) else []
+            [partial(remake_batch, top, faults.append, folders)] if is_a_batch(top) else []
         )
         for job in jobs or [partial(remake_report, folder) for folder in folders]:
             try:

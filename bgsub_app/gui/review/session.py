@@ -40,6 +40,7 @@ class ReviewSession(QObject):
         The items that were picked with it, or empty.
     """
 
+    loaded = Signal()
     itemsChanged = Signal()
     shownChanged = Signal()
     currentChanged = Signal()
@@ -213,7 +214,8 @@ class ReviewSession(QObject):
 
     def _add(self, batch: tuple[list[Run], bool]) -> None:
         runs, is_last = batch
-        has_changed = bool(runs) or (is_last and not self.is_loaded)
+        is_first_end = is_last and not self.is_loaded
+        has_changed = bool(runs) or is_first_end
         self.is_loaded |= is_last
         try:
             self.catalogue.add(runs)
@@ -230,3 +232,5 @@ class ReviewSession(QObject):
             self.selection = {new.get(item.key, item) for item in self.selection}
             self.itemsChanged.emit()
             self._show([current] if self._is_steered else [], self.index)
+        if is_first_end:
+            self.loaded.emit()

@@ -26,6 +26,7 @@ from bgsub_app.outputs.text import counted, printable
 _FIRST_SIZE = QSize(1440, 860)
 _FRAME = QSize(20, 70)  # room for the borders and title bar, which are not known before the window shows
 _SHARES = 57, 43  # of the width, for the gallery and the player
+_POINTER = {"Two clicks": "Play", "Ctrl+click": "Add", "Shift+click": "Range"}
 _HINT = "K keeps, R rejects, L labels, Space plays, Ctrl+Z undoes. F1 lists all keys."
 
 
@@ -141,7 +142,7 @@ class ReviewWindow(QMainWindow):
             for section in sections:
                 menu.addActions(section)
                 menu.addSeparator()
-        shortcuts = action(self, "&Shortcuts", lambda: show_shortcuts(self, menus), "F1")
+        shortcuts = action(self, "&Shortcuts", lambda: show_shortcuts(self, menus, _POINTER), "F1")
         self.menuBar().addMenu("&Help").addAction(shortcuts)
         return menus
 

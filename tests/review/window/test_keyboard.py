@@ -98,6 +98,24 @@ def test_tracks_are_exchanged_from_a_doubt_joined_from_a_menu_and_split_at_a_fra
     assert spans(user) == {1: (0, 11.9), 2: (2, pytest.approx(moment - 0.1)), 4: (pytest.approx(moment), 7.9)}
 
 
+def test_the_measures_follow_an_edit_at_once_and_a_rejection_on_closing(review, tmp_path):
+    def distances():
+        return {
+            int(row["track"]): round(float(row["distance"]), -1)
+            for row in read_table(tmp_path / "objects.csv")
+        }
+
+    store(tmp_path, [Walk(0, 4, x=(10, 60)), Walk(4, 8, x=(60, 110)), Walk(20, 22, x=(10, 40))])
+    user = review(tmp_path)
+    user.press("Ctrl+2", "Shift+Right", "J")
+    user.wait(lambda: user.message == "The pages and the measures are up to date")
+    assert distances() == {1: 100, 3: 30}
+    assert (user.current, user.session.current.start, user.session.current.end) == ("y1", 0, 7.9)
+    assert round(float(user.wait(user.window.details.measures.text).split()[0]), -1) == 100
+    user.press("End", "R", "Ctrl+W")
+    assert distances() == {1: 100}
+
+
 def test_a_few_labels_rank_the_tracks_and_the_model_is_saved(review, tmp_path):
     shapes = ["person", "car", "person", "moth", "car", "person", "moth", "car", "person"]
     walks = [Walk(4 * n, 4 * n + 2 + n / 10, shape, y=10 + 8 * n) for n, shape in enumerate(shapes)]
