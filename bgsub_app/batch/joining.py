@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from bgsub_app.outputs.text import printable
-from bgsub_app.results.folder import EVENTS, RESULTS
+from bgsub_app.results.folder import EVENTS, MEASURES, RESULTS
 from bgsub_app.results.manifest import Manifest
 from bgsub_app.results.measure_tables import table
 from bgsub_app.results.measured import Measured
@@ -29,17 +29,14 @@ class VideoTables:
 
     def rows(self, name: str) -> "csv.DictReader[str]":
         """A table that the user has edited or removed is made again, so it never changes the batch's."""
-        if self._manifest.owns(name):
-            data = (self.folder / name).read_bytes()
-        elif name == EVENTS:
-            data = events_table(self._measured.report, self._measured.counted.corrections.events)
-        else:
-            data = b"".join(table(name, self._measured))
+        data = (self.folder / name).read_bytes() if self._manifest.owns(name) else self._remade[name]
         return csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline=""))
 
     @cached_property
-    def _measured(self) -> Measured:
-        return Measured(Results(self.folder))
+    def _remade(self) -> dict[str, bytes]:
+        measured = Measured(Results(self.folder))
+        events = events_table(measured.report, measured.counted.corrections.events)
+        return {EVENTS: events} | {name: b"".join(table(name, measured)) for name in MEASURES}
 
 
 def write_joined(file: BinaryIO, name: str, videos: list[VideoTables]) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 from typing import Literal, Self, cast
@@ -11,7 +12,7 @@ from natsort import natsorted, ns
 from bgsub_app.batch.index import listing
 from bgsub_app.batch.joining import VideoTables, write_joined
 from bgsub_app.outputs.text import date_and_time, printable
-from bgsub_app.results.folder import DIGEST, INDEX, JOINED, RESULTS, SUMMARY
+from bgsub_app.results.folder import DIGEST, INDEX, JOINED, RESULTS, STAMP, SUMMARY
 from bgsub_app.results.manifest import Manifest
 from bgsub_app.results.pages import write_page
 from bgsub_app.results.report import Report
@@ -69,7 +70,7 @@ def write_summary(manifest: Manifest, title: str, rows: list[Row]) -> None:
     analysed = natsorted(sorted(row.video for row in rows if row.frames), alg=ns.PATH | ns.IGNORECASE)
     videos = [VideoTables(manifest.folder, video) for video in analysed]
     names = {"results": RESULTS, "summary": SUMMARY, "joined": JOINED}
-    names["digest"] = DIGEST if (manifest.folder / DIGEST).exists() else ""
+    names["digest"] = DIGEST if _is_newer(manifest.folder / DIGEST, videos) else ""
     with manifest.writing(INDEX) as page:
         write_page(page, INDEX, title=printable(title), rows=rows, listing=listing(videos), **names)
     cells = ([printable(cell) if isinstance(cell, str) else cell for cell in astuple(row)] for row in rows)
@@ -81,6 +82,14 @@ def write_summary(manifest: Manifest, title: str, rows: list[Row]) -> None:
     for name, joined in JOINED.items():
         with manifest.writing(joined) as table, atomic_write(table) as file:
             write_joined(file, name, videos)
+
+
+def _is_newer(digest: Path, videos: list[VideoTables]) -> bool:
+    """One from before a video was analysed does not show its events."""
+    with suppress(OSError):
+        made = digest.stat().st_mtime
+        return all((each.folder / STAMP).stat().st_mtime <= made for each in videos)
+    return False
 
 
 def read_outcomes(summary: Path) -> list[Row]:

@@ -90,9 +90,10 @@ def _chart(measured: Measured, amounts: Mapping[tuple[str, drawing.Color], _Amou
         series.append(Series(name, color, values))
     step = bins.seconds * joined
     starts = [bins.origin + number * step for number in range(first, last + 1)]
+    layout = "%H:%M" if report.end - report.start <= 86_400 else "%m-%d %H:%M"
     whens = [report.when(start) if step >= 60 else None for start in starts]
     times = [
-        f"{when:%H:%M}" if when else clock(start)[:-2] for start, when in zip(starts, whens, strict=True)
+        f"{when:{layout}}" if when else clock(start)[:-2] for start, when in zip(starts, whens, strict=True)
     ]
     highest = max((value for each in series for value in each.values), default=0)
     return Chart(

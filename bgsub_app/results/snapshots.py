@@ -89,7 +89,7 @@ class SnapshotTaker:
         return snapshots
 
     def _snapshot(self, crossing: Crossing, track: Track | TrackedObject) -> Snapshot:
-        frame, picture = self._held[crossing.track].pop((crossing.line, crossing.direction))
+        frame, picture = self._held[crossing.track][crossing.line, crossing.direction]
         number, line = self._lines[crossing.line]
         record = SnapshotRecord(
             time=crossing.time,

@@ -45,7 +45,14 @@ def out(video, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     shutil.copy(video, folder / NAME)
     zone = Zone(name=ZONE, points=((0, 0), (1, 0), (1, 1), (0, 1)))
-    run_batch(folder, folder / "out", Settings(zones=(zone,)), Options(save=("clips",)))
+    line = {"name": ZONE, "directions": ("<b>a", "<i>b"), "points": ((0.5, 0), (0.5, 1))}
+    scale = {"unit": "<b>m", "length": 3, "points": ((0, 0), (1, 0))}
+    run_batch(
+        folder,
+        folder / "out",
+        Settings(zones=(zone,), lines=(line,), calibration=scale),
+        Options(save=("clips",)),
+    )
     return folder / "out"
 
 
@@ -65,7 +72,8 @@ def browse(page, folder, width):
 @needs_browser
 def test_the_report_shows_its_pictures_events_and_names_on_a_phone(out, tmp_path):
     seen = browse(out / "results" / NAME / "report.html", tmp_path, 400)
-    assert seen["pictures"] == [["data:", 960]] * 2 + [["data:", 160]] * 2
+    assert seen["pictures"] == [["data:", 960]] * 2 + [["data:", 320]] * 2 + [["data:", 160]] * 2
+    assert f"2\n{ZONE}: <i>b" in seen["text"]
     assert seen["shaded"] == [pytest.approx(span, abs=0.02) for span in ([0.1, 0.3], [0.6, 0.8])]
     assert sum(link.endswith(".mp4") for link in seen["links"]) == 2
     assert NAME in seen["text"]
@@ -76,7 +84,7 @@ def test_the_report_shows_its_pictures_events_and_names_on_a_phone(out, tmp_path
 def test_the_index_shows_and_links_to_each_report(out, tmp_path):
     seen = browse(out / "index.html", tmp_path, 1200)
     assert seen["pictures"] == [["file:", 160]] * 3  # the video's, and each event's
-    assert sum(link.endswith("report.html") for link in seen["links"]) == 1
+    assert sum(link.endswith("report.html") for link in seen["links"]) == 2  # by its counts, and its rank
     assert [link[-19:] for link in seen["links"] if "#" in link] == [f"report.html#event-{n}" for n in (1, 2)]
     assert sum(link.endswith(".mp4") for link in seen["links"]) == 2
     assert ZONE in seen["text"]

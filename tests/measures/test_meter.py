@@ -12,6 +12,7 @@ import pytest
 from bgsub_app.analysis.identity import Observation
 from bgsub_app.measures import LiveMeasures, measure
 from bgsub_app.measures.geometry import depth_in
+from bgsub_app.results.snapshots import SnapshotTaker
 from bgsub_app.settings import Settings, Zone
 
 SIZE = (640, 480)
@@ -187,6 +188,16 @@ def test_live_totals_are_those_of_the_recording_and_follow_the_settings():
     assert live.summary().counts == whole.counts
     live.update(step(rows[-1], settings.replace(zones=())))
     assert not any(live.summary().counts.values())
+
+
+def test_a_track_that_crossed_thrice_before_it_was_confirmed_gets_its_snapshots():
+    rows = observed(lambda now: 300 + 240j - 60j * math.cos(now), 3 * math.pi)
+    late = SimpleNamespace(
+        sightings=[SimpleNamespace(**seen._asdict(), kept=True, label=None) for seen in rows],
+        frame=SimpleNamespace(index=0, picture=np.zeros((480, 640), np.uint16)),
+    )
+    snapshots = SnapshotTaker(Settings(lines=[ROAD]), SIZE).update(late)
+    assert [each.crossing.direction for each in snapshots] == ["down", "up", "down"]
 
 
 def test_live_memory_does_not_grow(monkeypatch):

@@ -116,14 +116,14 @@ def test_a_batch_has_tidy_tables_and_decisions_outlive_a_new_analysis(bgsub, tri
         lambda: (
             remake_batch(tmp_path, only=[folder]) and (other / "report.html").stat().st_mtime_ns == untouched
         ),
-        lambda: bgsub(*batch, "--prior", 0.1)[0] == 0,
-        lambda: bgsub(*batch, "--overwrite")[0] == 0,
+        lambda: bgsub(*batch, "--prior", 0.1, "--overwrite")[0] == 0,
     ):
         assert again()
         assert (folder / DECISIONS).read_bytes() == decisions
         assert column(tmp_path / "all_events.csv", "decision") == ["rejected", "", ""]
         assert column(tmp_path / "all_objects.csv", "track") == ["2", "1"]
         assert (tmp_path / "index.html").read_text(encoding="utf-8").count("#event-") == 2
+    assert "digest.mp4" not in (tmp_path / "index.html").read_text(encoding="utf-8")  # it is out of date
 
 
 def test_a_table_that_the_user_edited_is_spared_and_changes_no_other(bgsub, trials, tmp_path, no_workers):
