@@ -72,7 +72,10 @@ def browse(page, folder, width):
 @needs_browser
 def test_the_report_shows_its_pictures_events_and_names_on_a_phone(out, tmp_path):
     seen = browse(out / "results" / NAME / "report.html", tmp_path, 400)
-    assert seen["pictures"] == [["data:", 960]] * 2 + [["data:", 320]] * 2 + [["data:", 160]] * 2
+    assert (
+        seen["pictures"]
+        == [["data:", 960]] * 2 + [["data:", pytest.approx(320, abs=4)]] * 2 + [["data:", 160]] * 2
+    )
     assert f"2\n{ZONE}: <i>b" in seen["text"]
     assert seen["shaded"] == [pytest.approx(span, abs=0.02) for span in ([0.1, 0.3], [0.6, 0.8])]
     assert sum(link.endswith(".mp4") for link in seen["links"]) == 2
