@@ -47,7 +47,7 @@ def listing(videos: list[VideoTables]) -> Listing:
     for row in _rows(videos, COUNTS):
         counts.setdefault(row["video"], Counter())[row["line"], row["direction"]] += int(row["count"])
     is_for_measuring = videos and Report.load(videos[0].folder / REPORT).measuring.is_for_measuring
-    objects = list(islice(_rows(videos, OBJECTS), LISTED_OBJECTS)) if is_for_measuring and not counts else []
+    objects = list(islice(_rows(videos, OBJECTS), LISTED_OBJECTS)) if is_for_measuring else []
     events = list(_rows(videos, EVENTS))
     left = [event for event in events if event.get("decision") != "rejected"]
     largest = set(nlargest(LISTED_EVENTS, range(len(left)), key=lambda index: float(left[index]["activity"])))

@@ -26,7 +26,7 @@ MEASURING = *DRAWN, "bin_seconds", "anchor", "smooth_seconds", "still_speed", "f
 _MOVE_UP = "move it above the first [[zones]], [[lines]] or [calibration]"
 _TABLES: dict[str, tuple[type[BaseModel], str]] = {
     "zones": (Zone, "zone"),
-    "lines": (Line, "line"),
+    "lines": (Line, "counting line"),
     "calibration": (Calibration, "calibration"),
 }
 

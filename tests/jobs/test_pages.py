@@ -87,7 +87,9 @@ def test_the_report_shows_its_pictures_events_and_names_on_a_phone(out, tmp_path
 def test_the_index_shows_and_links_to_each_report(out, tmp_path):
     seen = browse(out / "index.html", tmp_path, 1200)
     assert seen["pictures"] == [["file:", 160]] * 3  # the video's, and each event's
-    assert sum(link.endswith("report.html") for link in seen["links"]) == 2  # by its counts, and its rank
+    assert (
+        sum(link.endswith("report.html") for link in seen["links"]) == 4
+    )  # its counts, two objects, its rank
     assert [link[-19:] for link in seen["links"] if "#" in link] == [f"report.html#event-{n}" for n in (1, 2)]
     assert sum(link.endswith(".mp4") for link in seen["links"]) == 2
     assert ZONE in seen["text"]
