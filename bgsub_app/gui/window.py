@@ -116,6 +116,7 @@ class Window(QMainWindow):
             for section in sections:
                 menu.addSeparator()
                 menu.addActions(section)
+        self._workbench_menus = [menu for menu in menus if menu.title() in ("&Play", "Pa&nels")]
         self.menuBar().addMenu(self.lessons)
         self.menuBar().addMenu("&Help").addAction(
             action(self, "&Shortcuts", lambda: show_shortcuts(self, menus), "F1")
@@ -157,8 +158,8 @@ class Window(QMainWindow):
         page = setup and setup.page
         for widget in self._workbench:
             widget.setVisible(not page)
-        for toggle in self.sidebar.toggles.values():
-            toggle.setEnabled(not page)
+        for control in (*self._workbench_menus, *self.viewer.layouts, *self.viewer.zooms):
+            control.setEnabled(not page)
         if setup:
             self._body.insertWidget(self._body.indexOf(self.splitter), setup.bar)
         if page:
@@ -195,7 +196,7 @@ class Window(QMainWindow):
         self.setStyleSheet(style_sheet(self.memory.theme))
 
     def _switch_theme(self) -> None:
-        self.memory.theme = "light" if self.light.isChecked() else "dark"
+        self.memory.theme = "light" if self.memory.theme == "dark" else "dark"
         self._use_theme()
 
     def _switch_full_screen(self) -> None:
@@ -213,7 +214,7 @@ class Window(QMainWindow):
         """Space and the arrows arrive here when the focused widget has no use for them."""
         modifiers = event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
         pressed = QKeySequence(QKeyCombination(modifiers, Qt.Key(event.key())))
-        for menu in self.menus:
+        for menu in filter(QMenu.isEnabled, self.menus):
             for command in commands(menu):
                 if command.shortcut() == pressed:
                     command.trigger()

@@ -67,7 +67,13 @@ def test_a_click_gives_a_camera_the_workbench_and_its_zones_are_saved_back(user,
     assert [each.camera.settings for each in tiles(user)] == [drawn, Settings(prior=0.1)]
     assert set(before.splitlines()) <= set(cameras_file.read_text().splitlines())
 
-    user.press("Ctrl+W", tiles(user)[0])
+    for keys in ("M", "3", "Ctrl+1"):  # which would change what is out of sight
+        user.press(keys, tiles(user)[1])
+    assert (user.settings, user.session.config.style.views) == (Settings(), ("overlay",))
+    assert user.window.sidebar.shown == "zones"
+    user.press("Return", tiles(user)[1])
+    user.wait(lambda: user.window.windowTitle().startswith("floor"))
+    user.press("Ctrl+W")
     assert user.settings == Settings()
     user.window.close()
     assert [each.spec for each in user.window.memory.recent] == [str(cameras_file)]

@@ -43,6 +43,7 @@ def test_random_use_leaves_no_crash_hang_thread_or_growth(user, video, tmp_path,
         user.session.configure(comparison=None)
         user.session.tune(**dict(type(user.settings)()))
         user.session.restyle(views=("overlay",))
+        window.sidebar.show_panel("")
         user.open_paused(video, 2.5)
         user.wait(
             lambda: not any(each.name in ("bgsub-search", "bgsub-teacher") for each in threading.enumerate())
@@ -59,6 +60,7 @@ def test_random_use_leaves_no_crash_hang_thread_or_growth(user, video, tmp_path,
             (3, slide),
             (1, lambda: user.session.open(Request(str(dice.choice(sources))))),
             (1, lambda: user.press("M")),
+            (1, lambda: panels["zones"].editor.set_mode(dice.choice(["polygon", "circle", "line"]))),
             (1, lambda: window.resize(dice.randint(700, 1500), dice.randint(400, 900))),
             (1, lambda: QTest.mouseClick(user.viewer, LEFT, pos=anywhere(user.viewer))),
             (2, lambda: drag(user.viewer, anywhere(user.viewer), anywhere(user.viewer))),

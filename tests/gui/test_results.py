@@ -38,6 +38,8 @@ def test_a_results_folder_opens_for_review_however_it_comes_and_the_video_stays(
         user.wait(lambda: QApplication.activeWindow() in user.window.reviews.values())
     assert [each.windowTitle() for each in user.window.reviews.values()] == ["results - bgsub review"]
     assert user.state.request.spec == str(short)
+    user.press("Ctrl+T")
+    assert user.window.reviews[results].styleSheet() == user.window.styleSheet()
 
 
 def test_a_folder_without_results_gets_one_line(user, tmp_path):

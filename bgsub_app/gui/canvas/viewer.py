@@ -19,7 +19,7 @@ GRIDS = {
 _KEYS = ("overlay", "posterior", "mask", "background", "background_likelihood", "spread", "shadows", "cutout")
 _ZOOM_STEP = 1.5
 _NOTHING_OPEN = "Drop a video here, or choose Open."
-_WAITING = {Phase.COMPILING: "Preparing the model…", Phase.LEARNING: "Learning the background…"}
+WAITING = {Phase.COMPILING: "Preparing the model…", Phase.LEARNING: "Learning the background…"}
 
 
 class Viewer(Canvas):
@@ -62,7 +62,7 @@ class Viewer(Canvas):
 
     def _follow(self, state: PlayerState) -> None:
         size = state.source.size if state.source else (16, 9)
-        message = _WAITING.get(state.phase, "" if state.pictures else _NOTHING_OPEN)
+        message = WAITING.get(state.phase, "" if state.pictures else _NOTHING_OPEN)
         if state.request and state.phase is Phase.OPENING:
             message = f"Opening {state.request.name}…"
         self.show_pictures(state.pictures, size, message)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from bgsub_app.gui.canvas.captions import paint_caption
+from bgsub_app.gui.canvas.viewer import WAITING
 from bgsub_app.gui.session.session import Session
 from bgsub_app.gui.widgets.basic import to_qimage
 from bgsub_app.gui.widgets.theme import ORANGE
@@ -73,7 +74,8 @@ class Tile(QAbstractButton):
                 room = whole.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
                 painter.drawText(room, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.message)
             in_event = self.session.state.in_event and not self.message
-            paint_caption(painter, whole, self.camera.name + (" · event" if in_event else ""))
+            doing = "event" if in_event else WAITING.get(self.session.state.phase)
+            paint_caption(painter, whole, " · ".join(filter(None, [self.camera.name, doing])))
             if in_event or self.hasFocus():
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.setPen(

@@ -111,7 +111,7 @@ class EventsPanel(Panel):
         thumbnail = QIcon(pixmap)
         thumbnail.addPixmap(pixmap, QIcon.Mode.Selected)  # or Qt would tint it
         details = ", ".join(
-            [f"{event.end - event.start:.1f} s", counted(event.tracks, "object"), *event.zones]
+            [f"{event.end - event.start:.1f} s", counted(event.tracks, "object"), *event.labels, *event.zones]
         )
         source = self._session.state.source
         span = "" if self._session.state.live else f"{clock(event.start)} to {clock(event.end)}"

@@ -14,7 +14,7 @@ from bgsub_app.player.tally import Tally
 _MOST_OBJECTS = 8  # rows, which with a few lines and zones fit a small screen
 _TIP = (
     "<p>They start again after a seek, when the recording loops, and when a zone, a line, the scale or one "
-    "of the settings below changes. Export gives those of the whole recording.</p>"
+    "of the settings below changes.</p>"
 )
 _NOTHING_DRAWN = " Under Zones, draw a line to count at, a zone to time, or the scale for real units."
 
@@ -58,7 +58,8 @@ class MeasuresPanel(Panel):
         advice = (
             "" if summary.counts or summary.zones or self._session.settings.calibration else _NOTHING_DRAWN
         )
-        self.hint.setText(f"Of what has played since {clock(tally.since)}.{advice}")
+        whole = " Export measures the whole recording." if self._session.state.seekable else ""
+        self.hint.setText(f"Of what has played since {clock(tally.since)}.{whole}{advice}")
         self.lines.show_rows(
             ["Line", "Direction", "Crossings"],
             [[line, way, f"{count:,}"] for (line, way), count in summary.counts.items()],

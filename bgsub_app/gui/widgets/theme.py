@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 # From the Okabe-Ito palette, which stays distinct under the common kinds of colour blindness.
 ORANGE, SKY, GREEN, PINK = "#e69f00", "#56b4e9", "#009e73", "#cc79a7"
@@ -81,6 +81,9 @@ def apply_theme(name: str) -> None:
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, dimmed)
     QApplication.setPalette(palette)
+    for window in QApplication.topLevelWidgets():  # the palette is shared, so all must follow
+        if isinstance(window, QMainWindow) and window.styleSheet() not in ("", sheet := style_sheet(name)):
+            window.setStyleSheet(sheet)
 
 
 def style_sheet(name: str) -> str:
