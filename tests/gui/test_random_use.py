@@ -43,7 +43,6 @@ def test_random_use_leaves_no_crash_hang_thread_or_growth(user, video, tmp_path,
         user.session.configure(comparison=None)
         user.session.tune(**dict(type(user.settings)()))
         user.session.restyle(views=("overlay",))
-        window.sidebar.show_panel("")
         user.open_paused(video, 2.5)
         user.wait(
             lambda: not any(each.name in ("bgsub-search", "bgsub-teacher") for each in threading.enumerate())
