@@ -11,7 +11,7 @@ from bgsub_app.analysis.dismissals import DismissalLog, Dismissed, UntrackedChan
 from bgsub_app.analysis.events import Event, EventFinder
 from bgsub_app.analysis.gaps import FrameClock
 from bgsub_app.analysis.labelling import Labeller
-from bgsub_app.analysis.regions import Region, find_regions
+from bgsub_app.analysis.segmentation import Segmentation
 from bgsub_app.analysis.tracker import Tracker, TrackerOutput
 from bgsub_app.analysis.working import WorkingFrame
 from bgsub_app.images import Array, Window, checked
@@ -87,7 +87,7 @@ class Pipeline:
             self._clock.advance(time, self.settings.event_gap)
         return self._analyse(frame, result, regions, len(passed))
 
-    def _analyse(self, frame: Frame, result: Result, regions: list[Region], passed: int = 0) -> Step:
+    def _analyse(self, frame: Frame, result: Result, regions: Segmentation, passed: int = 0) -> Step:
         settings = self.settings
         interval, follows = self._clock.advance(frame.time, settings.event_gap)
         is_break = self._last and not (follows and self._last.result.size == result.size)
@@ -104,7 +104,7 @@ class Pipeline:
             passed=passed,
             objects=objects,
             sightings=tracked.observations,
-            activity=sum(seen.area for seen in objects) / math.prod(result.size),
+            activity=sum(seen.area for seen in objects if not seen.guessed) / math.prod(result.size),
             settled=min(frame.time, self.tracker.undecided_since),
             tracks=tracked.ended,
         )
@@ -158,12 +158,12 @@ class Pipeline:
             self._log.add(*rejection)
         return tracked
 
-    def _regions(self, result: Result) -> list[Region]:
+    def _regions(self, result: Result) -> Segmentation:
         mask = result.working_mask
         if not mask.any():  # as in most frames, which then need no probabilities
-            return []
+            return Segmentation()
         zones = self._zone_maps(mask.shape)
-        return find_regions(mask, result.working_posterior, result.size, self.settings.min_area, zones)
+        return Segmentation.of(mask, result.working_posterior, result.size, self.settings.min_area, zones)
 
     def _zone_maps(self, shape: tuple[int, ...]) -> dict[str, Array]:
         zones = self.settings.zones

@@ -1,94 +1,157 @@
-"""Which region belongs to which track."""
+"""Which regions belong to which tracks. A track may have several, and objects that touch share one."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from bgsub_app.analysis.division import Group
+from bgsub_app.analysis.matching import best_pairs
 from bgsub_app.analysis.parameters import TrackerParameters
-from bgsub_app.analysis.regions import Region, enclosing
+from bgsub_app.analysis.regions import Region, union
+from bgsub_app.analysis.segmentation import Segmentation
 from bgsub_app.analysis.state import TrackState
 from bgsub_app.analysis.working import WorkingFrame
 from bgsub_app.images import Array
+from bgsub_kernels.tracking import pairs as kernels
+
+BEHIND = 0.7  # cosine to an object's course
+
+Parts = dict[int, list[int]]
+"""The indices of each track's regions, its body first, by the track's index."""
 
 
 class Association:
-    """Pairs tracks and regions by predicted place and size, then joins loose pieces to their objects."""
+    """Pairs tracks and regions by predicted place and size, then places the pieces and objects left."""
 
     def __init__(self, parameters: TrackerParameters) -> None:
         self._parameters = parameters
 
     def assign(
-        self, tracks: Sequence[TrackState], regions: Sequence[Region], clutter: Array, frame: WorkingFrame
-    ) -> dict[int, list[int]]:
-        """The indices of each track's regions, its body first, by the track's index.
-
-        `clutter` has a boolean for each region: whether it is probably weather, or a change in place.
-        """
+        self,
+        tracks: Sequence[TrackState],
+        regions: Segmentation,
+        clutter: Array,
+        frame: WorkingFrame,
+    ) -> Parts:
+        """`clutter` has a boolean for each region: whether it is probably weather, or a change in place."""
         if not (regions and tracks):
             return {}
-        affinity = self._affinity(tracks, regions, clutter, frame)
-        pairs = zip(*linear_sum_assignment(affinity, maximize=True), strict=True)
-        parts = {int(row): [int(column)] for row, column in pairs if affinity[row, column] > 0}
-        bodies = {row: regions[body] for row, [body] in parts.items() if tracks[row].is_confirmed}
-        taken = {body for [body] in parts.values()}
-        for column, region in enumerate(regions):
-            if column in taken or clutter[column]:
-                continue
-            for row, body in bodies.items():
-                if self._is_piece(region, body, tracks[row], frame):
-                    parts[row].append(column)
-                    break
+        parts = {row: [column] for row, column in best_pairs(self._affinity(tracks, regions, clutter, frame))}
+        if len(parts) < len(regions):
+            self._add_pieces(parts, tracks, regions, clutter, frame)
+        self._add_shares(parts, tracks, regions, clutter, frame)
         return parts
 
     def lookalikes(self, areas: Array, among: Array) -> Array:
         """For each of the areas, how many of `among` it could be mistaken for."""
         ratio, among = self._parameters.clutter_ratio, np.sort(among)
-        return np.searchsorted(among, areas * ratio) - np.searchsorted(among, areas / ratio)
+        return among.searchsorted(areas * ratio) - among.searchsorted(areas / ratio)
 
     def _affinity(
         self, tracks: Sequence[TrackState], regions: Sequence[Region], clutter: Array, frame: WorkingFrame
     ) -> Array:
-        """Tracks x regions: 1 for the expected size in the expected place, 0 for out of reach."""
         p = self._parameters
-        x, y, length, area = np.array([(*each.centroid, each.length, each.area) for each in regions]).T
-        known = [(*t.region.centroid, t.region.length, t.region.area, *t.shift(frame.time)) for t in tracks]
-        old_x, old_y, old_length, old_area, dx, dy = np.array(known).T[..., None]
-        states = [(frame.time - t.time, t.observations == 1, t.is_confirmed, t.usual_area) for t in tracks]
-        elapsed, is_new, is_object, usual_area = np.array(states).T[..., None]
-
-        first_step = np.minimum(p.top_speed * elapsed, p.top_step) * frame.diagonal
-        leeway = np.where(is_new, first_step, np.hypot(dx, dy) * np.where(is_object, 1, p.swerve))
+        found = np.array([(*each.centroid, each.length, each.area, 0, 0) for each in regions], float)
         # Between slow frames a thing may go anywhere, but it can be told there only if it has no double.
-        hop = np.minimum(p.top_acceleration * frame.interval**2 / 2, 1) * frame.diagonal
-        hop = hop * ~clutter / np.maximum(self.lookalikes(area, area[~clutter]), 1) ** 2
-        likeness = _likeness(area, old_area)
-        reach = (length + old_length) / 2 + (leeway + hop) * likeness
-        distance = np.hypot(x - old_x - dx, y - old_y - dy)
-        # An object must not shrink into the clutter that it has passed, nor clutter grow into an object.
-        is_same = (np.minimum(likeness, area / usual_area) >= p.clutter_likeness) & (distance < length)
-        was_in_place = np.array([track.is_in_place for track in tracks])[:, None]
-        allowed = is_same | np.where(is_object, ~clutter, clutter | ~was_in_place)
-        affinity: Array = np.maximum(1 - distance / reach, 0) * np.sqrt(likeness) * (1 + is_object) / 2
-        affinity *= allowed * np.where(is_object * clutter, p.clutter_weight, 1)
+        hop, areas = min(p.top_acceleration * frame.interval**2 / 2, 1) * frame.diagonal, found[:, 3]
+        found[:, 4] = hop * ~clutter / np.maximum(self.lookalikes(areas, areas[~clutter]), 1) ** 2
+        found[:, 5] = clutter
+        expected, affinity = (
+            np.array([track.expectation(frame) for track in tracks]),
+            np.zeros((len(tracks), len(regions))),
+        )
+        kernels.affinity(expected, found, float(p.clutter_likeness), float(p.clutter_weight), affinity)
         return affinity
 
-    def _is_piece(self, region: Region, body: Region, track: TrackState, frame: WorkingFrame) -> bool:
-        """Whether a new region is near an object's body, and where the object was expected.
+    def _add_pieces(
+        self,
+        parts: Parts,
+        tracks: Sequence[TrackState],
+        regions: Sequence[Region],
+        clutter: Array,
+        frame: WorkingFrame,
+    ) -> None:
+        p, taken = self._parameters, {body for [body] in parts.values()}
+        loose = [column for column in range(len(regions)) if column not in taken and not clutter[column]]
+        rows = [row for row in parts if tracks[row].is_confirmed]
+        if not (loose and rows):
+            return
+        left, top, width, height = np.array([regions[parts[row][0]].box for row in rows]).T
+        x, y, w, h = np.array([regions[column].box for column in loose]).T[..., None]
+        gaps = np.maximum(
+            np.maximum(left - x - w, x - left - width), np.maximum(top - y - h, y - top - height)
+        )
+        for one, other in np.argwhere(gaps <= p.piece_gap * np.maximum(width, height)).tolist():
+            column, row = loose[one], rows[other]
+            region, body = regions[column], regions[parts[row][0]]
+            has_room = (
+                body.area + region.area <= tracks[row].whole_area / p.whole_area
+                or region.area < p.least_share * body.area
+            )
+            if has_room and column not in taken and self._is_piece(region, body, tracks[row], frame):
+                parts[row].append(column)
+                taken.add(column)
 
-        One just ahead is its front, coming out from behind a post, unless it is entering the frame.
+    def _is_piece(self, region: Region, body: Region, track: TrackState, frame: WorkingFrame) -> bool:
+        """Whether a region near an object's body is where the object should be.
+
+        One just ahead is its front, coming out from behind a post, unless it is entering the frame. One that
+        is entering behind a body which has left the edge is the next object.
         """
-        both = enclosing([region.box, body.box])
-        gap = max(both[side] - region.box[side] - body.box[side] for side in (2, 3))
-        if gap > self._parameters.piece_gap * max(body.box[2:]):
-            return False
-        ahead = 0 if region.touches_edge(frame.size) else self._parameters.look_ahead
+        ahead = self._parameters.look_ahead
+        if region.touches_edge(frame.size):
+            ahead, offset = 0, np.subtract(body.centroid, region.centroid)
+            is_behind = offset @ track.velocity > BEHIND * np.hypot(*offset) * np.hypot(*track.velocity)
+            if is_behind and track.is_travelling and not body.touches_edge(frame.size):
+                return False
         (x, y), (left, top, width, height) = region.centroid, track.region.box
         shifts = track.shift(frame.time), track.shift(frame.time + ahead)
         (least_x, most_x), (least_y, most_y) = map(sorted, zip(*shifts, strict=True))
         return least_x <= x - left < most_x + width and least_y <= y - top < most_y + height
 
+    def _add_shares(
+        self,
+        parts: Parts,
+        tracks: Sequence[TrackState],
+        regions: Segmentation,
+        clutter: Array,
+        frame: WorkingFrame,
+    ) -> None:
+        """An object that has found too little of itself gets a share of the regions where it should be."""
+        p = self._parameters
+        short = [
+            row
+            for row, track in enumerate(tracks)
+            if track.may_share
+            and sum([regions[c].area for c in parts.get(row, ())]) < p.whole_area * track.expected_area
+        ]
+        if not short:
+            return
+        shares = np.zeros((len(short), 1 + len(regions)))
+        kernels.coverage(regions.labels, np.array([tracks[row].ellipse(frame) for row in short]), shares)
+        owners = {column: row for row, columns in parts.items() for column in columns}
+        for index, column in np.argwhere(shares[:, 1:] >= p.least_cover).tolist():
+            row, owner = short[index], owners.get(column)
+            if row == owner or clutter[column]:
+                continue
+            if owner is None or owner not in parts or not tracks[owner].may_share:
+                if regions[column].area * p.least_share > tracks[row].whole_area:
+                    continue  # it is behind something unknown
+                parts.pop(-1 if owner is None else owner, None)
+                owners[column] = row
+            parts[row] = [*(each for each in parts.get(row, ()) if shares[index, 1 + each]), column]
 
-def _likeness(area: Array, other: Array) -> Array:
-    ratio: Array = np.minimum(area, other) / np.maximum(area, other)
-    return ratio
+
+def grouped(parts: Parts, regions: Sequence[Region]) -> list[Group]:
+    """Tracks that have a region in common are in one group."""
+    groups: dict[int, tuple[list[int], list[int]]] = {}
+    owners: dict[int, int] = {}
+    for row, columns in parts.items():
+        rows = [row]
+        for other in {owners[column] for column in columns if column in owners}:
+            their_rows, theirs = groups.pop(other)
+            rows, columns = their_rows + rows, list(dict.fromkeys(theirs + columns))
+        groups[row] = rows, columns
+        for column in columns:
+            owners[column] = row
+    return [Group(rows, columns, union([regions[c] for c in columns])) for rows, columns in groups.values()]

@@ -1,6 +1,6 @@
 """What is recorded about who is who: plain values, which can be stored and sent between processes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from bgsub_app.analysis.regions import Box, Point
@@ -41,9 +41,31 @@ class Doubt:
     probability: float
 
 
+class End(NamedTuple):
+    """An object at one end of a clear view, with its velocity in pixels a second and its usual area."""
+
+    seen: Observation
+    velocity: Point
+    area: float
+
+
 @dataclass(frozen=True)
 class Tracklet:
-    """A part of a track, from its `first` observation to its `last`, that is surely of one object."""
+    """A part of a track, from its `first` observation to its `last`.
+
+    Attributes:
+        head: From here to `tail` it was in clear view, and so is surely of one object.
+        colors: The square roots of its colour histograms, from 0 to 255.
+        has_moved: Whether its track had moved by its end.
+        met_edge: Whether it touched the frame's edge after its tail, where another may have taken its place.
+        sibling: If it begins a track that parted from another, what was left of that one.
+    """
 
     first: Observation
     last: Observation
+    head: End
+    tail: End
+    colors: bytes = field(repr=False)
+    has_moved: bool = True
+    met_edge: bool = False
+    sibling: Observation | None = None

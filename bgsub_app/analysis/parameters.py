@@ -13,6 +13,8 @@ class TrackerParameters:
     # Association
     velocity_gain: float = 0.5
     """The share of a new measurement that enters the velocity; the rest smooths a mask's jitter."""
+    least_speed: float = 0.3
+    """Lengths a second, from which an object has a course."""
     top_speed: float = 1.5
     """Frame diagonals a second, for a thing that was seen once and so has no velocity yet."""
     top_step: float = 0.25
@@ -31,6 +33,30 @@ class TrackerParameters:
     """The least ratio of areas at which an object continues on a region that is known to be clutter."""
     clutter_weight: float = 0.2
     """How much an object likes such a region, against one that is not clutter."""
+
+    # Meetings
+    whole_area: float = 0.65
+    """Of an object's usual area: with less, the rest is hidden or has joined another's region."""
+    least_cover: float = 0.2
+    """Of an object's predicted ellipse: it has a share in a region that covers so much."""
+    least_share: float = 0.3
+    """Of a region's area: a smaller object does not take it from something that is not known yet."""
+    clear_share: float = 0.7
+    """Of an object: with less outside all others, its identity is in doubt."""
+    hidden_share: float = 0.15
+    """Of an object: with less outside all others it is hidden, unless its colours show it to be in front."""
+    shown_share: float = 0.65
+    """Of an object: its colours then show in so much. Lookalikes in one place have a half each."""
+    parted_area: float = 0.85
+    """Of an object's area in the frame before: with less, a new region may have parted from it."""
+    carried_time: float = 2.0
+    """Seconds for which an object may be hidden by one that walks on. It is then more probably not there."""
+    covered_time: float = 10.0
+    """Seconds for which it may be hidden by one that stays."""
+    view_interval: float = 0.2
+    """Seconds between looks at the shape and colours of an object that is alone."""
+    velocity_memory: float = 0.3
+    """Seconds over which an object's velocity is averaged, so that one stride does not set its course."""
 
     # Track score
     clutter_ratio: float = 4.0

@@ -1,18 +1,21 @@
 """One thing that the tracker follows, and the rules that tell an object from clutter."""
 
 import math
+from dataclasses import replace
 
 from bgsub_app.analysis import precipitation
 from bgsub_app.analysis.activity import Activity
+from bgsub_app.analysis.appearance import Appearance, View
 from bgsub_app.analysis.confirmation import Evidence
 from bgsub_app.analysis.dismissals import Glimpse, Reason
-from bgsub_app.analysis.identity import Tracklet
 from bgsub_app.analysis.parameters import TrackerParameters
 from bgsub_app.analysis.places import PlaceMap, Unrest
 from bgsub_app.analysis.precipitation import Precipitation
-from bgsub_app.analysis.regions import Region
+from bgsub_app.analysis.regions import Point, Region
+from bgsub_app.analysis.splitting import Splitting
 from bgsub_app.analysis.state import TrackState
-from bgsub_app.analysis.tracks import TrackedObject, TrackHistory
+from bgsub_app.analysis.tracklets import TrackletLog
+from bgsub_app.analysis.tracks import Track, TrackedObject, TrackHistory
 from bgsub_app.analysis.travel import Journey
 from bgsub_app.analysis.working import WorkingFrame
 from bgsub_app.settings import Settings
@@ -26,13 +29,21 @@ class Target(TrackState):
         objection: Why it is no activity, so far.
         glimpse: The best view of it, for as long as it may yet be dismissed.
         is_waiting: It would be confirmed, were it not falling like a flake.
+        is_clear: Its latest region is all of it, and hardly overlaps another object.
+        is_behind: Other objects hide it.
+        is_whole: It is confirmed, or looks like the objects that were, so its appearance is worth learning.
+        is_permanent: It is one of a known number of objects.
+        log: Its tracklets and doubts.
         is_hidden: It is unseen, and should now be in front of a screen, where it cannot be made out.
     """
 
     def __init__(self, region: Region, time: float, parameters: TrackerParameters) -> None:
         super().__init__(region, time, parameters)
         self.history: TrackHistory | None = None
-        self.tracklet: Tracklet | None = None
+        self.log, self.splitting = TrackletLog(), Splitting()
+        self.is_clear, self.is_behind, self.is_whole, self.is_permanent = True, False, False, False
+        self._covered: tuple[float, Point] | None = None  # when and where others began to hide it
+        self._latest: TrackedObject | None = None
         self.activity = Activity()
         self.has_travelled = self.has_arrived = self.is_waiting = self.is_hidden = False
         self.objection: Reason = "too_brief"
@@ -51,23 +62,61 @@ class Target(TrackState):
         """Whether it is where it appeared."""
         return math.hypot(*self._journey.displacement) < self.parameters.flash_shift * self.region.length
 
+    def continue_alone(self, region: Region, frame: WorkingFrame, rivals: int) -> None:
+        least = self.parameters.whole_area
+        self.is_clear = least <= region.area / self.whole_area <= 1 / least
+        self._covered, self.is_sharing, self.is_behind = None, False, False
+        self.observe(region, frame, rivals)
+
+    def continue_among(
+        self, region: Region, frame: WorkingFrame, own: float, shown: float, *, is_seen: bool
+    ) -> None:
+        """Continue on a part of a shared region. No other object covers the share `own` of it."""
+        p = self.parameters
+        self.is_clear = (
+            own >= p.clear_share and p.whole_area <= region.area / self.whole_area <= 1 / p.whole_area
+        )
+        self.is_sharing, self.is_behind = True, not is_seen
+        if not is_seen:
+            self._covered = self._covered or (frame.time, region.centroid)
+            self.log.miss(0.0)
+        elif own >= 2 * p.hidden_share:
+            self._covered = None
+        self.observe(region, frame, 0, trust=shown)
+
+    def miss(self, time: float) -> None:
+        self.misses += 1
+        self.log.miss(time - self.time)
+
     def watch(self, frame: WorkingFrame, places: PlaceMap, weather: Precipitation) -> None:
         """Add the latest observation to what is known of its behaviour."""
         p, region = self.parameters, self.region
         self._unreported.append((region, frame.index, frame.time))
-        self._evidence.add(region, frame)
         if not self.is_confirmed:
+            self._evidence.add(region, frame)
             area, usual = region.area, self.usual_area
             self._is_steady &= min(area, usual) >= p.steadiness * max(area, usual) and not self._is_thin
-        if self.observations > 1:
+        if self.observations > 1 and not (self.is_confirmed and self.has_travelled):
             self._journey.add(region)
         if self.is_coherent and not self.has_travelled:
-            self.has_travelled = self._journey.has_travelled(frame, is_body=self._is_body(frame))
+            self.has_travelled = self._journey.has_travelled(frame, is_body=not self._is_thin)
             if self.has_travelled:
                 self.activity.moved = frame.time
                 weather.add(self._falls(frame), region.centroid[0] / frame.size[0], self.usual_area, frame)
         self._watch_motion(frame, places)
         self._watch_place(frame, places)
+        moved = self.activity.moved
+        is_left_over = (moved is None or frame.time - moved > p.remnant_time) and self.is_remnant
+        self.may_share = bool(self.appearance) and not (self.is_in_place or is_left_over)
+
+    def learn(self, view: View, time: float, growth: float | None = None) -> None:
+        """Take a view of its shape and colours; see `Appearance.learn`."""
+        if self.appearance:
+            self.appearance.learn(view, time, growth)
+        else:
+            self.appearance = Appearance(view, time)
+        self.log.add_colors(view.colors)
+        self.may_share |= not self.is_confirmed
 
     def is_object(self, frame: WorkingFrame, weather: Precipitation, settings: Settings) -> bool:
         """Whether a candidate is to be confirmed. If not, `objection` says why."""
@@ -100,47 +149,100 @@ class Target(TrackState):
         self.is_waiting = span < precipitation.WAIT and self._falls(frame)
         return not self.is_waiting
 
+    def begin_beside(self, parent: "Target") -> None:
+        """It has just parted from another object, whose past is its own."""
+        self.velocity, self.observations, self.score = parent.velocity, parent.observations, parent.score
+        self.is_whole, self.has_travelled, self.activity.moved = (
+            True,
+            parent.has_travelled,
+            parent.activity.moved,
+        )
+
+    def succeed(self, lost: "Target") -> None:
+        """Go on as an object that was lost, from this frame."""
+        self.history, self.log, self.since, self._latest = lost.history, lost.log, lost.since, lost._latest
+        self.is_confirmed = self.is_whole = self.is_permanent = True
+        self.misses, self.glimpse, self._unreported = 0, None, self._unreported[-1:]
+        self.log.miss(0.0)
+
     def confirm(self, number: int) -> None:
         self.history = TrackHistory(number)
-        self.is_confirmed, self.misses, self.objection = True, 0, "in_place"
+        self.is_confirmed, self.is_whole, self.misses, self.objection = True, True, 0, "in_place"
         if (best := self.glimpse) and best.image is not None:
             region = next(region for region, _, time in self._unreported if time == best.time)
             self.history.offer_crop(region, best.time, best.image)
 
-    def report(self, still_seconds: float) -> list[TrackedObject]:
+    def report(self, still_seconds: float, size: tuple[int, int]) -> list[TrackedObject]:
         """An object's observations that have not been reported yet; a candidate has none."""
         if not self.history:
             return []
         moved, reported = self.activity.moved, []
-        patience = self.parameters.remnant_time if self._is_remnant else still_seconds
+        patience = self.parameters.remnant_time if self.is_remnant else still_seconds
+        least = self.parameters.whole_area * self.region.area
         for region, index, time in self._unreported:
             self.history.add(region, time)
             seen = TrackedObject(
-                **vars(region),
-                track=self.history.number,
-                frame=index,
-                time=time,
-                since=self.since,
-                trail=tuple(self.history.trail),
-                moving=moved is not None and time - moved <= patience,
-                moved=None if moved is None else min(moved, time),
-                travelled=self.has_arrived,
+                region.box,
+                region.centroid,
+                region.area,
+                region.probability,
+                region.zones,
+                self.history.number,
+                index,
+                time,
+                self.since,
+                tuple(self.history.trail),
+                moved is not None and time - moved <= patience,
+                None if moved is None else min(moved, time),
+                self.has_arrived,
+            )
+            self.log.add(
+                seen,
+                self.is_clear and region.area >= least,
+                region.touches_edge(size),
+                self.velocity,
+                self.whole_area,
             )
             reported.append(seen)
+            self._latest = seen
         self._unreported.clear()
-        if reported:
-            first = self.tracklet.first if self.tracklet else reported[0].observation
-            self.tracklet = Tracklet(first, reported[-1].observation)
         if moved is not None:
             self.glimpse = None
         return reported
 
+    def guess(self, frame: WorkingFrame) -> list[TrackedObject]:
+        """Where an object that is not seen should be: behind another, or else where it was."""
+        if not (self.history and self._latest):
+            return []
+        region = replace(self.region, probability=0.0)
+        self.history.add(region, frame.time)
+        seen = replace(
+            self._latest, **vars(region), frame=frame.index, time=frame.time, moving=False, guessed=True
+        )
+        self.log.add(seen, False, False, self.velocity, self.whole_area)
+        return [seen]
+
+    def record(self) -> Track | None:
+        """An object's track up to now."""
+        if not self.history:
+            return None
+        track = self.history.record(in_place=self.is_in_place and not self.has_arrived)
+        return replace(track, doubts=tuple(self.log.doubts), tracklets=self.log.tracklets())
+
     def is_over(self, time: float, places: PlaceMap, settings: Settings) -> bool:
         p = self.parameters
-        (x, y), (dx, dy) = self.region.centroid, self.shift(time)
-        self.is_hidden = (
-            self.is_confirmed and self.has_travelled and self.misses > 0 and places.hides((x + dx, y + dy))
-        )
+        self.is_hidden = False
+        if self.is_permanent:
+            if self.is_lost(time, settings.track_gap):
+                self.velocity, self.may_share = (0.0, 0.0), False
+            return False
+        if self.misses and self.is_confirmed and self.has_travelled:
+            (x, y), (dx, dy) = self.region.centroid, self.shift(time)
+            self.is_hidden = places.hides((x + dx, y + dy))
+        if self._covered and self.is_behind:
+            seconds, way = time - self._covered[0], math.dist(self._covered[1], self.region.centroid)
+            if seconds > p.covered_time or (seconds > p.carried_time and way > p.travel * self.region.length):
+                return True
         if self.is_lost(time, max(settings.track_gap, p.hidden_time * self.is_hidden)):
             return True
         if self.is_confirmed:
@@ -151,7 +253,7 @@ class Target(TrackState):
     def _watch_motion(self, frame: WorkingFrame, places: PlaceMap) -> None:
         p, region = self.parameters, self.region
         is_low_rate = frame.interval >= p.low_rate_interval
-        is_fading = self._is_remnant and region.probability < p.remnant_probability
+        is_fading = self.is_remnant and region.probability < p.remnant_probability
         is_telling = self.is_confirmed and not self.is_in_place if self.has_travelled else not self._is_thin
         if is_fading or not is_telling or not (self.score > 0 or is_low_rate):
             return
@@ -176,7 +278,11 @@ class Target(TrackState):
             tolerated = Unrest.RECURRING if self.is_confirmed else Unrest.BUSY
         elif has_moved and (self._is_steady or self._is_body(frame)):
             tolerated = Unrest.RECURRING
-        if unrest <= tolerated or (places.is_young and self.is_confirmed):
+        if (
+            unrest <= tolerated
+            or (self.is_permanent and self.has_arrived)
+            or (places.is_young and self.is_confirmed)
+        ):
             self.in_place_since = math.inf
             return
         self.in_place_since = min(self.in_place_since, frame.time)
@@ -194,5 +300,5 @@ class Target(TrackState):
         return self.region.area < self.parameters.least_fill * math.prod(self.region.box[2:])
 
     @property
-    def _is_remnant(self) -> bool:
+    def is_remnant(self) -> bool:
         return self.is_confirmed and self.region.area < self.parameters.remnant_area * self.largest_area

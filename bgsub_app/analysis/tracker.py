@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
 
 from bgsub_app.analysis.association import Association
+from bgsub_app.analysis.census import found_again
 from bgsub_app.analysis.dismissals import Glimpse, Reason
+from bgsub_app.analysis.following import Follower
 from bgsub_app.analysis.parameters import TrackerParameters
 from bgsub_app.analysis.places import PlaceMap
 from bgsub_app.analysis.precipitation import Precipitation
-from bgsub_app.analysis.regions import Box, Region, overlap, union
+from bgsub_app.analysis.regions import Box, Region, overlap
+from bgsub_app.analysis.segmentation import Segmentation
 from bgsub_app.analysis.target import Target
 from bgsub_app.analysis.tracks import Track, TrackedObject
 from bgsub_app.analysis.working import WorkingFrame
@@ -35,6 +38,7 @@ class Tracker:
     """Gives each object a number that it keeps through rests and short gaps, and that is never used again.
 
     Each region that no track claims starts a candidate, which is confirmed or rejected by its behaviour.
+    Objects that touch share their region out. With `Settings.objects`, that many tracks never end.
 
     Args:
         parameters: Its constants.
@@ -49,7 +53,7 @@ class Tracker:
     ) -> None:
         self.parameters = parameters or TrackerParameters()
         self.undecided_since = math.inf
-        self._association = association or Association(self.parameters)
+        self._follower = Follower(self.parameters, association or Association(self.parameters))
         self._weather = Precipitation()
         self._places: PlaceMap | None = None
         self._targets: list[Target] = []
@@ -76,20 +80,13 @@ class Tracker:
         """Give the next track the number after this one."""
         self._numbers = count(number + 1)
 
-    def update(self, regions: Sequence[Region], frame: WorkingFrame, settings: Settings) -> TrackerOutput:
+    def update(self, regions: Segmentation, frame: WorkingFrame, settings: Settings) -> TrackerOutput:
         """Take a frame's regions. An object that is confirmed only now brings its earlier observations."""
         out, places = TrackerOutput(), self._learn_places(frame)
         self._weather.update(frame.time)
         self._retire(frame, places, settings, out)
-        seen = self._follow(regions, frame, places)
-        for target in seen:
-            target.watch(frame, places, self._weather)
-            if not target.is_confirmed and target.is_object(frame, self._weather, settings):
-                target.confirm(next(self._numbers))
-            if target.history:
-                target.history.offer_crop(target.region, frame.time, frame.image)
-                out.observations += target.report(settings.still_seconds)
-        _take_glimpses(seen, frame)
+        if regions or self._targets:
+            self._follow(regions, frame, places, settings, out)
 
         self.undecided_since = math.inf
         for target in self._targets:
@@ -104,8 +101,7 @@ class Tracker:
 
     def so_far(self, number: int) -> Track | None:
         """The record, up to now, of a track that has not ended."""
-        histories = (target.history for target in self._targets if target.history)
-        return next((history.record() for history in histories if history.number == number), None)
+        return next((t.record() for t in self._targets if t.history and t.history.number == number), None)
 
     def flush(self) -> TrackerOutput:
         """End all tracks. The places that were learned are kept."""
@@ -125,53 +121,77 @@ class Tracker:
         return self._places
 
     def _retire(self, frame: WorkingFrame, places: PlaceMap, settings: Settings, out: TrackerOutput) -> None:
-        targets, self._targets = self._targets, []
+        targets, self._targets, room = self._targets, [], settings.objects or 0
         for target in targets:
-            if not target.is_over(frame.time, places, settings):
+            target.is_permanent = target.is_confirmed and room > 0
+            room -= target.is_permanent
+            is_spare = (
+                settings.objects and target.is_confirmed and not target.is_permanent
+            )  # the setting was changed
+            if not (is_spare or target.is_over(frame.time, places, settings)):
                 self._targets.append(target)
                 continue
-            if target.is_waiting and target.usual_area > self._weather.flake_area:  # it fell alone
+            fell_alone = target.is_waiting and target.usual_area > self._weather.flake_area
+            if fell_alone and not settings.objects:
                 target.confirm(next(self._numbers))
-                out.observations += target.report(settings.still_seconds)
+                out.observations += target.report(settings.still_seconds, frame.size)
             if target.is_coherent and target.misses and target.activity.moved is None and target.has_stayed:
                 places.add_flash(target.region.box, frame)
             _end(target, out)
 
-    def _follow(self, regions: Sequence[Region], frame: WorkingFrame, places: PlaceMap) -> list[Target]:
-        """Continue targets and begin new ones. Returns those that are in this frame."""
-        areas = np.array([region.area for region in regions])
+    def _follow(
+        self,
+        regions: Segmentation,
+        frame: WorkingFrame,
+        places: PlaceMap,
+        settings: Settings,
+        out: TrackerOutput,
+    ) -> None:
+        targets, weather = self._targets, self._weather
+        objects = [target for target in targets if target.is_permanent]
         in_place = np.array([not places.is_young and places.unrest(each, frame) for each in regions], bool)
-        parts = self._association.assign(
-            self._targets, regions, in_place | (areas <= self._weather.flake_area), frame
+        seen = self._follower.follow(
+            targets, regions, frame, in_place, weather.flake_area, len(objects) < (settings.objects or 0)
         )
-        unclaimed, unexplained = np.ones(len(regions), bool), ~in_place
-        for row, columns in parts.items():
-            unclaimed[columns] = False
-            unexplained[columns] &= not self._targets[row].is_confirmed
-        rivals = self._association.lookalikes(areas, areas[unexplained]) - unexplained
-
-        for row, target in enumerate(self._targets):
-            if columns := parts.get(row, []):
-                whole = union([regions[column] for column in columns])
-                target.observe(whole, frame, int(rivals[columns[0]]))
-            else:
-                target.misses += 1
-        seen = [self._targets[row] for row in parts]
-        born = [
-            Target(regions[column], frame.time, self.parameters)
-            for column in np.flatnonzero(unclaimed).tolist()
-        ]
-        self._targets += born
-        return seen + born
+        replaced = []
+        for target in seen:
+            target.watch(frame, places, weather)
+            if target.is_confirmed:
+                continue
+            is_proven = target.is_object(frame, weather, settings)
+            if is_proven and len(objects) < (settings.objects or math.inf):
+                target.confirm(next(self._numbers))
+                objects += [target] * bool(settings.objects)
+            elif lost := found_again(
+                target, [each for each in objects if each.is_permanent], is_proven=is_proven
+            ):
+                target.succeed(lost)
+                objects[objects.index(lost)], lost.history = target, None
+                replaced.append(lost)
+        for target in seen:
+            if target.history:
+                is_alone = target.is_clear and not target.is_sharing
+                target.history.offer_crop(target.region, frame.time, frame.image, is_alone)
+                out.observations += target.report(settings.still_seconds, frame.size)
+        for target in objects:
+            if target.misses or target.is_behind:
+                out.observations += target.guess(frame)
+        self._follower.look(targets, regions, frame)
+        _take_glimpses(seen, frame)
+        for lost in replaced:
+            targets.remove(lost)
 
 
 def _take_glimpses(seen: list[Target], frame: WorkingFrame) -> None:
     """Note the best view of each candidate. Only the largest holds on to the frame, to bound memory."""
+    candidates = [each for each in seen if not each.is_confirmed]
+    if not candidates:
+        return
     objects = [each.region.box for each in seen if each.is_confirmed and each.activity.moved is not None]
     image: Picture | None = frame.image
-    for target in sorted(seen, key=lambda each: -each.region.area):
+    for target in sorted(candidates, key=lambda each: -each.region.area):
         box, share = target.region.box, target.region.area / frame.area
-        if not (target.is_confirmed or any(overlap(box, other) for other in objects)):  # else a part of one
+        if not any(overlap(box, other) for other in objects):  # else a part of one
             if not target.glimpse or share > target.glimpse.share:
                 target.glimpse = Glimpse(frame.time, box, share, image)
             image = None
@@ -179,9 +199,8 @@ def _take_glimpses(seen: list[Target], frame: WorkingFrame) -> None:
 
 def _end(target: Target, out: TrackerOutput) -> None:
     _reject(target, out)
-    if target.history and target.tracklet:
-        track = target.history.record(in_place=target.is_in_place and not target.has_arrived)
-        out.ended.append(replace(track, tracklets=(target.tracklet,)))
+    if track := target.record():
+        out.ended.append(track)
 
 
 def _reject(target: Target, out: TrackerOutput) -> None:

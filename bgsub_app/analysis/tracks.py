@@ -15,6 +15,7 @@ PATH_POINTS = 2048  # 48 kB a track, however long it lasts
 CROPS = 3
 CROP_SPACING = 1.0  # seconds between a track's crops, so that they show different poses
 CROP_GAIN = 1.1  # a crop replaces one only if it is so much better, which keeps copying rare
+SHARED_QUALITY = 0.05  # the worth of a view that may show another object too
 CUT_OFF_QUALITY = 0.25  # the worth of a view that the frame's edge cuts, against a whole one
 
 
@@ -121,10 +122,12 @@ class TrackHistory:
         self._zones.update(region.zones)
         self.trail.append(region.centroid)
 
-    def offer_crop(self, region: Region, time: float, image: Picture) -> None:
+    def offer_crop(self, region: Region, time: float, image: Picture, is_alone: bool = True) -> None:
         """Keep this view of the object if it is among the best."""
-        is_cut_off = region.touches_edge((image.shape[1], image.shape[0]))
-        quality = region.area * region.probability * (CUT_OFF_QUALITY if is_cut_off else 1)
+        quality = region.area * region.probability * (1 if is_alone else SHARED_QUALITY)
+        if len(self._crops) == CROPS and quality <= CROP_GAIN * self._crops[-1][0]:
+            return
+        quality *= CUT_OFF_QUALITY if region.touches_edge((image.shape[1], image.shape[0])) else 1
         rivals = [kept for kept in self._crops if abs(time - kept[1].time) < CROP_SPACING]
         rivals = rivals or self._crops[CROPS - 1 :]
         if all(quality > CROP_GAIN * other for other, _ in rivals):

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import cv2
+import numpy as np
 
 from bgsub_app.analysis.pictures import window
-from bgsub_app.analysis.regions import Box
-from bgsub_app.images import Array, Picture, Window, shrink
+from bgsub_app.analysis.regions import Box, Point
+from bgsub_app.images import Array, Picture, Planar, Window, shrink, to_bgr8
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +38,32 @@ class WorkingFrame:
     def diagonal(self) -> float:
         return math.hypot(*self.size)
 
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        """The input's pixels for each working pixel, across and down."""
+        return self.size[0] / self.mask.shape[1], self.size[1] / self.mask.shape[0]
+
+    def to_input(self, point: Point) -> Point:
+        return (point[0] + 0.5) * self.scale[0] - 0.5, (point[1] + 0.5) * self.scale[1] - 0.5
+
+    def to_working(self, point: Point) -> Point:
+        return (point[0] + 0.5) / self.scale[0] - 0.5, (point[1] + 0.5) / self.scale[1] - 0.5
+
+    def colors(self, points: Array) -> Array:
+        """BGR uint8, N x 3, at N x 2 working pixels."""
+        image, (x, y) = self.image, ((points.T + 0.5) * np.array(self.scale)[:, None]).astype(np.intp)
+        if isinstance(image, Planar):
+            luma, (across, down) = image.planes[0], image.subsampling
+            shared = y // down * image.planes[1].shape[1] + x // across
+            planes = [luma.take(y * luma.shape[1] + x), *(plane.take(shared) for plane in image.planes[1:])]
+            return cv2.transform(cv2.merge(planes), image.matrix).reshape(-1, 3)
+        found = image.reshape(1, self.area, *image.shape[2:]).take(y * self.size[0] + x, axis=1)
+        return to_bgr8(self.levels.narrow(found) if self.levels else found).reshape(-1, 3)
+
     def picture(self, box: Box | None = None, margin: int = 0) -> Array:
         """The `window` of a box, or the whole frame: uint8 at the working size, smoothed against noise."""
         rows, columns = self.window(box or (0, 0, *self.size), margin)
-        across, down = self.size[0] / self.mask.shape[1], self.size[1] / self.mask.shape[0]
+        across, down = self.scale
         part = self.image
         if box:
             part = part[

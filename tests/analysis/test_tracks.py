@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from bgsub_app import Settings
+from bgsub_app.analysis.pictures import window
 from bgsub_app.analysis.regions import Region
+from bgsub_app.analysis.segmentation import Segmentation
 from bgsub_app.analysis.tracker import Tracker, TrackerParameters
 from bgsub_app.analysis.tracks import PATH_POINTS, TrackHistory
 from bgsub_app.analysis.working import WorkingFrame
@@ -20,13 +22,20 @@ def block(x, y, width=20, height=None):
     )
 
 
+def painted(regions):
+    labels = np.zeros(BLANK.shape, np.int16)
+    for number, region in enumerate(regions, 1):
+        labels[window(region.box)] = number
+    return Segmentation(regions, labels)
+
+
 def follow(regions_at, frames, gap=1.0, fps=FPS, parameters=None):
     """Each track's sightings."""
     tracker, tracks = Tracker(parameters), {}
     settings = Settings(track_gap=gap)
     for frame in range(frames):
         working = WorkingFrame(frame, frame / fps, 1 / fps, BLANK, BLANK)
-        for seen in tracker.update(regions_at(frame), working, settings).observations:
+        for seen in tracker.update(painted(regions_at(frame)), working, settings).observations:
             tracks.setdefault(seen.track, []).append(seen)
     return list(tracks.values())
 

@@ -1,0 +1,106 @@
+"""What an object looks like: an ellipse, and a colour histogram for its top, middle and bottom."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_kernels.tracking.division import BANDS
+
+# Grey levels between bins. They are closer where most coats and clothes are: dark, and nearly grey.
+LUMA_EDGES = 18, 30, 45, 65, 92, 128, 180
+CHROMA_EDGES = 112, 123, 134, 145
+BINS = (len(LUMA_EDGES) + 1) * (len(CHROMA_EDGES) + 1) ** 2
+COLOR_MEMORY = 2.0  # seconds: long enough to hold both sides of a thing that turns
+SHAPE_MEMORY = 0.4  # seconds: a stride, and short enough to follow a car that approaches
+TURN_MEMORY = 0.1  # seconds, for the direction of the long axis: an animal turns quickly
+STEADY = 0.65  # ratio of areas: after a greater jump it is hidden or touched, and shape is learned slowly
+SHARED_MEMORY = 5.0  # seconds, for shape and colour in a shared region, where a mistake would feed itself
+
+_CHROMA = np.digitize(np.arange(256), CHROMA_EDGES)
+_LUMA = np.digitize(np.arange(256), LUMA_EDGES)
+_TO_BIN = np.dstack(
+    [_LUMA * (len(CHROMA_EDGES) + 1) ** 2, _CHROMA * (len(CHROMA_EDGES) + 1), _CHROMA]
+).astype(np.uint8)
+
+Covariance = tuple[float, float, float]
+
+
+class View(NamedTuple):
+    """An object's pixels in one frame.
+
+    Attributes:
+        covariance: Their xx, xy and yy, in working pixels.
+        area: In the input's pixels, with what is hidden behind other objects.
+        colors: Float32 counts, bands x BINS.
+        own: The share of the area that no other object covers.
+    """
+
+    covariance: Covariance
+    area: float
+    colors: Array
+    own: float = 1.0
+
+
+class Appearance:
+    """Running means of an object's views, the latest of which was at `time`."""
+
+    def __init__(self, view: View, time: float) -> None:
+        self.covariance, self.area, self.time = view.covariance, view.area, time
+        self.counts = view.colors.copy()
+        self._axes = _axes(view.covariance)
+
+    def learn(self, view: View, time: float, growth: float | None = None) -> None:
+        """`growth` is given in a shared region: the area of all its objects, over what they used to have."""
+        elapsed, self.time = time - self.time, time
+        shape, color, scale = _step(elapsed, SHAPE_MEMORY), _step(elapsed, COLOR_MEMORY), 1.0
+        if growth is None and not STEADY <= view.area / self.area <= 1 / STEADY:
+            shape = color
+        if growth is not None:
+            scale = growth ** (shape * view.own)
+            shape = color = _step(elapsed, SHARED_MEMORY) * view.own
+        cv2.accumulateWeighted(view.colors, self.counts, color)
+        self.area = scale * self.area + shape * (view.area - self.area)
+        major, minor = self._axes = tuple(
+            scale * old + shape * (new - old)
+            for old, new in zip(self._axes, _axes(view.covariance), strict=True)
+        )
+        turn = _step(elapsed, TURN_MEMORY) * view.own**2
+        xx, xy, yy = (
+            old + turn * (new - old) for old, new in zip(self.covariance, view.covariance, strict=True)
+        )
+        mean, stretch = (major + minor) / 2, (major - minor) / 2 / (math.hypot((xx - yy) / 2, xy) + 1e-9)
+        self.covariance = mean + stretch * (xx - yy) / 2, stretch * xy, mean - stretch * (xx - yy) / 2
+
+
+def no_colors() -> Array:
+    return np.zeros((BANDS, BINS), np.float32)
+
+
+def color_bins(colors: Array) -> Array:
+    """The bin of each of N x 3 BGR uint8 colours."""
+    parts = cv2.LUT(cv2.cvtColor(colors[None], cv2.COLOR_BGR2YCrCb), _TO_BIN)
+    return cv2.transform(parts, np.ones((1, 3))).ravel()
+
+
+def histograms(counts: Array) -> Array:
+    """Counts, ... x bands x BINS, as probabilities within each band."""
+    return np.asarray(counts / (counts.sum(-1, keepdims=True) + np.float32(1e-6)))
+
+
+def signature(counts: Array) -> Array:
+    """A unit vector. One minus the product of two is the squared Hellinger distance of their histograms."""
+    return np.asarray(np.sqrt(histograms(counts) / len(counts)).ravel())
+
+
+def _axes(covariance: Covariance) -> tuple[float, ...]:
+    """The variances along the long and the short axis."""
+    xx, xy, yy = covariance
+    half = math.hypot((xx - yy) / 2, xy)
+    return (xx + yy) / 2 + half, (xx + yy) / 2 - half
+
+
+def _step(elapsed: float, memory: float) -> float:
+    return -math.expm1(-elapsed / memory)

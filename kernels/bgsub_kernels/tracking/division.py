@@ -1,0 +1,97 @@
+"""The pixels of a group of regions, divided among the objects in it by expectation-maximisation.
+
+An object is an ellipse with a colour histogram for each of its BANDS, from top to bottom. Unlike the
+components of a plain mixture, objects hide each other. So the E-step gives two probabilities: that a pixel
+shows an object, and that the object covers it, seen or not. The M-step centres the object on what it covers.
+"""
+
+from bgsub_kernels.jit import Array, Scalar, inline, kernel
+
+BANDS = 3
+X, Y, XX, XY, YY, COVERED, SHOWN, OWN, LEFT, TOP, RIGHT, BOTTOM, MEASURES = range(13)
+"""The centre and covariance; counts of points covered, shown, and in no other's ellipse; and the box."""
+
+ITERATIONS = 5  # from a predicted place, more change nothing
+BAND_EDGE = 0.53  # standard deviations from the centre, which cut an ellipse into thirds
+UNSEEN_COLOR = 0.01  # added to each bin's probability, since light changes and the far side comes into view
+LEAST_VARIANCE = 0.25  # pixels squared: that of a thing which is a pixel or two wide
+
+
+@kernel
+def sample(labels: Array, groups: Array, grids: Array, points: Array, starts: Array) -> None:
+    """Fill `points` with the x and y of each group's pixels on its grid: left, top, right, bottom and step.
+
+    `groups` has each label's group. Group g's points are those from starts[g] to starts[g + 1].
+    """
+    count = 0
+    for g in range(len(grids)):
+        step = grids[g, 4]
+        for y in range(grids[g, 1], grids[g, 3], step):
+            for x in range(grids[g, 0], grids[g, 2], step):
+                if groups[labels[y, x]] == g:
+                    points[count, 0], points[count, 1] = x, y
+                    count += 1
+        starts[g + 1] = count
+
+
+@inline
+def _band(dy: Scalar, variance: Scalar) -> Scalar:
+    return 1 if dy * dy < BAND_EDGE**2 * variance else 0 if dy < 0 else 2
+
+
+@kernel
+def divide(points: Array, bins: Array, shapes: Array, colors: Array, shown: Array, covered: Array) -> None:
+    """Move the centres in `shapes`, objects x 5, and fill the probabilities, objects x points.
+
+    `bins` has each point's colour, and `colors` the histograms, objects x BANDS x bins.
+    """
+    objects = len(shapes)
+    for _ in range(ITERATIONS):
+        for k in range(objects):
+            xx, xy, yy = shapes[k, XX], shapes[k, XY], shapes[k, YY]
+            scale = 1 / (4 * (xx * yy - xy * xy))  # the edge of an even ellipse is two deviations out
+            for n in range(len(points)):
+                dx, dy = points[n, 0] - shapes[k, X], points[n, 1] - shapes[k, Y]
+                outside = ((yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) * scale) ** 3
+                # Heavy tails, so that a limb far from every ellipse goes to the nearest.
+                shown[k, n] = (colors[k, _band(dy, yy), bins[n]] + UNSEEN_COLOR) / (1 + outside)
+                covered[k, n] = 1 / (1 + 2 * outside * outside)
+        for n in range(len(points)):
+            total = 0.0
+            for k in range(objects):
+                total += shown[k, n]
+            for k in range(objects):
+                shown[k, n] /= total
+                covered[k, n] = shown[k, n] + (1 - shown[k, n]) * covered[k, n]
+        for k in range(objects):
+            mass, x, y = 1.0, shapes[k, X], shapes[k, Y]  # one point's worth, for an object that has none
+            for n in range(len(points)):
+                weight = covered[k, n]
+                mass, x, y = mass + weight, x + weight * points[n, 0], y + weight * points[n, 1]
+            shapes[k, X], shapes[k, Y] = x / mass, y / mass
+
+
+@kernel
+def describe(points: Array, bins: Array, shown: Array, covered: Array, out: Array, colors: Array) -> None:
+    """Fill zeros with each object's MEASURES, and with the histograms of what shows of it, as counts."""
+    for k in range(len(out)):
+        mass, x, y, xx, xy, yy = 1e-9, 0.0, 0.0, 0.0, 0.0, 0.0
+        left, top, right, bottom = 1e9, 1e9, -1.0, -1.0
+        for n in range(len(points)):
+            weight, u, v = covered[k, n], float(points[n, 0]), float(points[n, 1])
+            mass, x, y = mass + weight, x + weight * u, y + weight * v
+            xx, xy, yy = xx + weight * u * u, xy + weight * u * v, yy + weight * v * v
+            own = weight
+            for other in range(len(out)):
+                own *= 1.0 if other == k else 1 - covered[other, n]
+            out[k, SHOWN] += shown[k, n]
+            out[k, OWN] += own
+            if weight > 0.6:
+                left, top, right, bottom = min(left, u), min(top, v), max(right, u), max(bottom, v)
+        x, y = x / mass, y / mass
+        out[k, X], out[k, Y], out[k, COVERED] = x, y, mass
+        out[k, XX], out[k, YY] = xx / mass - x * x + LEAST_VARIANCE, yy / mass - y * y + LEAST_VARIANCE
+        out[k, XY] = xy / mass - x * y
+        out[k, LEFT], out[k, TOP], out[k, RIGHT], out[k, BOTTOM] = left, top, right, bottom
+        for n in range(len(points)):
+            colors[k, _band(points[n, 1] - y, out[k, YY]), bins[n]] += shown[k, n] ** 2
