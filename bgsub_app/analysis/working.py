@@ -56,7 +56,7 @@ class WorkingFrame:
             luma, (across, down) = image.planes[0], image.subsampling
             shared = y // down * image.planes[1].shape[1] + x // across
             planes = [luma.take(y * luma.shape[1] + x), *(plane.take(shared) for plane in image.planes[1:])]
-            return cv2.transform(cv2.merge(planes), image.matrix).reshape(-1, 3)
+            return cv2.transform(np.dstack(planes), image.matrix).reshape(-1, 3)
         found = image.reshape(1, self.area, *image.shape[2:]).take(y * self.size[0] + x, axis=1)
         return to_bgr8(self.levels.narrow(found) if self.levels else found).reshape(-1, 3)
 
