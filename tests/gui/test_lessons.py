@@ -1,6 +1,7 @@
 """Each lesson shows what its two sentences say, and leaves the user's own work alone."""
 
 import re
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -55,6 +56,11 @@ def test_skin_takes_in_all_four_faces_and_the_door_and_goes_on_to_a_folder_of_th
     faces = [(0.11, 0.54), (0.3, 0.48), (0.49, 0.54), (0.68, 0.48)]
     assert all(user.in_mask(x, y, 4) for x, y in [*faces, (0.95, 0.5)])
     assert not any(user.in_mask(x, y, 4) for x, y in [(0.7, 0.1), (0.3, 0.15), (0.11, 0.9), (0.49, 0.9)])
+
+    user.button("Export")
+    assert not Path(user.window.exporter.folder.text()).is_relative_to(user.window.painting.scratch)
+    user.button("Close", user.window.exporter)
+    user.focus(user.viewer)
 
     (folder := tmp_path / "photos").mkdir()
     for number in range(2):

@@ -85,8 +85,9 @@ class ExportDialog(QDialog):
         request = self._session.request
         if request and request is not self._request and not self._stop:
             self._request, source = request, Path(request.name)
-            name = f"{source.stem}-results" if source.is_absolute() else "bgsub-results"
-            self.folder.setText(str((source.parent if source.is_absolute() else Path.cwd()) / name))
+            has_home = source.is_absolute() and not self._painting.is_temporary(source)
+            folder = source.parent / f"{source.stem}-results" if has_home else Path.cwd() / "bgsub-results"
+            self.folder.setText(str(folder))
             self.start.setValue(0)
             self.end.setValue(0)
         self.show()

@@ -15,7 +15,8 @@ from bgsub_app.outputs.text import printable
 from bgsub_app.player import Phase, PlayerConfig, PlayerState, Request
 from bgsub_app.watch.config import Camera
 
-RETRY_MS = 3000  # between attempts to open a camera that is down
+RETRY_MS = 2000  # before the second attempt to open a camera that is down; it doubles from there
+_LONGEST_RETRY_MS = 60_000  # cameras lock out whoever tries a wrong password often
 _BORDER = 4  # pixels
 _MARGIN = 16  # pixels around a message
 _VEIL = QColor(0, 0, 0, 170)  # over a stale picture
@@ -37,7 +38,7 @@ class Tile(QAbstractButton):
         style = replace(main.own_config.style, views=("overlay",))
         self.session = Session(self, PlayerConfig(settings, style=style), main.player.threads)
         self._retry = QTimer(self, singleShot=True, interval=RETRY_MS)
-        self._retry.timeout.connect(self._open)
+        self._retry.timeout.connect(self._open_again)
         self.setText(camera.name.replace("&", "&&"))
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.session.stateChanged.connect(self._follow)
@@ -85,6 +86,10 @@ class Tile(QAbstractButton):
 
     def _open(self) -> None:
         self.session.open(request_for(self.camera))
+
+    def _open_again(self) -> None:
+        self._retry.setInterval(min(2 * self._retry.interval(), _LONGEST_RETRY_MS))
+        self._open()
 
     def _fitted(self, size: QSize) -> QSize:
         return size.scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1))

@@ -34,6 +34,7 @@ class LessonsMenu(QMenu):
         super().__init__("&Lessons", owner)
         self._owner, self._session, self._painting, self._sidebar = owner, session, painting, sidebar
         self._before_leaving = before_leaving
+        self._setup: Setup | None = None
         self._interrupted: Request | None = None  # what was open before, and is again afterwards
         self.addActions([action(self, lesson.title, partial(self.open, lesson)) for lesson in LESSONS])
 
@@ -42,8 +43,8 @@ class LessonsMenu(QMenu):
         self._before_leaving(lambda: self._session.attempt(lambda: self._start(lesson, path)))
 
     def _start(self, lesson: Lesson, path: str | None) -> None:
-        if not self._session.setup:
-            self._interrupted = self._session.request
+        if (present := self._session.setup) is None or present is not self._setup:
+            self._interrupted = None if present else self._session.request
         if isinstance(lesson, PageLesson):
             self._session.open(None, Setup(lesson.title, self._bar(lesson), lesson.page()))
         elif isinstance(lesson, VideoLesson):
@@ -57,6 +58,7 @@ class LessonsMenu(QMenu):
             }
             self._session.open(request, Setup(lesson.title, self._bar(lesson), config=config))
             self._sidebar.show_panel(lesson.panel)
+        self._setup = self._session.setup
 
     def _bar(self, lesson: Lesson) -> SetupBar:
         def ask(title: str, kinds: str = "") -> None:

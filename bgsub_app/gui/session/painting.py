@@ -41,8 +41,11 @@ class Painting(QObject):
 
     @property
     def in_scratch(self) -> bool:
-        color_model = self._session.settings.color_model or ""
-        return "scratch" in vars(self) and Path(color_model).parent == self.scratch
+        return self.is_temporary(Path(self._session.settings.color_model or ""))
+
+    def is_temporary(self, file: Path) -> bool:
+        """Whether it lies in the scratch folder, which goes when the window closes."""
+        return "scratch" in vars(self) and file.parent == self.scratch
 
     @property
     def unsaved(self) -> bool:
