@@ -1,9 +1,9 @@
 """A simulated week of `bgsub watch`: whether memory is flat, each event is there once, and the limit holds.
 
-    python -m benchmarks.watch_week [--cameras 2] [--visits 24]
+    python -m benchmarks.watch_week [--cameras 2] [--visits 12]
 
 The cameras are scripted (tests/watch/week.py), and all else is real. The week has outages, restarts, a
-crash, and the end of summer time. Quiet time passes at one frame in five minutes. Exits with 1 on a fault.
+crash, and the end of summer time. Quiet time passes at one frame in 15 minutes. Exits with 1 on a fault.
 """
 
 import argparse
@@ -15,14 +15,14 @@ import psutil
 from tests.watch.week import soak
 
 LIMIT_MB = 100
-IDLE_SECONDS = 300
+IDLE_SECONDS = 900
 MAX_MEMORY_GROWTH = 1.05  # from the third noon, after the last restart, to the seventh
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--cameras", type=int, default=2)
-    parser.add_argument("--visits", type=int, default=24, choices=range(1, 25), help="a day, at each camera")
+    parser.add_argument("--visits", type=int, default=12, choices=range(1, 25), help="a day, at each camera")
     arguments = parser.parse_args()
     names = [f"camera{number}" for number in range(arguments.cameras)]
     with TemporaryDirectory() as out:

@@ -25,6 +25,7 @@ from bgsub_app.storage import AnyPath
 from bgsub_app.watch.config import Camera, CamerasFile
 from bgsub_app.watch.disk import Disk
 from bgsub_app.watch.feed import open_feed
+from bgsub_app.watch.memory import return_large_blocks
 from bgsub_app.watch.status import CameraStatus, Monitor
 from bgsub_app.watch.turns import Turns
 from bgsub_app.watch.worker import Opener, Shared, Worker
@@ -71,6 +72,7 @@ def watch(
     with locked(folder), Dispatcher(file.receivers, names, say) as dispatcher:
         cameras, disk = _prepared(file), Disk(folder, file.keep_days, file.keep_gigabytes, say)
         disk.check(clock())
+        return_large_blocks()
 
         def send(alert: Alert) -> None:
             dispatcher.send(alert)
