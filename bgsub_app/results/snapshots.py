@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from bgsub_app.analysis.analyser import Records, Step
 from bgsub_app.analysis.pictures import CROP_MARGIN
-from bgsub_app.analysis.regions import Box, Point
+from bgsub_app.analysis.regions import Box, Point, enclosing
 from bgsub_app.analysis.tracks import Track, TrackedObject
 from bgsub_app.images import Array, Picture, to_bgr8
 from bgsub_app.measures import Crossing, LineCounter
@@ -73,7 +73,7 @@ class SnapshotTaker:
         for touch in self._counter.touches:
             # A track's first frames have gone by the time that it is confirmed; the present one stands in.
             box = next(seen.box for seen in reversed(step.sightings) if seen.track == touch.track)
-            picture = view(step.frame.picture, self._lines[touch.line][1], touch._replace(box=box))
+            picture = view(step.frame.picture, self._lines[touch.line][1], touch, box)
             self._held[touch.track][touch.line, touch.direction] = step.frame.index, picture
         latest = {seen.track: seen for seen in step.sightings} if crossings else {}
         return [self._snapshot(each, latest[each.track]) for each in crossings]
@@ -128,22 +128,18 @@ def matching(
 def reconstruction(background: Array, line: Line, crossing: Crossing, crops: Iterable[CropRecord]) -> bytes:
     """The track's stored picture from nearest in time, put on the background where the object crossed."""
     crop = min(crops, key=lambda each: abs(each.time - crossing.time), default=None)
-    picture = view(background, line, crossing, _within_box(crop) if crop else None)
+    picture = view(background, line, crossing, crossing.box, _within_box(crop) if crop else None)
     drawing.draw_caption(picture, "reconstructed")
     return jpeg(picture)
 
 
-def view(frame: Picture, line: Line, crossing: Crossing, cutout: Array | None = None) -> Array:
-    """The frame around a crossing, with the line, the object's box and its direction. BGR, of `SIZE`."""
-    (height, width), (left, top, box_width, box_height) = frame.shape[:2], crossing.box
-    across = max(VIEW_LENGTHS * math.hypot(box_width, box_height), LEAST_VIEW * width)
-    scale = max(SIZE[0] / across, SIZE[0] / width, SIZE[1] / height)
-    scale = min(scale, *(side / max(box, 1) for side, box in zip(SIZE, crossing.box[2:], strict=True)))
-    across, down = min(round(SIZE[0] / scale), width), min(round(SIZE[1] / scale), height)
-    x = round(min(max(left + (box_width - across) / 2, 0), width - across))
-    y = round(min(max(top + (box_height - down) / 2, 0), height - down))
-    window = to_bgr8(frame[y : y + max(down, 1), x : x + max(across, 1)]).copy()
-    box: Box = left - x, top - y, box_width, box_height
+def view(frame: Picture, line: Line, crossing: Crossing, box: Box, cutout: Array | None = None) -> Array:
+    """The frame around a crossing, with the line, the direction and the object's `box`. BGR, about `SIZE`."""
+    (x, y, across, down), scale = _window(frame.shape[1::-1], enclosing([crossing.box, box]))
+    window = to_bgr8(frame[y : y + down, x : x + across]).copy()
+    height, width = frame.shape[:2]
+    box_width, box_height = crossing.box[2:]
+    box = box[0] - x, box[1] - y, box[2], box[3]
     if cutout is not None:
         place = window[max(box[1], 0) : box[1] + box_height, max(box[0], 0) : box[0] + box_width]
         if place.size:
@@ -170,6 +166,18 @@ def view(frame: Picture, line: Line, crossing: Crossing, cutout: Array | None = 
     )
     drawing.draw_box(picture, box, scale=scale, margin=2)
     return np.asarray(picture)
+
+
+def _window(size: tuple[int, ...], box: Box) -> tuple[Box, float]:
+    """The part of a frame of this width and height that shows a box, and by how much it is enlarged."""
+    (width, height), (left, top, box_width, box_height) = size, box
+    wanted = max(VIEW_LENGTHS * math.hypot(box_width, box_height), LEAST_VIEW * width)
+    scale = max(SIZE[0] / wanted, SIZE[0] / width, SIZE[1] / height)
+    scale = min(scale, SIZE[0] / max(box_width, 1), SIZE[1] / max(box_height, 1))
+    across, down = min(math.ceil(SIZE[0] / scale), width), min(math.ceil(SIZE[1] / scale), height)
+    x = round(min(max(left + (box_width - across) / 2, 0), width - across))
+    y = round(min(max(top + (box_height - down) / 2, 0), height - down))
+    return (x, y, across, down), scale
 
 
 def _within_box(crop: CropRecord) -> Array | None:

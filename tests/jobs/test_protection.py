@@ -217,7 +217,7 @@ def test_a_held_table_is_named_before_anything_is_removed(bgsub, blink, hold, tm
 
 @pytest.mark.parametrize("is_released", [True, False])
 def test_a_held_report_does_not_end_the_run(bgsub, video, hold, tmp_path, monkeypatch, is_released):
-    monkeypatch.setattr("bgsub_app.job.recorder.CHECKPOINT_SECONDS", 0.1)
+    monkeypatch.setattr("bgsub_app.job.recorder.Recorder._checkpoint_seconds", 0.1)
     with ExitStack() as holding:
 
         def on_event(event):

@@ -46,7 +46,7 @@ def finished(video, tmp_path_factory):
             shutil.copytree(top / "out", top / "killed", ignore=shutil.ignore_patterns(".bgsub-lock", "tmp*"))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("bgsub_app.job.recorder.CHECKPOINT_SECONDS", 1e9)
+        patch.setattr("bgsub_app.job.recorder.Recorder._checkpoint_seconds", 1e9)
         report = job.run(video, top / "out", options=job.Options(save=("clips",)), on_event=copy)
     return top / "out", report, top / "killed"
 
@@ -54,10 +54,17 @@ def finished(video, tmp_path_factory):
 def test_events_tracks_and_background_come_back(finished, video):
     out, report, _ = finished
     results, expected = Results(out), []
+
+    class Collector(job.Sink):
+        needs_every_frame = False
+
+        def write(self, records):
+            expected.extend(records.tracks)
+
+        end = write
+
     with job.Job(video) as again:
-        for step in again.steps(every_frame=False):
-            expected += step.tracks
-        expected += again.pipeline.flush().tracks
+        again.run(Collector())
         background = again.pipeline.subtractor.background()
     assert results.report.model_dump() == report.model_dump()
     assert [event.track_numbers for event in results.events] == [(1,), (2,)]
@@ -107,7 +114,7 @@ def test_the_activity_chart_has_the_frames_before_a_track_was_confirmed(tmp_path
 
 
 def test_checkpoints_do_not_grow_with_the_events(video, tmp_path, monkeypatch):
-    monkeypatch.setattr("bgsub_app.job.recorder.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("bgsub_app.job.recorder.Recorder._checkpoint_seconds", 0)
     monkeypatch.setattr("bgsub_app.results.writer.CHECKPOINT_EVENTS", 1)
     listed = []
 
