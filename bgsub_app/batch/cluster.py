@@ -7,31 +7,34 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from bgsub_app.batch.local import TICK, Outcomes
-from bgsub_app.batch.summary import Row
-from bgsub_app.batch.task import Task
+from bgsub_app.batch.local import TICK, Outcomes, T, Work
 from bgsub_app.errors import BgsubError
 from bgsub_app.urls import redact
 
 CONNECT_SECONDS = 10
 
 
-def run_on_cluster(tasks: Sequence[Task], scheduler: str, say: Callable[[str], object]) -> Outcomes:
+def run_on_cluster(
+    tasks: Sequence[Work[T]],
+    scheduler: str,
+    say: Callable[[str], object],
+    advice: str = "; run the batch again to go on",
+) -> Outcomes[T]:
     """If the scheduler is lost, the remaining tasks get no outcome, for their videos are not at fault."""
     with _connected(scheduler) as client:
         try:
             if not client.nthreads():
                 say("The cluster has no workers yet; waiting for some")
-            running = [(task, client.submit(Task.run, task, pure=False)) for task in tasks]
+            running = [(task, client.submit(type(task).run, task, pure=False)) for task in tasks]
             while running:
                 time.sleep(TICK)
-                ended = {task.number: _row(task, future) for task, future in running if future.done()}
+                ended = {task.number: _outcome(task, future) for task, future in running if future.done()}
                 running = [(task, future) for task, future in running if task.number not in ended]
                 yield ended
         except Exception as error:
             if client.status == "running" and not isinstance(error, OSError | CancelledError):
                 raise
-            say(f"{redact(scheduler)}: the Dask scheduler was lost; run the batch again to go on")
+            say(f"{redact(scheduler)}: the Dask scheduler was lost{advice}")
 
 
 @contextmanager
@@ -57,10 +60,10 @@ def _connected(scheduler: str) -> Iterator[Any]:
             handler.removeFilter(silence)
 
 
-def _row(task: Task, future: Any) -> Row:
+def _outcome(task: Work[T], future: Any) -> T:
     """Raises if the connection is at fault, and not the task."""
     if future.status == "error":
         error = future.exception()
         return task.failed(f"the cluster could not run it: {type(error).__name__}: {error}")
-    row: Row = future.result()
-    return row
+    outcome: T = future.result()
+    return outcome

@@ -11,21 +11,29 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from threading import Thread
-from typing import TYPE_CHECKING
+from typing import Protocol, TypeVar
 
-if TYPE_CHECKING:
-    from bgsub_app.batch.summary import Row
-    from bgsub_app.batch.task import Task
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 
-Outcomes = Generator[dict[int, "Row"], None, None]
-"""Several times a second, the rows of the tasks that have just ended, by the tasks' numbers."""
+Outcomes = Generator[dict[int, T], None, None]
+"""Several times a second, the outcomes of the tasks that have just ended, by the tasks' numbers."""
 
 TICK = 0.25
 
 
-def run_locally(tasks: Sequence["Task"], jobs: int) -> Outcomes:
+class Work(Protocol[T_co]):
+    """A task that can be pickled."""
+
+    @property
+    def number(self) -> int: ...
+    def run(self) -> T_co: ...
+    def failed(self, cause: str) -> T_co: ...
+
+
+def run_locally(tasks: Sequence[Work[T]], jobs: int) -> Outcomes[T]:
     waiting = deque(tasks)
-    busy: dict[_Worker, Task] = {}
+    busy: dict[_Worker, Work[T]] = {}
     idle: list[_Worker] = []
     try:
         while waiting or busy:

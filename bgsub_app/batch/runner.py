@@ -78,7 +78,7 @@ def run_batch(
         raise SettingsError("jobs: must be 1 or more, and counts local processes, not those of a cluster")
     if not top.is_dir():
         raise SourceError(f"{redact(str(folder))}: is not a folder")
-    settings, options = _for_workers(settings, options or Options())
+    settings, options = for_workers(settings, options or Options())
     wants_digest, cancel = "digest" in options.save, cancel or Flag()
     options = replace(options, save=tuple(kind for kind in options.save if kind != "digest"))
     with locked(out), scratch_folder(out) as scratch:
@@ -149,7 +149,7 @@ def _unused_folder(parent: Path) -> Path:
     return next(path for path in paths if not os.path.lexists(path))
 
 
-def _for_workers(settings: Settings | None, options: Options) -> tuple[Settings, Options]:
+def for_workers(settings: Settings | None, options: Options) -> tuple[Settings, Options]:
     """Checked once rather than for each video, and with paths that hold on any machine."""
     with subtractor_for(settings, options) as subtractor:
         settings = subtractor.settings
@@ -163,7 +163,7 @@ def _for_workers(settings: Settings | None, options: Options) -> tuple[Settings,
 
 def _hand_out(
     tasks: list[Task], jobs: int | None, scheduler: str | None, say: Callable[[str], object]
-) -> Outcomes:
+) -> Outcomes[Row]:
     """The largest videos go first, so that none is left to run alone at the end."""
     jobs = max(min(jobs or cpu_count(), len(tasks)), 1)
     threads = 1 if scheduler else max(cpu_count() // jobs, 1)
@@ -177,7 +177,7 @@ def _hand_out(
 
 
 def _follow(
-    outcomes: Outcomes, tasks: list[Task], progress: Callable[[Progress], object], cancel: Flag
+    outcomes: Outcomes[Row], tasks: list[Task], progress: Callable[[Progress], object], cancel: Flag
 ) -> Iterator[tuple[Task, Row]]:
     left = {task.number: task for task in tasks}
     total, done = sum(task.bytes for task in tasks), 0

@@ -25,6 +25,8 @@ def run(
     resolution: Size = None,
     recorded_at: DateTime = None,
     json_lines: Switch = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     alerts: AlertFlags = NO_ALERT_FLAGS,
     flags: SettingsFlags = NO_FLAGS,
 ) -> Status:
@@ -42,9 +44,13 @@ def run(
         The clock time of a recording's first frame, such as "2024-05-10 21:14:50".
     json_lines
         Print each event as it ends, as one line of JSON.
+    jobs
+        How many processes share a long recording. Automatic is one a core, from four cores.
+    scheduler
+        Share it on a Dask cluster instead, such as tcp://host:8786.
     """
     with stop_requests() as stop, progress_bar() as bar:
-        from bgsub_app import job
+        from bgsub_app import job, spans
 
         task = bar.add_task("starting", total=None)
 
@@ -69,8 +75,18 @@ def run(
         settings = flags.resolve(job_flags.stored_settings())
         options = job_flags.options(resolution, recorded_at)
         with alerts.sender(source) as send:
-            report = job.run(
-                source, out, settings, options, progress=show, on_event=announce, on_alert=send, cancel=stop
+            report = spans.run(
+                source,
+                out,
+                settings,
+                options,
+                jobs=jobs,
+                scheduler=scheduler,
+                say=say,
+                progress=show,
+                on_event=announce,
+                on_alert=send,
+                cancel=stop,
             )
     return sum_up(report, out)
 

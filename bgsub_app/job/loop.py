@@ -127,7 +127,7 @@ class Job:
         with (
             watchdog(self.source, self.cancel, self.options.end, lambda: progress(self._progress())),
             closing(
-                self._steps(every_frame=not sinks or any(each.needs_every_frame for each in sinks))
+                self.steps(every_frame=not sinks or any(each.needs_every_frame for each in sinks))
             ) as steps,
             ExitStack() as opened,
         ):
@@ -137,13 +137,8 @@ class Job:
                     opened.push(partial(_close, sink))
                 self._feed(chain([first], steps), sinks)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._resources.close()
-
-    def _steps(self, every_frame: bool) -> Generator[Step, None, None]:
+    def steps(self, every_frame: bool) -> Generator[Step, None, None]:
+        """In place of `run`, for a caller who has no sinks, and who closes it and flushes the pipeline."""
         self._prepare()
         skimmer = Skimmer(self.source, self.pipeline, self._frames, self._end)
         if skimmer.is_worthwhile and not (every_frame or self.source.live):
@@ -151,6 +146,12 @@ class Job:
         else:
             with self._frames() as frames:
                 yield from map(self.pipeline.process, frames)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
 
     def _prepare(self) -> None:
         source, options = self.source, self.options
@@ -205,10 +206,12 @@ class Job:
             sink.end(records)
 
     def _progress(self) -> Progress:
+        return Progress(self.frames, self._share(), self._events, self.source.status)
+
+    def _share(self) -> float | None:
         source, start = self.source, self.options.start
         span = min(self._end, source.duration or math.inf) - start
-        share = min(max((self._time + 1 / source.fps - start) / span, 0), 1) if 0 < span < math.inf else None
-        return Progress(self.frames, share, self._events, source.status)
+        return min(max((self._time + 1 / source.fps - start) / span, 0), 1) if 0 < span < math.inf else None
 
 
 def subtractor_for(settings: Settings | None, options: Options) -> Subtractor:

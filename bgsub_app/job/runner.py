@@ -50,8 +50,19 @@ def run(
     cancel
         Setting it ends the run early, with all files in order.
     """
-    folder = Path(out)
-    with Job(source, settings, options, cancel) as job, locked(folder):
+    with Job(source, settings, options, cancel) as job:
+        return record(job, Path(out), progress, on_event, on_alert)
+
+
+def record(
+    job: Job,
+    folder: Path,
+    progress: Callable[[Progress], object],
+    on_event: Callable[[EventRecord], object],
+    on_alert: Callable[[Alert], object] | None,
+) -> Report:
+    """`run`, for a job that is open."""
+    with locked(folder):
         if on_alert and not job.source.live:
             raise SettingsError(f"{job.source.name}: is a recording, and alerts are for live sources")
         _earlier_results(job, Manifest(folder))
@@ -60,7 +71,7 @@ def run(
         job.run(recorder, *alerters, progress=progress)
         if not job.frames:
             raise SourceError(f"{job.source.name}: stopped before the first frame")
-        if "digest" in job.options.save and (job.source.live or not job.cancel.is_set()):
+        if "digest" in job.options.save and recorder.report.finished:
             from bgsub_app.job.digest import write_digest
 
             write_digest(Manifest(folder), job.cancel)

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -182,6 +182,11 @@ class Source(ABC):
     def state_start(self, start: datetime) -> None:
         """Take this for the clock time of the first frame, whatever the name and the metadata say."""
         self._stated_start, self.start_time = start, StartTime(start, "as stated")
+
+    def add_problems(self, problems: Iterable[str]) -> None:
+        """Take those that another reader of this recording has met."""
+        for problem in problems:
+            self._report(problem)
 
     def interrupt(self) -> None:
         """End iteration for good. It takes no lock, so a signal handler may call it."""
