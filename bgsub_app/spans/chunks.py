@@ -15,6 +15,7 @@ from bgsub_app.analysis.regions import Box
 from bgsub_app.analysis.tracks import TrackedObject
 from bgsub_app.images import Array
 from bgsub_app.model.result import Result
+from bgsub_app.results.snapshots import Snapshot
 from bgsub_app.storage import atomic_write
 
 Boxes = dict[int, dict[int, Box]]
@@ -49,21 +50,15 @@ class PackedStep(NamedTuple):
     result: PackedResult
     sightings: list[TrackedObject]
     records: Records
+    snapshots: list[Snapshot]
 
     @classmethod
-    def of(cls, step: Step, sightings: list[TrackedObject], records: Records) -> Self:
-        times = step.frame.time, step.interval
+    def of(
+        cls, step: Step, sightings: list[TrackedObject], records: Records, snapshots: list[Snapshot]
+    ) -> Self:
+        values = step.frame.index, step.frame.time, step.interval, step.passed, step.activity, step.settled
         short = [replace(seen, trail=seen.trail[-2:]) for seen in sightings]
-        return cls(
-            step.frame.index,
-            *times,
-            step.passed,
-            step.activity,
-            step.settled,
-            PackedResult(step),
-            short,
-            records,
-        )
+        return cls(*values, PackedResult(step), short, records, snapshots)
 
 
 @dataclass
@@ -72,10 +67,10 @@ class Chunk:
 
     Attributes
     ----------
+    steps
+        A span's last also brings the sightings and snapshots that became sure only afterwards.
     unfinished
         The events and tracks that were still going on at the last step.
-    late
-        In a span's last chunk, its sightings that were confirmed only after its last step.
     entering, leaving
         Where tracks were just before the span's first frame, and in its last frames.
     dismissed, problems
@@ -86,7 +81,6 @@ class Chunk:
 
     steps: list[PackedStep] = field(default_factory=list)
     unfinished: Records = field(default_factory=Records)
-    late: list[TrackedObject] = field(default_factory=list)
     entering: Boxes = field(default_factory=dict)
     leaving: Boxes = field(default_factory=dict)
     dismissed: Dismissed = field(default_factory=Dismissed)

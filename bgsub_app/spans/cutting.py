@@ -10,6 +10,8 @@ from bgsub_app.analysis.events import Event
 from bgsub_app.analysis.identity import Observation
 from bgsub_app.analysis.tracks import Track, TrackedObject
 from bgsub_app.pipeline import Pipeline
+from bgsub_app.results.snapshots import Snapshot, SnapshotTaker
+from bgsub_app.sources import Source
 from bgsub_app.spans.chunks import Boxes, Chunk, PackedStep
 from bgsub_app.spans.plan import MARGIN, Span, overlap_seconds
 from bgsub_app.spans.splicing import part
@@ -37,12 +39,11 @@ class Cutter:
         Whether later frames can add nothing to the span.
     """
 
-    def __init__(self, span: Span, pipeline: Pipeline, fps: float) -> None:
-        self._span, self._pipeline, self._margin = span, pipeline, MARGIN * fps
+    def __init__(self, span: Span, pipeline: Pipeline, source: Source) -> None:
+        self._span, self._pipeline, self._margin = span, pipeline, MARGIN * source.fps
+        self._taker = SnapshotTaker(pipeline.settings, source.size)
         self.chunk, self.is_done = Chunk(), False
-        self._start = self._end = (
-            math.inf
-        )  # the times of the first step in the span, and of the first after it
+        self._start = self._end = math.inf  # the times of the span's first step, and of the first after it
         self._extents: dict[int, _Extent] = {}  # of the tracks that have not ended
         self._entering: Boxes = {}
         self._leaving: Boxes = {}
@@ -51,6 +52,7 @@ class Cutter:
 
     def add(self, step: Step) -> None:
         now, sightings = step.frame.time, self._own(step.sightings)
+        snapshots = self._taker.update(step) + self._taker.end(step)
         if step.frame.index < self._span.first:
             return
         if self._start == math.inf:
@@ -58,12 +60,12 @@ class Cutter:
             self._before = self._before if self._span.lead_in is None else self._pipeline.dismissed()
         records = self._cut(step)
         if step.frame.index < self._span.stop:
-            self.chunk.steps.append(PackedStep.of(step, sightings, records))
+            self.chunk.steps.append(PackedStep.of(step, sightings, records, self._own_snapshots(snapshots)))
             self._ongoing = step.ongoing
             return
         if self._end == math.inf:
             self._end, self._within = now, self._pipeline.dismissed()
-        self.chunk.late += sightings
+        self._add_late(sightings, snapshots)
         self._leave_unfinished(records)
         # An event's end is put back to its last motion, once that is long enough ago.
         past, settings = now - self._end, step.settings
@@ -81,7 +83,9 @@ class Cutter:
 
     def finish(self) -> Chunk:
         """The last chunk."""
-        self._leave_unfinished(self._cut(self._pipeline.flush()))
+        records = self._pipeline.flush()
+        self._add_late([], self._taker.end(records))
+        self._leave_unfinished(self._cut(records))
         self.chunk.leaving, self.chunk.is_last = self._leaving, True
         return self._completed(self._within if self._end < math.inf else self._pipeline.dismissed())
 
@@ -110,6 +114,14 @@ class Cutter:
     def _own_events(self, events: Iterable[Event]) -> list[Event]:
         start = -math.inf if self._span.lead_in is None else self._start
         return [event for event in events if event.end >= start and event.start < self._end]
+
+    def _own_snapshots(self, snapshots: list[Snapshot]) -> list[Snapshot]:
+        return [each for each in snapshots if self._start <= each.crossing.time < self._end]
+
+    def _add_late(self, sightings: list[TrackedObject], snapshots: list[Snapshot]) -> None:
+        for last in self.chunk.steps[-1:]:
+            last.sightings.extend(sightings)
+            last.snapshots.extend(self._own_snapshots(snapshots))
 
     def _part(self, track: Track, extent: _Extent) -> Track:
         return track if track.frames == extent.frames else part(track, *extent.ends, extent.frames)

@@ -1,7 +1,7 @@
 """From the chunks of successive spans to the steps of a single pass."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 from statistics import fmean
@@ -10,10 +10,11 @@ from bgsub_app.analysis.analyser import Records, Step
 from bgsub_app.analysis.dismissals import Dismissed
 from bgsub_app.analysis.events import Event
 from bgsub_app.analysis.regions import Box
-from bgsub_app.analysis.tracks import Track, TrackedObject
+from bgsub_app.analysis.tracks import Track
 from bgsub_app.images import Array
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.pipeline import Pipeline
+from bgsub_app.results.snapshots import Snapshot, StepWithSnapshots
 from bgsub_app.settings import Settings
 from bgsub_app.sources import Frame
 from bgsub_app.spans.chunks import Boxes, Chunk, PackedStep
@@ -48,7 +49,6 @@ class JoinedPipeline(Pipeline):
         self._ended = -math.inf  # the end of the last event
         self._unfinished = Records()  # of the present span
         self._due = Records()  # for the next step
-        self._late: list[TrackedObject] = []
         self._dismissed = [Dismissed()]  # for each span, the present one last
         self._frame: int | None = None
         self._is_at_seam = False
@@ -62,7 +62,6 @@ class JoinedPipeline(Pipeline):
         yield from map(self._unpacked, chunk.steps)
         self._unfinished = chunk.unfinished
         if chunk.is_last:
-            self._late += self._renumbered(chunk.late)
             self._carry_over()
             self._waiting = {
                 self._numbers[track]: boxes
@@ -94,7 +93,7 @@ class JoinedPipeline(Pipeline):
                 del self._waiting[number]
 
     def _unpacked(self, packed: PackedStep) -> Step:
-        sightings, self._late = self._late + self._renumbered(packed.sightings), []
+        sightings = [replace(seen, track=self._number(seen.track)) for seen in packed.sightings]
         self._due.tracks += map(self._joined, packed.records.tracks)
         for event in packed.records.events:
             self._hold(event)
@@ -106,7 +105,7 @@ class JoinedPipeline(Pipeline):
             packed.frame - self._frame - 1 if self._is_at_seam and self._frame is not None else packed.passed
         )
         records, self._due, self._frame, self._is_at_seam = self._due, Records(), packed.frame, False
-        return Step(
+        return StepWithSnapshots(
             frame=Frame(self._model.picture, packed.frame, packed.time),
             result=packed.result,
             settings=self.settings,
@@ -118,6 +117,7 @@ class JoinedPipeline(Pipeline):
             settled=packed.settled,
             events=records.events,
             tracks=records.tracks,
+            snapshots=[self._snapshot(each) for each in packed.snapshots],
         )
 
     def _number(self, track: int) -> int:
@@ -125,8 +125,8 @@ class JoinedPipeline(Pipeline):
             self._numbers[track] = next(self._new_tracks)
         return self._numbers[track]
 
-    def _renumbered(self, sightings: Iterable[TrackedObject]) -> list[TrackedObject]:
-        return [replace(seen, track=self._number(seen.track)) for seen in sightings]
+    def _snapshot(self, taken: Snapshot) -> Snapshot:
+        return taken._replace(crossing=taken.crossing._replace(track=self._number(taken.crossing.track)))
 
     def _joined(self, part: Track) -> Track:
         track = renumbered(part, self._numbers)

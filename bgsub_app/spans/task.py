@@ -63,13 +63,14 @@ class SpanTask:
                 yield Chunk(is_last=True)
                 return
             job.options = replace(self.options, start=first.time)
-        cutter, done, due = Cutter(self.span, job.pipeline, job.source.fps), 0, 0.0
+        cutter, done, due = Cutter(self.span, job.pipeline, job.source), 0, 0.0
         with closing(job.steps(every_frame=False)) as steps:
             for step in steps:
                 cutter.add(step)
                 if cutter.is_done:
                     break
-                if len(cutter.chunk.steps) == CHUNK_STEPS:
+                # The span's last step waits for what is confirmed after it.
+                if len(cutter.chunk.steps) >= CHUNK_STEPS and self.span.owns(step.frame.index + 1):
                     yield cutter.take()
                 done += 1 + step.passed
                 if time.monotonic() >= due:
