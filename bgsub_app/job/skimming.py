@@ -35,6 +35,8 @@ class Skimmer:
         Gives the source's frames from its present place, up to `end` seconds.
     """
 
+    _last: Frame  # that was analysed
+
     def __init__(
         self,
         source: Source,
@@ -119,7 +121,7 @@ def _odd_one(before: Frame, between: list[Frame], after: Frame) -> Frame | None:
         probe = _probe(frame)
         count = np.count_nonzero(cv2.min(cv2.absdiff(probe, first), cv2.absdiff(probe, last)) > PROBE_LEVELS)
         if count > most:
-            odd, most = frame, count
+            odd, most = frame, float(count)
     return odd
 
 

@@ -3,6 +3,7 @@
 from fractions import Fraction
 from functools import cache
 from threading import Lock
+from typing import cast
 
 import av
 import numpy as np
@@ -55,7 +56,9 @@ class Converter:
         is_large = self.layout == "bgr24" and frame.width * frame.height > LARGE_PIXELS
         if not (is_large and is_plain and shares and name in _SUBSAMPLING and frame.planes[0].line_size > 0):
             return self(frame)
-        planes = tuple(np.frombuffer(each, np.uint8).reshape(-1, each.line_size) for each in frame.planes)
+        planes = tuple(
+            np.frombuffer(cast(bytes, each), np.uint8).reshape(-1, each.line_size) for each in frame.planes
+        )
         for plane in planes:
             plane.flags.writeable = False  # later frames are decoded from it
         matrix = _to_bgr(*shares, is_full_range="j" in name or frame.color_range == ColorRange.JPEG)

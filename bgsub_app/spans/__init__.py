@@ -10,7 +10,7 @@ from bgsub_app.job import EventRecord, Options, Progress, Report
 from bgsub_app.job.runner import record
 from bgsub_app.settings import Settings
 from bgsub_app.spans.job import Pool, SpanJob
-from bgsub_app.spans.plan import automatic_jobs, can_be_cut, plan
+from bgsub_app.spans.planning import automatic_jobs, can_be_cut, plan
 from bgsub_app.storage import AnyPath
 
 

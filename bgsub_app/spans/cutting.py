@@ -13,7 +13,7 @@ from bgsub_app.pipeline import Pipeline
 from bgsub_app.results.snapshots import Snapshot, SnapshotTaker
 from bgsub_app.sources import Source
 from bgsub_app.spans.chunks import Boxes, Chunk, PackedStep
-from bgsub_app.spans.plan import MARGIN, Span, overlap_seconds
+from bgsub_app.spans.planning import MARGIN, Span, overlap_seconds
 from bgsub_app.spans.splicing import part
 
 

@@ -12,7 +12,7 @@ from bgsub_app.batch.scratch import scratch_folder, shares
 from bgsub_app.job import Job
 from bgsub_app.pipeline import Step
 from bgsub_app.spans.joining import JoinedPipeline
-from bgsub_app.spans.plan import Span
+from bgsub_app.spans.planning import Span
 from bgsub_app.spans.task import SpanTask
 from bgsub_app.spans.workers import Workers
 

@@ -14,7 +14,7 @@ from bgsub_app.job import Job, Options
 from bgsub_app.settings import Settings
 from bgsub_app.spans.chunks import Chunk, chunk_file
 from bgsub_app.spans.cutting import Cutter
-from bgsub_app.spans.plan import Span
+from bgsub_app.spans.planning import Span
 
 CHUNK_STEPS = 250  # a second or two of work. Being a count, it gives a task that runs twice the same chunks
 CHECK_SECONDS = 0.5  # of the wall clock, between reports of progress

@@ -3,12 +3,14 @@
 import multiprocessing
 from threading import Event
 
+import psutil
 import pytest
+from distributed import LocalCluster
 
 from bgsub_app import Line, Settings, SourceError, job, spans
 from bgsub_app.batch.scratch import SCRATCH
 from bgsub_app.cli import main
-from bgsub_app.spans import plan as planning
+from bgsub_app.spans import planning
 from bgsub_app.spans import task as tasks
 from bgsub_app.spans.task import SpanTask
 from tests.jobs.footage import crossing, read_report, read_table, steady, write_video
@@ -90,16 +92,19 @@ def test_the_command_gives_a_single_passs_results_on_several_processes(video, si
     assert not multiprocessing.active_children()
 
 
-def test_a_cluster_gives_them_too(video, single, tmp_path, in_process):
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=1, processes=False, host="127.0.0.1", dashboard_address=None
+def test_a_cluster_gives_them_too(video, single, tmp_path, in_process, monkeypatch):
+    monkeypatch.setattr(planning, "USUAL", 5)
+    local = {
+        "protocol": "tcp://",
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "processes": False,
+    }
+    with LocalCluster(
+        n_workers=1, threads_per_worker=1, local_directory=tmp_path / "dask", **local
     ) as cluster:
-        monkey = pytest.MonkeyPatch()
-        with monkey.context() as patch:
-            patch.setattr(planning, "USUAL", 5)
-            spans.run(video, tmp_path, SETTINGS, scheduler=cluster.scheduler_address)
-    assert found(tmp_path) == found(single)
+        spans.run(video, tmp_path / "out", SETTINGS, scheduler=cluster.scheduler_address)
+    assert found(tmp_path / "out") == found(single)
 
 
 def test_objects_that_never_leave_are_one_event_and_keep_their_tracks(tmp_path, in_process):
@@ -164,8 +169,6 @@ def test_what_cannot_be_cut_is_left_whole(video, options):
 
 
 def test_a_desktop_needs_no_flag_and_its_memory_is_respected(monkeypatch):
-    import psutil
-
     memory = psutil.virtual_memory()
     for cores, gigabytes, expected in (16, 32, 16), (16, 3, 5), (2, 32, 1):
         monkeypatch.setattr("joblib.cpu_count", lambda cores=cores: cores)
