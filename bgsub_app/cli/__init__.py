@@ -1,5 +1,7 @@
 """The `bgsub` command. A command's module is imported only when it is used, so `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -48,6 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return the exit status."""
     if arguments is None:
         hide_secrets_in_tracebacks()
+        atexit.register(gc.freeze)  # searching the libraries for garbage would delay the exit
     tokens = list(sys.argv[1:] if arguments is None else arguments) or ["gui"]
     if tokens[0] not in _COMMANDS and os.path.exists(tokens[0]):  # noqa: PTH110
         tokens.insert(0, "gui")  # as from a file manager's "Open with"

@@ -43,7 +43,13 @@ def empty_scene(samples: Sequence[Array], others: Sequence[Array], bands: Bands)
 
 
 def _median(samples: Sequence[Array]) -> Array:
-    middle: Array = np.sort(np.stack(samples, -1), kind="stable")[..., len(samples) // 2].copy()
+    """Bit by bit, the highest level that at most half are below: far quicker than sorting each pixel."""
+    middle = np.zeros_like(samples[0])
+    for bit in reversed(range(8)):
+        trial, below = middle | np.uint8(1 << bit), np.zeros(middle.shape, np.min_scalar_type(len(samples)))
+        for each in samples:
+            below += (each < trial).view(np.uint8)
+        middle |= (below <= len(samples) // 2).view(np.uint8) * np.uint8(1 << bit)
     return middle
 
 

@@ -10,6 +10,7 @@ import numba
 from llvmlite import binding
 from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
+from numba.core.runtime import rtsys
 from numpy.typing import NDArray
 from platformdirs import user_cache_dir
 
@@ -35,9 +36,12 @@ CACHE = Path(numba.config.CACHE_DIR or user_cache_dir("bgsub"), f"kernels-{_VERS
 class _Cache(FunctionCache):  # type: ignore[misc]
     """A file that cannot be read, as after a power cut, or written, as on a full disk, is only a miss."""
 
-    def load_overload(self, *arguments: object) -> object:
+    def load_overload(self, signature: object, context: object) -> object:
+        # Numba's own first imports all that its compiler needs, SciPy included, which takes half a second.
+        rtsys.initialize(context)
+        load = self._load_overload
         try:
-            return super().load_overload(*arguments)
+            return load(signature, context)
         except Exception:  # unpickling can raise anything
             with suppress(OSError):
                 self.flush()
