@@ -9,7 +9,9 @@ from contextlib import AbstractContextManager, nullcontext
 import cv2
 import numpy as np
 
-from bgsub_app.images import Array
+from bgsub_app.images import Array, Planar
+from bgsub_app.model.bands import Bands
+from bgsub_app.model.preprocessing import to_planes
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
 from bgsub_kernels.jit import CACHE
@@ -27,6 +29,13 @@ def compile_common(settings: Settings, like: Array) -> None:
             for _ in range(4):
                 result = subtractor.apply(small)
             _ = result.mask, result.working_posterior
+    to_planes(_decoded(), (2, 2), Bands(1))
+
+
+def _decoded() -> Planar:
+    """A frame as a large video's decoder gives it."""
+    plane = np.frombuffer(bytes(4), np.uint8).reshape(2, 2)
+    return Planar((plane,) * 3, (2, 2), (1, 1), np.zeros((3, 4), np.float32), plane.copy)
 
 
 def compile_rare(settings: Settings, like: Array) -> None:
