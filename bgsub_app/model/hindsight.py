@@ -24,6 +24,8 @@ _OTHER_SCENE = 0.6
 _OWN_OUTLINE = 0.65
 # Another sample confirms a region if it is less than this share as far from it as the estimate is.
 _CONFIRMING = 0.4
+# An object stays if most samples are less than this share as far from their median as the empty scene is.
+_STILL = 0.2
 # Pixels over which pictures are compared for a consensus: more than the pieces that a median leaves.
 _AROUND = 31, 31
 # A picture that is further off than the nearest by this share counts 1 / e as much.
@@ -40,6 +42,15 @@ def empty_scene(samples: Sequence[Array], others: Sequence[Array], bands: Bands)
     scene = _consensus(_consensus(scene, pictures), pictures)
     _take_all_unoccluded(scene, pictures)  # small regions, which the consensus may have outvoted
     return np.ascontiguousarray(scene.transpose(0, 2, 1))
+
+
+def hidden_places(samples: Sequence[Array], scene: Array) -> Array:
+    """Booleans, height x width: where most samples show a resting object before the empty scene."""
+    median = _picture(_median(samples))
+    distance = cv2.blur(_distance(_picture(scene), median), (3, 3))
+    spread = cv2.blur(_median([_distance(_picture(each), median) for each in samples]), DISC.shape)
+    is_still = spread < _STILL * distance  # unlike water and leaves, which must be learned
+    return cv2.dilate(((distance > _DIFFERENT) & is_still).view(np.uint8), DISC) > 0
 
 
 def _median(samples: Sequence[Array]) -> Array:

@@ -85,6 +85,12 @@ class Learned(NamedTuple):
             self.scene.baselines[:, features.DIFFERENCE] = sigma / 2
             self.scene.baselines[:, features.CHROMA] = sigma / 6
 
+    def mature(self, pixels: Array) -> None:
+        """Count the background as long known in some pixels, so that an object there is not learned at all."""
+        if self.scene:
+            rows, columns = np.nonzero(pixels[::2, ::2])
+            self.scene.history[rows, features.SAMPLES, columns] = 8 * features.YOUNG
+
 
 @dataclass
 class Model:

@@ -16,7 +16,7 @@ from bgsub_app.model.bands import Bands
 from bgsub_app.model.color import ColorModel
 from bgsub_app.model.decision import decide
 from bgsub_app.model.explanation import Explanation, explain
-from bgsub_app.model.hindsight import empty_scene
+from bgsub_app.model.hindsight import empty_scene, hidden_places
 from bgsub_app.model.mixture import NOMINAL_INTERVAL
 from bgsub_app.model.network import LIGHT
 from bgsub_app.model.preprocessing import FrameFormat, working_size
@@ -190,16 +190,22 @@ class Subtractor:
         more = [
             self._format.planes(image, scale, self._bands) for image in others if self._format.fits(image)
         ]
-        model = self._model = self._new_model(empty_scene(samples, more, self._bands), self._format)
+        scene = empty_scene(samples, more, self._bands)
+        # A young model learns a little of everything, and so would wear away an object that rests all along.
+        hidden = hidden_places(samples, scene)
+        pictures = [*samples, *(self._format.planes(image, scale, self._bands) for image in lead)]
+        pictures = [np.where(hidden[:, None], scene, each) for each in pictures]
+        model = self._model = self._new_model(scene, self._format)
         model.learned.trust(min(len(samples), _WARM_FRAMES), _WARM_SIGMA)
         # A bright sample must not start the model afresh.
         prepare = [name for name in self._order.prepare if name != "scene change"]
-        for planes in [*samples, *(self._format.planes(image, scale, self._bands) for image in lead)]:
+        for planes in pictures:
             self._run(
                 [*prepare, *self._order.score, *self._order.learn], model, Observation(planes, _WARM_INTERVAL)
             )
             if model.learned.scene:
                 model.scene.forget_motion()
+        model.learned.mature(hidden)
 
     def reset(self) -> None:
         """Forget the video; the next frame may be of any size."""
