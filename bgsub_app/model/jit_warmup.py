@@ -15,6 +15,7 @@ from bgsub_app.model.preprocessing import to_planes
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
 from bgsub_kernels.jit import CACHE
+from bgsub_kernels.tracking.warmup import compile_tracking
 
 _SIZE = 128, 96
 _FILLED = CACHE / "filled"
@@ -47,6 +48,7 @@ def compile_rare(settings: Settings, like: Array) -> None:
     with Subtractor(settings, scale=1.0, learning_rate=0.01) as subtractor:
         for picture in [scene] * 4 + [visited] * 4 + [np.roll(scene, 2, axis=1)] + [darker] * 20:
             subtractor.apply(picture)
+    compile_tracking()
 
 
 def compile_all(settings: Settings) -> None:

@@ -24,7 +24,7 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nnan", "ninf", "ns
 _HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True}
 
 # Numba's cache overlooks a changed helper or constant in another file, so all the sources name the folder.
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 FEATURES = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
 """The instructions that are compiled for, as in "+avx2,-avx512f"."""
 # Computers that share a home would number their files alike, and so overwrite each other's.
