@@ -11,6 +11,7 @@ from bgsub_app.results.decisions import DECISIONS, Decision, Recording, Spot, Un
 from bgsub_app.results.report_page import remake_report
 from tests.jobs.footage import contents, crossing, decode, read_table, steady, unpack_released, write_video
 from tests.review.stored import SIZE, Walk, store
+from tests.watch.simulation import at, simulate, visit
 
 LINE = {"name": "=Tür", "points": [(0.5, 0), (0.5, 1)]}
 HALF = {"name": "left", "kind": "measure", "points": [(0, 0), (0.5, 0), (0.5, 1), (0, 1)]}
@@ -139,3 +140,20 @@ def test_a_table_that_the_user_edited_is_spared_and_changes_no_other(bgsub, tria
     shutil.move(mine, tmp_path / "mine.csv")
     assert bgsub("report", tmp_path)[0] == 0
     assert (tmp_path / "all_objects.csv").read_bytes() == joined
+
+
+def test_a_watch_counts_by_the_clock_across_a_restart_and_takes_new_lines(bgsub, tmp_path):
+    first, second = at("2026-05-10 12:10"), at("2026-05-10 14:20")
+    script = [*visit(first), (second - 1, "restart"), *visit(second)]
+    simulate(tmp_path, {"gate": script}, Settings(lines=[LINE], bin_seconds=3600))
+    day = tmp_path / "gate/2026-05-10"
+    counts = [
+        (row["bin"], row["count"]) for row in read_table(day / "counts.csv") if row["direction"] == "right"
+    ]
+    assert counts == [("13", "1"), ("15", "1")]
+    rows = read_table(day / "crossings.csv")
+    assert [(row["when"][:16], row["picture"][:15]) for row in rows] == [
+        (f"2026-05-10 {time}", "crossings/frame") for time in ("12:10", "14:20")
+    ]
+    Settings(lines=[LINE | {"name": "gate", "directions": ("out", "in")}]).save(tmp_path / "new.toml")
+    assert "gate: 0 out, 2 in" in bgsub("report", tmp_path, "--settings", tmp_path / "new.toml")[1].err
