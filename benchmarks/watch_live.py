@@ -11,6 +11,7 @@ video of your own must show the empty scene for two seconds before the person `-
 """
 
 import argparse
+import re
 import signal
 import subprocess
 import sys
@@ -46,8 +47,8 @@ def pictures(video: Path, start: float = 0, end: float = 1e9) -> list:
 
 
 @contextmanager
-def watching(footage: Footage, cameras: int):
-    """Gives the publisher, the webhook and the process, and then prints how many frames were dropped."""
+def watching(footage: Footage, cameras: int, said: list[str]):
+    """Gives the publisher, the webhook and the process. What that has `said` is added at the end."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         server, hook = RtspServer(folder), stack.enter_context(Hook())
@@ -74,22 +75,26 @@ def watching(footage: Footage, cameras: int):
             yield publisher, hook, process
         finally:
             process.send_signal(signal.SIGTERM)
-            lines = process.communicate()[1].splitlines()
-        print(*(line for line in lines if " event " not in line), sep="\n")
+            said += [line for line in process.communicate()[1].splitlines() if " event " not in line]
+            print(*said, sep="\n")
 
 
 def streams(cameras: int, seconds: float) -> None:
     footage, rows = Footage(pictures(DEMO)), []
     for number in (1, cameras):
-        with watching(footage, number) as (publisher, _, process):
+        said = []
+        with watching(footage, number, said) as (publisher, _, process):
             publisher.visit(1000)
             began, used = time.monotonic(), sum(process.cpu_times()[:2])
             time.sleep(seconds)
             cores = (sum(process.cpu_times()[:2]) - used) / (time.monotonic() - began)
-            rows.append((number, cores, process.memory_info().rss / 1e6))
-    print("\n| Cameras | Cores used | Streams a core | Memory, MB |\n|---:|---:|---:|---:|")
-    for number, cores, memory in rows:
-        print(f"| {number} | {cores:.2f} | {number / cores:.1f} | {memory:.0f} |")
+            memory = process.memory_info().rss / 1e6
+        dropped = sum(int(each.replace(",", "")) for each in re.findall(r"([\d,]+) dropped", str(said)))
+        rows.append((number, cores, memory, dropped))
+    print("\n| Cameras | Dropped | Cores used | Streams a core | Memory, MB |\n|---:|---:|---:|---:|---:|")
+    for number, cores, memory, dropped in rows:
+        held = "not held" if dropped else f"{number / cores:.1f}"
+        print(f"| {number} | {dropped} | {cores:.2f} | {held} | {memory:.0f} |")
     print(f"\nEach further camera adds {(rows[1][2] - rows[0][2]) / (cameras - 1):.0f} MB")
 
 
@@ -104,7 +109,7 @@ def generated_walk() -> list:
 def latency(video: Path | None, enters: float) -> None:
     walk = pictures(video, enters - LEAD_SECONDS, enters + WALK_SECONDS) if video else generated_walk()
     delays = []
-    with watching(Footage(walk), 1) as (publisher, hook, _):
+    with watching(Footage(walk), 1, []) as (publisher, hook, _):
         for trial in range(TRIALS):
             publisher.visit()
             wait_for(lambda: len(hook.alerts) == 2 * trial + 2, 20)  # noqa: B023

@@ -24,7 +24,7 @@ from bgsub_app.sources.live.stream import IsRecording, Stream
 from bgsub_app.urls import is_url, redact
 from bgsub_app.watch.config import Camera
 
-BUFFER_SECONDS = 0.5  # by which the analysis may fall behind, as in a write to the disk, and lose no frame
+BUFFER_SECONDS = 1.5  # by which the analysis may fall behind, as at midnight, and lose no frame
 FIRST_RETRY_SECONDS = 1.0
 
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Condition
 
-LONGEST_TURN_SECONDS = 0.04  # several usual frames; a slower camera goes on without holding up the rest
+SLOW_FACTOR = 3  # a frame that takes this many times as long as a quick one gives up its turn, and goes on
+LEAST_TURN_SECONDS = 0.04  # but never sooner than this, which jitter may take
+REMEMBERED_TURNS = 64  # a quick frame is the lower quartile of so many
 
 
 class Turns:
@@ -20,6 +22,7 @@ class Turns:
         self._changed = Condition()
         self._queue: deque[object] = deque()
         self._ends: dict[object, float] = {}  # of the turns that are going on
+        self._durations = deque([0.0], maxlen=REMEMBERED_TURNS)
 
     @contextmanager
     def take(self) -> Iterator[None]:
@@ -30,13 +33,15 @@ class Turns:
                 self._changed.wait()
             while (seconds := self._until_free()) > 0:
                 self._changed.wait(seconds)
-            self._ends[self._queue.popleft()] = time.monotonic() + LONGEST_TURN_SECONDS
+            began, quick = time.monotonic(), sorted(self._durations)[len(self._durations) // 4]
+            self._ends[self._queue.popleft()] = began + max(SLOW_FACTOR * quick, LEAST_TURN_SECONDS)
             self._changed.notify_all()
         try:
             yield
         finally:
             with self._changed:
                 del self._ends[ticket]
+                self._durations.append(time.monotonic() - began)
                 self._changed.notify_all()
 
     def _until_free(self) -> float:

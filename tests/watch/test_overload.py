@@ -2,13 +2,16 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from queue import Queue
 from threading import Event
 from types import SimpleNamespace
 
+import numpy as np
 from rich.console import Console
 
 from bgsub_app.alerts import Alert
 from bgsub_app.cli.watch import status_table
+from bgsub_app.sources.live import source as live
 from bgsub_app.watch import status, turns
 from bgsub_app.watch.day import Counts
 from bgsub_app.watch.status import Monitor
@@ -17,7 +20,7 @@ from tests.sources.waiting import wait_until
 
 
 def test_cameras_that_always_have_a_frame_get_one_each_in_turn(monkeypatch):
-    monkeypatch.setattr(turns, "LONGEST_TURN_SECONDS", 600)
+    monkeypatch.setattr(turns, "LEAST_TURN_SECONDS", 600)
     core, order, left = Turns(1), [], dict.fromkeys("abc", 20)
 
     def work(name):
@@ -82,3 +85,29 @@ def test_an_overload_is_told_once_and_the_table_shows_each_camera(monkeypatch):
         "overloaded, so fewer frames a second are analysed: [red]gate 6.0 of 10, yard 6.0 of 10",
         "no longer overloaded: every frame is analysed",
     ]
+
+
+def test_a_reader_that_falls_behind_loses_nothing_at_first_and_then_stays_near_the_present(monkeypatch):
+    clock, queued = SimpleNamespace(now=0, time=lambda: clock.now, monotonic=lambda: clock.now), Queue()
+    monkeypatch.setattr(live, "time", clock)
+
+    def connect():
+        while queued.get():
+            clock.now += 0.125
+            yield live.Capture(np.zeros((2, 2), np.uint8), None, 8)
+            queued.task_done()
+        yield None
+
+    def after(frames):
+        for _ in range(frames):
+            queued.put(True)
+        queued.join()
+        return source.take().index
+
+    queued.put(True)
+    with live.LiveSource("camera", connect, lambda: False) as source:
+        source.buffer_seconds = 1.5
+        assert [after(0), after(10), after(0), source.dropped] == [0, 1, 2, 0]
+        assert after(20) == 28
+        source.interrupt()
+        queued.put(False)

@@ -1,5 +1,6 @@
 """A source that always gives the newest frame, and reconnects when the frames stop."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -21,6 +22,8 @@ FIRST_RETRY_SECONDS = 0.25  # most drops are over at once
 LONGEST_RETRY_SECONDS = 5.0  # the wait doubles up to this
 POLL_SECONDS = 0.05  # how soon an interrupt is noticed
 CLOSE_SECONDS = 0.5  # the longest wait for the reading thread to end
+OVERLOADED_SHARE = 0.2  # of the buffer, for a reader that is too slow anyway: more would only add delay
+RECOVERY_SECONDS = 10.0  # without a dropped frame, after which it has all of the buffer again
 OUTAGE_SECONDS = 3.0  # without a picture, after a fault; a connection that is back sooner made no outage
 
 
@@ -52,6 +55,7 @@ class LiveSource(Source):
         self._arrived = threading.Condition()
         self._newest: Frame | None = None  # timed by the monotonic clock
         self._waiting: deque[Frame] = deque()
+        self._overloaded_until = -math.inf
         self._taken: Frame | None = None
         self._origin = (0, 0.0)
         self._clock = SenderClock()
@@ -177,8 +181,11 @@ class LiveSource(Source):
         with self._arrived:
             self._newest, self._arrival, self._outage = frame, now, ""
             self._waiting.append(frame)
-            while self._waiting[0].time < frame.time - self.buffer_seconds:
+            share = OVERLOADED_SHARE if now < self._overloaded_until else 1
+            while self._waiting[0].time < frame.time - share * self.buffer_seconds:
                 self._waiting.popleft()
+                if self._taken:
+                    self._overloaded_until = now + RECOVERY_SECONDS
             self._arrived.notify_all()
 
     def _note_outage(self, cause: str) -> None:
