@@ -86,7 +86,7 @@ class Learned(NamedTuple):
             self.scene.baselines[:, features.CHROMA] = sigma / 6
 
     def mature(self, pixels: Array) -> None:
-        """Count the background as long known in some pixels, so that an object there is not learned at all."""
+        """Count the background as long known in some pixels, so that no object there is learned."""
         if self.scene:
             rows, columns = np.nonzero(pixels[::2, ::2])
             self.scene.history[rows, features.SAMPLES, columns] = 8 * features.YOUNG
