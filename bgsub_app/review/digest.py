@@ -78,6 +78,9 @@ def caption(item: Item, shot: Shot) -> str:
 
 def _caption(bar: Array, item: Item, shot: Shot, count: str) -> None:
     height, font, white = bar.shape[0], cv2.FONT_HERSHEY_SIMPLEX, (255, 255, 255)
-    scale = cv2.getFontScaleFromHeight(font, round(0.7 * height))
-    corner = height // 3, round(0.76 * height)
-    cv2.putText(bar, f"{count}   {caption(item, shot)}", corner, font, scale, white, 1, cv2.LINE_AA)
+    text, corner = f"{count}   {caption(item, shot)}", (height // 3, round(0.76 * height))
+    scale = cv2.getFontScaleFromHeight(font, round(0.6 * height))
+    (width, _), _ = cv2.getTextSize(text, font, scale, 1)
+    cv2.putText(
+        bar, text, corner, font, scale * min((bar.shape[1] - height) / width, 1), white, 1, cv2.LINE_AA
+    )
