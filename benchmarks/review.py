@@ -89,9 +89,8 @@ def main() -> None:
         while not condition():
             app.processEvents()
             time.sleep(0.005)
-        print(
-            f"{name:32}{time.perf_counter() - since[0]:7.2f} s ({time.process_time() - since[1]:.2f} s of CPU)"
-        )
+        passed, used = time.perf_counter() - since[0], time.process_time() - since[1]
+        print(f"{name:32}{passed:7.2f} s ({used:.2f} s of CPU)")
 
     def press(keys: str) -> None:
         key = QKeySequence(keys)[0]

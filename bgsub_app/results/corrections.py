@@ -83,7 +83,7 @@ class Corrections:
         """The edits, applied in the order in which they were made."""
         identities = Identities(self._report.tracks + 1)
         for edit in self.decisions:
-            if edit.kind not in ("join", "split", "exchange") or len(edit.spots) != 2:
+            if not edit.is_edit or len(edit.spots) != 2:
                 continue
             one, other = (identities.number(self._locator.track_at(spot), spot.time) for spot in edit.spots)
             if one and other:

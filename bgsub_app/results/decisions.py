@@ -8,7 +8,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 from uuid import uuid4
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, PositiveFloat, TypeAdapter
@@ -111,6 +111,10 @@ class Decision(BaseModel):
     spots: tuple[Spot, ...]
     status: Status = ""
     label: str = ""
+
+    @property
+    def is_edit(self) -> bool:
+        return self.kind in get_args(Edit)
 
     @property
     def verdict(self) -> Verdict:

@@ -17,6 +17,7 @@ CLEARANCE = (
     0.5  # seconds from the moment of an edit at which its spots are taken, so that objects have parted
 )
 SECONDS_A_FRAME_WIDTH = 10.0  # weighs a candidate's distance against the time for which nothing was seen
+LONGEST_OVERLAP = 2.0  # seconds: tracks that are seen together for longer are not offered as one object
 MOST_CHOICES = 9
 
 
@@ -59,6 +60,8 @@ def choices(edit: Edit, selected: list[Item], time: float) -> list[Choice]:
             )
         }
         found = [Choice(edit, pair) for pair in sorted(pairs, key=lambda pair: _distance(pair, edit, time))]
+    if not found and edit == "join":
+        raise EditError("No other track comes before or after this one; select the two to join")
     if not found:
         raise EditError(f"There is nothing to {edit} at {clock(time)}; move to the moment with , and .")
     return found[:MOST_CHOICES]
@@ -97,6 +100,7 @@ def _nearest(track: Item, others: list[Item], edit: Edit, time: float) -> list[I
     others = [other for other in others if other is not track]
     if edit == "exchange":
         return [other for other in others if other.start < time <= other.end]
+    others = [other for other in others if _gap(track, other) >= -LONGEST_OVERLAP]
     return sorted(others, key=lambda other: abs(_gap(track, other)))[: 2 * MOST_CHOICES]
 
 

@@ -24,13 +24,15 @@ def stored_card(item: Item) -> Array | None:
 
 
 def filmed_card(item: Item, footage: Footage) -> Array | None:
-    """From the frame at its best moment."""
+    """From the frame at its best moment. A track gets a crop, like those that are stored."""
+    if item.kind == "track" and (found := crops(item, footage)):
+        return found[0].image
     shot = next(footage.shots(item, item.peak, item.peak), None)
     return shot and thumbnail(_close_up(Overlay(item).draw(shot, _DRAWN_SIZE), item.spots[0]))
 
 
 def crops(track: Item, footage: Footage) -> list[Crop]:
-    """A track's stored crops, or else new ones from its video. None, if that is gone too."""
+    """A track's stored crops, or else new ones from its video. There are none if that is gone too."""
     run = track.run
     stored = ((each.spot, read_crop(run.folder, each)) for each in track.crops)
     found = [Crop(spot.time, spot.box(run.report.size), image) for spot, image in stored if image is not None]

@@ -156,7 +156,7 @@ class Run:
                 item = self._unmatched[key] = earlier.get(key, new)
                 item.verdict, item.is_unmatched, item.note = each.verdict, True, "Not in this analysis"
         self._date(self._unmatched.values())
-        edits = sum(each.kind in ("join", "split", "exchange") for each in left.values())
+        edits = sum(each.is_edit for each in left.values())
         self.dormant = len(self.decisions) - len(corrections.decisions) + edits
         self.items = [
             *self.events,

@@ -82,7 +82,6 @@ def store(folder, walks, source="yard.mp4", began=None, gap=1.0, **report):
     lines += [",".join(map(str, row)) for row in sorted(rows)]
     (folder / "tracks.csv").write_bytes("".join(f"{line}\r\n" for line in lines).encode())
     (folder / "tracks.jsonl").write_bytes(b"".join(records))
-    (folder / "journal.jsonl").write_bytes(b"")
 
     groups, end = [], -np.inf
     for number, walk in sorted(enumerate(walks, 1), key=lambda each: each[1].start):
@@ -121,6 +120,7 @@ def store(folder, walks, source="yard.mp4", began=None, gap=1.0, **report):
         **facts | report,
     )
     stored.save(folder / "report.json")
+    (folder / "journal.jsonl").write_bytes(b"")  # last, as a run ends it
     return stored
 
 

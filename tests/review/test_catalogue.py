@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 
+from bgsub_app.cli import main
 from bgsub_app.errors import SettingsError, SourceError
 from bgsub_app.results.decisions import DECISIONS, Verdict
 from bgsub_app.review import edits, holds_results
@@ -82,6 +83,12 @@ def test_results_are_told_from_footage_and_a_batchs_earlier_ones_are_left_out(tm
     assert [run.name for run in Catalogue(out).load().runs.values()] == ["gate/a.mp4", "yard/b.mp4"]
     with pytest.raises(SourceError, match="is not a folder of results"):
         Catalogue(tmp_path / "videos/gate")
+
+
+def test_the_command_refuses_a_folder_without_results_in_one_line(tmp_path, capsys):
+    assert main(["review", str(tmp_path)]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "is not a folder of results" in line
 
 
 def test_a_watch_is_followed_as_it_grows_and_a_damaged_day_costs_no_other(tmp_path):
@@ -198,6 +205,7 @@ def test_edits_change_the_tracks_of_the_gallery_and_are_undone(tmp_path):
     edit(catalogue, "exchange", [doubt], doubt.peak, doubt)
     assert spans(catalogue) == before | {1: (0, 9.9), 2: (2, 7.9)}
     assert doubt.verdict == KEPT
+    assert len(edits.choices("join", shown(catalogue, view="tracks")[:1], 0)) == 2  # not the one beside it
     edit(catalogue, "join", shown(catalogue, view="tracks")[:1], 0)  # the nearest where it ended
     edit(catalogue, "split", shown(catalogue, view="tracks")[1:2], 3)
     expected = {1: (0, 11.9), 2: (2, 2.9), 5: (3, 7.9), 4: (11, 12.9)}

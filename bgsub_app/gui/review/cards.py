@@ -12,6 +12,7 @@ from bgsub_app.gui.review.session import ReviewSession
 from bgsub_app.gui.widgets.basic import to_qimage
 from bgsub_app.images import Array
 from bgsub_app.patches.classifier import UNKNOWN
+from bgsub_app.review.catalogue import Step
 from bgsub_app.review.items import Item
 from bgsub_app.review.pictures import filmed_card, stored_card
 
@@ -47,6 +48,7 @@ class Cards(QObject):
         self._pictures: OrderedDict[Item, QImage | None] = OrderedDict()
         self._footage, self._worker = session.footage(), session.worker("cards")
         self.visible: list[Item] = []
+        session.committed.connect(self._follow)
 
     def paint(self, painter: QPainter, area: QRect, item: Item, is_current: bool, is_selected: bool) -> None:
         palette, line = QPalette(), painter.fontMetrics().height()
@@ -90,6 +92,10 @@ class Cards(QObject):
         self._worker.cancel()
         self._worker.close()
         self._footage.close()
+
+    def _follow(self, step: Step) -> None:
+        if any(decision.is_edit for _, decision in step):  # some pictures show track numbers
+            self.forget()
 
     def _picture(self, item: Item) -> QImage | None:
         if item not in self._pictures:

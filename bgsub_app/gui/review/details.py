@@ -9,6 +9,8 @@ from bgsub_app.outputs.text import clock, counted
 from bgsub_app.review.items import Item
 from bgsub_app.review.measuring import measures_of
 
+_DOUBT_HINT = ". If the numbers stay with their objects, keep it; if not, mend them."
+
 
 class Details(QWidget):
     def __init__(self, session: ReviewSession) -> None:
@@ -35,7 +37,7 @@ class Details(QWidget):
         self.facts.setText(_joined(_facts(item) if item else []))
         if item is not self._item:
             self._item = item
-            self.measures.setText(item.note if item else "")
+            self.measures.setText(item.note + _DOUBT_HINT * (item.kind == "doubt") if item else "")
             self._worker.cancel()
             if item and item.kind == "track" and not item.is_unmatched:
                 self._worker.submit(lambda _: [_measures(item)], self.measures.setText)

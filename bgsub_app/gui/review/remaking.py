@@ -43,7 +43,7 @@ class Remaking(QObject):
 
     def note(self, step: Step) -> None:
         self._stale.update(folder for folder, _ in step)
-        is_edit = any(each.kind in ("join", "split", "exchange") for _, each in step)
+        is_edit = any(each.is_edit for _, each in step)
         self._timer.start(AFTER_EDIT if is_edit else AFTER_VERDICT)
 
     def _catch_up(self) -> None:

@@ -171,15 +171,8 @@ class ReviewSession(QObject):
         self.selection, self._is_steered = set(), True
         self._show([*meant, self.current], self.index)
         if step:
-            first = step[0][1]
-            what = (
-                f"the {first.kind}"
-                if not first.status and first.kind in ("join", "split", "exchange")
-                else ""
-            )
-            what = what or (
-                meant[0].title.lower() if len(step) == 1 and meant else counted(len(step), "decision")
-            )
+            what = meant[0].title.lower() if len(step) == 1 and meant else counted(len(step), "decision")
+            what = f"the {step[0][1].kind}" if step[0][1].is_edit else what
             self.statusMessage.emit(f"{done}: {what}")
 
     def _attempt(self, save: Callable[[], Step]) -> Step:
