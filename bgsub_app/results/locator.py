@@ -49,7 +49,7 @@ class Locator:
         return bool((shared >= LEAST_COVER * np.minimum(areas, own)).any())
 
     def _shares(self, rows: Array) -> Array:
-        return boxes(rows) / np.tile(self._size, 2)
+        return np.asarray(boxes(rows) / np.tile(self._size, 2))
 
 
 def _overlaps(others: Array, spot: Spot) -> tuple[Array, Array, float]:
