@@ -9,19 +9,38 @@ from bgsub_app.images import Array
 
 LEG_TOLERANCE = 0.05  # lengths by which a leg may leave the path: about the sway of a walk
 REST_RADIUS = 0.1  # lengths within which a centre wanders while its object rests
+SHARP_TURN = 0.2  # lengths of the second difference over the smoothing's reach: more than jitter gives
+ROUNDED_OFF = 0.15  # of that difference: a little more than a parabola takes from a corner
 
 
 def smoothed(values: Array, reach: int) -> Array:
     """By a parabola through `reach` samples on each side, which keeps bends (Savitzky and Golay, 1964).
 
-    The ends stay where they are, so that a path can be smoothed piece by piece.
+    The ends stay where they are, so that a path can be smoothed piece by piece. `reach` is less than the
+    number of values.
     """
-    reach = min(reach, len(values) - 1)
     if reach < 2:
         return values
     weights = 3 * reach * (reach + 1) - 1 - 5 * np.arange(-reach, reach + 1) ** 2
+    return np.convolve(_extended(values, reach), weights / weights.sum(), "valid")
+
+
+def smoothed_path(points: Array, reach: int, lengths: Array) -> Array:
+    """`smoothed` rounds a sharp turn off, so there a point goes back outwards, towards where it was seen."""
+    smooth = smoothed(points, reach)
+    if reach < 2:
+        return smooth
+    around = _extended(smooth, reach)
+    turns = 2 * smooth - around[: -2 * reach] - around[2 * reach :]
+    sharp = np.flatnonzero(np.abs(turns) > SHARP_TURN * lengths)
+    smooth[sharp] += turns[sharp] * ((points - smooth)[sharp] / turns[sharp]).real.clip(0, ROUNDED_OFF)
+    return smooth
+
+
+def _extended(values: Array, reach: int) -> Array:
+    """Continued straight on at both ends."""
     before, after = 2 * values[0] - values[reach:0:-1], 2 * values[-1] - values[-2 : -reach - 2 : -1]
-    return np.convolve(np.concatenate([before, values, after]), weights / weights.sum(), "valid")
+    return np.concatenate([before, values, after])
 
 
 def corners(points: Array, tolerance: Array) -> Array:

@@ -116,12 +116,10 @@ class TrackMeter:
 
         steps = min(round((seen_at[-1] - seen_at[0]) / usual), MOST_STEPS)
         times = np.linspace(seen_at[0], seen_at[-1], steps + 1)
-        reach = int(self._settings.smooth_seconds / 2 / (times[1] - times[0]) + 0.01)
-        points, extents = (
-            paths.smoothed(np.interp(times, seen_at, values), reach)
-            for values in (x + 1j * y, width + 1j * height)
-        )
+        reach = min(int(self._settings.smooth_seconds / 2 / (times[1] - times[0]) + 0.01), steps)
+        extents = paths.smoothed(np.interp(times, seen_at, width + 1j * height), reach)
         lengths = np.maximum(np.abs(extents), LEAST_LENGTH * max(self._size))
+        points = paths.smoothed_path(np.interp(times, seen_at, x + 1j * y), reach, lengths)
         is_still = self._measure_travel(times, points, lengths)
         self._measure_freezing(times, is_still, extents, lengths)
         for zone in measured_zones(self._settings):

@@ -50,15 +50,23 @@ def measured(observations, **settings):
         (lambda now: 320 + 240j + 150 * cmath.exp(0.8j * now), 2400),
         (lambda now: 320 + 240j + 40 * cmath.exp(1.5j * now), 1200),
         (lambda now: 100 + 240j + 100 * abs(now % 8 - 4), 2000),
+        (lambda now: 100 + 240j + 100 * abs(now % 2 - 1), 2000),
         (lambda now: 100 + 240j + 3 * now, 60),
         (through((0, 50 + 50j), (3, 350 + 50j), (12, 350 + 50j), (16, 350 + 450j)), 700),
     ],
-    ids=["circle", "tight circle", "to and fro", "creeping", "with rests"],
+    ids=["circle", "tight circle", "to and fro", "sharp turns", "creeping", "with rests"],
 )
 def test_distance_follows_neither_jitter_nor_frame_rate(path, truth, fps):
     [animal] = measured(observed(path, 20, fps, noise=0.4)).objects
     assert animal.distance == pytest.approx(truth, rel=0.02)
     assert animal.mean_speed == pytest.approx(truth / 20, rel=0.02)
+
+
+def test_a_mask_that_flickers_for_single_frames_adds_no_distance():
+    [animal] = measured(
+        observed(lambda now: 99 + 20j * now + 10 * (round(60 * now) % 50 == 25), 20, 60)
+    ).objects
+    assert animal.distance == pytest.approx(400, rel=0.02)
 
 
 @pytest.mark.parametrize("fps", [10, 60])
