@@ -43,14 +43,14 @@ PARTS = {
     "speed": Part(description.SPEED, 0.6, 1),
     "straightness": Part(description.STRAIGHTNESS, 0.25, 1),
 }
-PRIOR_EXAMPLES = 3  # for which a part's spread counts
+PRIOR_EXAMPLES = 1.5  # for which a part's spread counts
 EXAMPLES_PER_FACTOR = 3  # with fewer, a factor would only remember an example
 MOST_FACTORS = 24  # for a part of a class; more gain little, and a posterior takes longer
 TAIL = 4.0  # degrees of freedom of Student's t, so that one odd part, such as a wrong size, does not decide
 # Distances are squared standard deviations for each number, so a usual member of a class is at 1.
-FARTHEST = 6.0  # the most that a part counts towards being unknown, for the same reason
-UNKNOWN_DISTANCE = 2.2  # from the nearest class, at which a thing is as likely to be of none
-UNKNOWN_DISTANCE_ALONE = 1.3  # the same with one class, where nothing but distance can reject a thing
+FARTHEST = 12.0  # the most that a part counts towards being unknown, for the same reason
+UNKNOWN_DISTANCE = 3.2  # from the nearest class, at which a thing is as likely to be of none
+UNKNOWN_DISTANCE_ALONE = 1.7  # the same with one class, where nothing but distance can reject a thing
 UNKNOWN_SLOPE = 8.0  # log-odds of being unknown for each unit of log distance
 CHUNK = 4096  # descriptions at a time, which bounds memory
 
@@ -75,7 +75,7 @@ class TrackClassifier:
     def fit(cls, descriptions: Sequence[Array] | Array, labels: Sequence[str]) -> Self:
         """Learn from N descriptions (see `describe`) and their N labels. One example is enough to begin."""
         rows = _rows(descriptions)
-        has_picture = np.isfinite(rows[:, description.GRADIENTS]).all(1)
+        has_picture = np.isfinite(rows[:, description.GRADIENTS.start])
         if not has_picture.any() or len(rows) != len(labels):
             raise SettingsError(
                 f"teaching needs examples, with pictures and a label each; it has {len(labels)} labels"

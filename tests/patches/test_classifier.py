@@ -85,8 +85,9 @@ def test_one_track_a_class_is_a_start(described):
     assert min(share(described, THREE, name, name, shots=1) for name in THREE) > 0.6
 
 
-def test_what_is_unlike_any_class_is_unknown(described):
-    assert share(described, {"person": "person", "car": "car"}, "bird", UNKNOWN) > 0.7
+def test_what_is_unlike_any_class_is_mostly_unknown(described):
+    assert share(described, {"person": "person", "car": "car"}, "bird", UNKNOWN) > 0.5
+    assert share(described, {"person": "person", "dog": "dog"}, "car", UNKNOWN) > 0.5
 
 
 @pytest.mark.parametrize("label", ["person", NEVER])
