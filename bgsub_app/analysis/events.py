@@ -8,10 +8,10 @@ import numpy as np
 
 from bgsub_app.analysis.analyser import Analyser, Records, Step
 from bgsub_app.analysis.dismissals import DismissalLog, Glimpse, Reason
+from bgsub_app.analysis.label_filter import LabelFilter
 from bgsub_app.analysis.pictures import thumbnail
 from bgsub_app.analysis.regions import Box, enclosing
 from bgsub_app.analysis.tracks import Track, TrackedObject
-from bgsub_app.analysis.waiting import LOOK_BACK, Waiting
 from bgsub_app.images import Array
 
 PROBATION = 15.0  # seconds: if nothing travels, an event waits until a screen would have been learned
@@ -70,22 +70,24 @@ class EventFinder(Analyser):
         self._floor = -math.inf  # the same, for all that have ended
         self._present: list[int] = []  # the tracks that were moving in the frame before
         self._labels: dict[int, tuple[float, str]] = {}  # the probability and label of the event's tracks
-        self._waiting: dict[int, Waiting] = {}  # the moving objects that are not kept, by track
-        self._last: Step | None = None  # the latest step, while there are such objects
+        self._filter = LabelFilter(log)
+        self._last: Step | None = None  # the latest step, while the filter holds anything
         self._width = 1  # of the input
 
     def update(self, step: Step) -> None:
         now, settings = step.frame.time, step.settings
         self._until |= dict.fromkeys(self._present, now)  # a frame lasts until the next
         for seen in step.objects:
-            if not seen.moving and seen.moved is not None and seen.track in self._until:
-                self._until[seen.track] = min(self._until[seen.track], seen.moved + SETTLING)
+            if self._event and not seen.moving and seen.moved is not None and seen.track in self._until:
+                stopped = max(seen.moved, self._event.start)  # it may have been recognised only at rest
+                self._until[seen.track] = min(self._until[seen.track], stopped + SETTLING)
         self._forget(step.tracks)
         self._update_end()
 
-        moving, glimpses = self._admitted(step, step.tracks)
-        held = (each.released(each.sightings[0]) for each in self._waiting.values() if each.sightings)
-        undecided = min((self._onset(seen, settings.still_seconds) for seen in held), default=now)
+        moving, glimpses = self._filter.admit(step, self._ended)
+        undecided = min(
+            (self._onset(seen, settings.still_seconds) for seen in self._filter.oldest), default=now
+        )
         # An object that may never be kept must not join two events, so it counts only if nothing else moves.
         onset = min((self._onset(seen, settings.still_seconds) for seen in moving), default=undecided)
         is_quiet = self._event and min(onset, step.settled) - self._event.end > settings.event_gap
@@ -97,7 +99,7 @@ class EventFinder(Analyser):
         self._forget(step.tracks)  # again, for one that was confirmed only as it ended
         self._label(moving, step.tracks)
 
-        self._last = step if self._waiting else None
+        self._last = step if self._filter.is_holding else None
         step.settled = min(step.settled, undecided)
         if self._is_kept:
             step.ongoing = self._event
@@ -106,13 +108,15 @@ class EventFinder(Analyser):
 
     def finish(self, records: Records) -> None:
         if self._last:
-            moving, glimpses = self._admitted(replace(self._last, sightings=[]), records.tracks)
+            moving, glimpses = self._filter.admit(
+                replace(self._last, sightings=[], tracks=records.tracks), self._ended
+            )
             if moving:
                 self._extend(moving, glimpses, self._last)
         self._forget(records.tracks)
         self._label([], records.tracks)
         self._close(records)
-        self._ended, self._waiting, self._last = -math.inf, {}, None
+        self._ended, self._filter, self._last = -math.inf, LabelFilter(self._log), None
 
     def _onset(self, seen: TrackedObject, still_seconds: float) -> float:
         """An object that moves soon after it has appeared counts from when it appeared."""
@@ -129,34 +133,6 @@ class EventFinder(Analyser):
     def _update_end(self) -> None:
         if self._event and (end := max([self._floor, *self._until.values()])) != self._event.end:
             self._event = replace(self._event, end=end)
-
-    def _admitted(self, step: Step, ended: Sequence[Track]) -> tuple[list[TrackedObject], list[Glimpse]]:
-        """The moving sightings that count, with the earlier ones and best views of objects only now kept."""
-        moving = []
-        for seen in step.sightings:
-            if seen.kept and seen.moving:
-                moving.append(seen)
-            elif seen.moving:
-                self._waiting.setdefault(seen.track, Waiting(seen.since)).add(seen, step)
-        if not self._waiting:
-            return moving, []
-        kept = {seen.track for seen in step.sightings if seen.kept} | {
-            each.number for each in ended if each.kept
-        }
-        glimpses = []
-        for number in sorted(kept & self._waiting.keys()):
-            waiting = self._waiting.pop(number)
-            waiting.forget_before(self._ended)
-            moving = [*waiting.sightings, *moving]
-            moving = [waiting.released(seen) if seen.track == number else seen for seen in moving]
-            if waiting.glimpse and waiting.glimpse.time >= waiting.since:
-                glimpses.append(waiting.glimpse)
-        for track in ended:
-            if (filtered := self._waiting.pop(track.number, None)) and filtered.glimpse:
-                self._log.add("filtered", track.start, track.end, filtered.glimpse)
-        for waiting in self._waiting.values():
-            waiting.forget_before(step.frame.time - LOOK_BACK)
-        return moving, glimpses
 
     def _extend(self, moving: Sequence[TrackedObject], glimpses: list[Glimpse], step: Step) -> None:
         now, onset = step.frame.time, min(self._onset(seen, step.settings.still_seconds) for seen in moving)
@@ -189,7 +165,9 @@ class EventFinder(Analyser):
 
     def _label(self, moving: Sequence[TrackedObject], ended: Sequence[Track]) -> None:
         labelled = [(seen.track, seen.label, seen.label_probability) for seen in moving if seen.label]
-        labelled += [(each.number, each.label, each.label_probability) for each in ended if each.label]
+        labelled += [
+            (each.number, each.label, each.label_probability) for each in ended if each.label and each.kept
+        ]
         latest = {number: (sure or 0, label) for number, label, sure in labelled if number in self._seconds}
         if self._event and not latest.items() <= self._labels.items():
             self._labels |= latest

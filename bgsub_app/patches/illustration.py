@@ -39,7 +39,7 @@ def signed(vector: Array, grid: tuple[int, ...]) -> Array:
     """Orange where it is positive, and blue where it is negative."""
     levels = _map(vector, grid)[..., None]
     levels = levels / (np.abs(levels).max() or 1)
-    return np.rint(np.abs(levels) * np.where(levels > 0, POSITIVE, NEGATIVE)).astype(np.uint8)
+    return np.asarray(np.abs(levels) * np.where(levels > 0, POSITIVE, NEGATIVE), np.uint8)
 
 
 def _map(vector: Array, grid: tuple[int, ...]) -> Array:

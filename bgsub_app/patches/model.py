@@ -158,7 +158,7 @@ def _fit_scorer(views: Array, truth: Array, kind: PatchKind, factors: int) -> Ge
     """For copies x N x D `views` and N booleans; `factors` is the most that a factor analyser gets."""
     vectors, is_this = np.vstack(list(views)), np.tile(truth, len(views))
     classes = vectors[is_this], vectors[~is_this]
-    within = sum(len(each) * each.var(0) for each in classes)
+    within = np.sum([len(each) * each.var(0) for each in classes], axis=0)
     variance = (within + PRIOR_EXAMPLES * PRIOR_SPREAD**2) / (len(vectors) + PRIOR_EXAMPLES) + LEAST_VARIANCE
     if kind == "logistic":
         mean, spread = vectors.mean(0), np.sqrt(variance)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bgsub_app import Pipeline, Settings, SettingsError
-from bgsub_app.analysis.waiting import LOOK_BACK
+from bgsub_app.analysis.label_filter import LOOK_BACK
 from bgsub_app.patches.classifier import NEVER, UNKNOWN, TrackClassifier
 from bgsub_app.patches.description import describe
 from tests.analysis.drawn import GROUND, SIZE, Difference, analyse, animal, film, steady
@@ -129,6 +129,28 @@ def test_an_object_that_is_kept_only_as_its_track_ends_makes_an_event_with_its_p
     left, top, width, height = event.box
     assert event.thumbnail[top + height // 2, left + width // 2].min() > GROUND.max()
     check_promises(found)
+
+
+def test_a_track_whose_best_crops_show_another_thing_is_kept_by_what_it_shows_now(taught):
+    def shape(time):
+        return [np.interp(time, (4, 5), ends) for ends in zip((21, 9), PERSON, strict=True)]
+
+    found = analyse([crossing(shape, 1, 11)], steady(13), labels=taught(), keep="person")
+    assert [track.label for track in found.tracks] != ["person"]
+    assert [event.labels for event in found.events] == [("person",)]
+    check_promises(found)
+
+
+def test_an_object_that_is_recognised_only_at_rest_has_an_event_that_ends_after_it_starts(taught):
+    def parks(image, time):
+        animal(image, np.interp(time, (0, 2), (-10, 120)), 80, *CAT)
+
+    pipeline, events = Pipeline(subtractor=Difference(GROUND, Settings(labels=taught(), keep="person"))), []
+    for frame in film([parks], steady(15)):
+        if frame.index == 90:
+            pipeline.settings = Settings()
+        events += pipeline.process(frame).events
+    assert [(event.start, event.end) for event in events] == [pytest.approx((3.9, 4.4), abs=0.11)]
 
 
 def test_a_change_of_settings_acts_on_the_next_frame(taught):
