@@ -8,9 +8,10 @@ sheet of each class, on which to check the true labels.
 
 import pickle
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -35,23 +36,19 @@ FOOTAGE = {
 SHOTS = 5  # labelled tracks a class
 DRAWS = 100  # of those, at random
 STREET_SECONDS, STREET_SIZE, STREET_STRIDE = 300, (480, 270), 3  # the generated street, at 8 frames a second
-PURITY = 0.8  # of its frames in which a generated track must follow one kind of figure, to have a true label
 TILE = 72  # pixels
 
 
 @dataclass
 class Sample:
     scene: str
-    truth: str | None
     track: Track
     size: tuple[int, int]
 
 
-def analysed(pipeline: Pipeline, frames: Iterable[Frame]) -> tuple[list[Track], list]:
-    tracks, sightings = [], []
-    for step in map(pipeline.process, frames):
-        tracks, sightings = tracks + step.tracks, sightings + step.sightings
-    return [track for track in tracks + pipeline.flush().tracks if track.crops], sightings
+def analysed(pipeline: Pipeline, frames: Iterable[Frame]) -> list[Track]:
+    tracks = [track for frame in frames for track in pipeline.process(frame).tracks]
+    return [track for track in tracks + pipeline.flush().tracks if track.crops]
 
 
 def iou(one: Box, other: Box) -> float:
@@ -60,38 +57,35 @@ def iou(one: Box, other: Box) -> float:
     return both / (one[2] * one[3] + other[2] * other[3] - both)
 
 
+@lru_cache
+def street_scene() -> Scene:
+    return Scene("plain", 7, STREET_SIZE)
+
+
 def street() -> list[Sample]:
-    scene, votes = Scene("plain", 7, STREET_SIZE), defaultdict(Counter)
-    indices = range(0, 25 * STREET_SECONDS, STREET_STRIDE)
+    frames = (
+        Frame(street_scene().image(at), at, at / 25) for at in range(0, 25 * STREET_SECONDS, STREET_STRIDE)
+    )
     with Pipeline(Settings(threads=1)) as pipeline:
-        tracks, sightings = analysed(pipeline, (Frame(scene.image(at), at, at / 25) for at in indices))
-    figures = {at: scene.objects(at) for at in indices[::4]}
-    for seen in sightings:
-        votes[seen.track].update(
-            each.kind for each in figures.get(seen.frame, ()) if iou(each.box, seen.box) > 0.5
-        )
-    kinds = {
-        number: kind for number, cast in votes.items() for kind in cast if cast[kind] >= PURITY * cast.total()
-    }
-    return [Sample("street", kinds.get(track.number), track, STREET_SIZE) for track in tracks]
+        return [Sample("street", track, STREET_SIZE) for track in analysed(pipeline, frames)]
 
 
 def footage(scene: str, path: Path) -> list[Sample]:
     with open_source(path) as source, Pipeline(Settings(threads=1)) as pipeline:
         warm_start(pipeline.subtractor, source)
-        return [Sample(scene, None, track, source.size) for track in analysed(pipeline, source)[0]]
+        return [Sample(scene, track, source.size) for track in analysed(pipeline, source)]
 
 
 def true_label(sample: Sample) -> str | None:
-    """By rules that were checked on the contact sheets. Scraps, which go nowhere, have none."""
-    track, (_, _, width, height) = sample.track, sample.track.crops[0].box
+    """What the best crop shows, by rules that were checked on the contact sheets. Scraps have none."""
+    track, best = sample.track, sample.track.crops[0]
+    width, height = best.box[2:]
     if sample.scene == "street":
-        return sample.truth
-    if sample.scene == "fall":  # a tree above a road; the few people there walk in groups, and are left out
-        is_in_tree = np.median(track.path[:, 2]) < 0.4 * sample.size[1] and width < 60
-        return (
-            "leaves" if is_in_tree else "vehicle" if min(crop.box[2] for crop in track.crops) > 80 else None
-        )
+        figures = street_scene().objects(round(25 * best.time))
+        return next((each.kind for each in figures if iou(each.box, best.box) > 0.5), None)
+    if sample.scene == "fall":  # a tree above a road; its few people walk in groups, and are left out
+        is_in_tree = np.median(track.path[:, 2]) < 0.5 * sample.size[1] and width < 60
+        return "leaves" if is_in_tree else "vehicle" if width > 80 else None
     if np.hypot(*np.ptp(track.path[:, 1:], axis=0)) < min(width, height) or max(width, height) < 24:
         return None
     return "person" if sample.scene.startswith("pets") else "vehicle"
@@ -107,7 +101,7 @@ def contact_sheet(samples: list[Sample], path: Path, columns: int = 22) -> None:
 
 def report(name: str, rows: np.ndarray, truth: np.ndarray, taught: np.ndarray, scored: np.ndarray) -> None:
     """Teach from `taught`, and score on the rest of `scored`. An untaught class should be unknown."""
-    rng, right, unknown, seconds = np.random.default_rng(0), [], [], []
+    rng, right, nearest, seconds = np.random.default_rng(0), [], [], []
     classes = np.unique(truth[taught])
     expected = np.where(np.isin(truth, classes), truth, UNKNOWN)
     for _ in range(DRAWS):
@@ -120,9 +114,10 @@ def report(name: str, rows: np.ndarray, truth: np.ndarray, taught: np.ndarray, s
         seconds.append(time.process_time() - began)
         labels = np.array(classifier.predict(rows[rest])[0])
         right.append(np.mean(labels == expected[rest]))
-        unknown.append(np.mean(labels == UNKNOWN))
+        nearest.append(np.mean(classes[classifier.posterior(rows[rest])[:, :-1].argmax(1)] == truth[rest]))
     counts = ", ".join(f"{count} {label}" for label, count in sorted(Counter(truth[scored].tolist()).items()))
-    figures = f"{np.mean(right):.1%} | {np.percentile(right, 10):.1%} | {np.mean(unknown):.1%}"
+    figures = f"{np.mean(right):.1%} | {np.percentile(right, 10):.1%} | "
+    figures += f"{np.mean(nearest):.1%}" if len(classes) > 1 else ""
     print(f"| {name} | {counts} | {figures} | {1000 * np.median(seconds):.0f} |")
 
 
@@ -144,10 +139,12 @@ def main(data: Path, *, cache: Path) -> None:
     def within(*names: str) -> np.ndarray:
         return np.isin(scenes, names) & (truth != "none")
 
-    street_, real, is_solid = within("street"), within(*FOOTAGE), truth != "leaves"
+    generated, real, is_solid = within("street"), within(*FOOTAGE), truth != "leaves"
     print("Without a true label:", dict(Counter(scenes[truth == "none"].tolist())), "\n")
-    print("| Set | Tracks | Right | Tenth percentile | Unknown | Fit, ms |\n|---|---|---|---|---|---|")
-    report("Generated street", rows, truth, street_, street_)
+    print(
+        "| Set | Tracks | Right | Tenth percentile | Without unknown | Fit, ms |\n|---|---|---|---|---|---|"
+    )
+    report("Generated street", rows, truth, generated, generated)
     report("One scene: fall", rows, truth, within("fall"), within("fall"))
     report("pets09 and highway", rows, truth, *[within("pets09", "highway")] * 2)
     report(
@@ -157,9 +154,11 @@ def main(data: Path, *, cache: Path) -> None:
         within("pets09", "highway"),
         within("pets2001", "motorway"),
     )
+    report("pets09, highway and motorway", rows, truth, *[within("pets09", "highway", "motorway")] * 2)
     report("Five scenes, people and vehicles", rows, truth, real & is_solid, real & is_solid)
     report("Five scenes, with leaves", rows, truth, real, real)
-    report("Generated, people alone taught", rows, truth, street_ & (truth == "walker"), street_)
+    report("Generated, dogs not taught", rows, truth, generated & (truth != "dog"), generated)
+    report("Generated, people alone taught", rows, truth, generated & (truth == "walker"), generated)
     report("fall, leaves alone taught", rows, truth, within("fall") & ~is_solid, within("fall"))
 
 
