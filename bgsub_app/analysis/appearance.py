@@ -63,14 +63,13 @@ class Appearance:
             shape = color = _step(elapsed, SHARED_MEMORY) * view.own
         cv2.accumulateWeighted(view.colors, self.counts, color)
         self.area = scale * self.area + shape * (view.area - self.area)
-        major, minor = self._axes = tuple(
-            scale * old + shape * (new - old)
-            for old, new in zip(self._axes, _axes(view.covariance), strict=True)
+        (major, minor), (new_major, new_minor) = self._axes, _axes(view.covariance)
+        major, minor = self._axes = (
+            scale * major + shape * (new_major - major),
+            scale * minor + shape * (new_minor - minor),
         )
-        turn = _step(elapsed, TURN_MEMORY) * view.own**2
-        xx, xy, yy = (
-            old + turn * (new - old) for old, new in zip(self.covariance, view.covariance, strict=True)
-        )
+        turn, (xx, xy, yy), new = _step(elapsed, TURN_MEMORY) * view.own**2, self.covariance, view.covariance
+        xx, xy, yy = xx + turn * (new[0] - xx), xy + turn * (new[1] - xy), yy + turn * (new[2] - yy)
         mean, stretch = (major + minor) / 2, (major - minor) / 2 / (math.hypot((xx - yy) / 2, xy) + 1e-9)
         self.covariance = mean + stretch * (xx - yy) / 2, stretch * xy, mean - stretch * (xx - yy) / 2
 
@@ -95,7 +94,7 @@ def signature(counts: Array) -> Array:
     return np.asarray(np.sqrt(histograms(counts) / len(counts)).ravel())
 
 
-def _axes(covariance: Covariance) -> tuple[float, ...]:
+def _axes(covariance: Covariance) -> tuple[float, float]:
     """The variances along the long and the short axis."""
     xx, xy, yy = covariance
     half = math.hypot((xx - yy) / 2, xy)

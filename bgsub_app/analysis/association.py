@@ -119,11 +119,14 @@ class Association:
     ) -> None:
         """An object that has found too little of itself gets a share of the regions where it should be."""
         p = self._parameters
+        found = [0.0] * len(tracks)
+        for row, columns in parts.items():
+            for column in columns:
+                found[row] += regions[column].area
         short = [
             row
-            for row, track in enumerate(tracks)
-            if track.may_share
-            and sum([regions[c].area for c in parts.get(row, ())]) < p.whole_area * track.expected_area
+            for row, each in enumerate(tracks)
+            if each.may_share and found[row] < p.whole_area * each.expected_area
         ]
         if not short:
             return
@@ -148,10 +151,14 @@ def grouped(parts: Parts, regions: Sequence[Region]) -> list[Group]:
     owners: dict[int, int] = {}
     for row, columns in parts.items():
         rows = [row]
-        for other in {owners[column] for column in columns if column in owners}:
-            their_rows, theirs = groups.pop(other)
-            rows, columns = their_rows + rows, list(dict.fromkeys(theirs + columns))
+        if not owners.keys().isdisjoint(columns):
+            for other in {owners[column] for column in columns if column in owners}:
+                their_rows, theirs = groups.pop(other)
+                rows, columns = their_rows + rows, list(dict.fromkeys(theirs + columns))
         groups[row] = rows, columns
         for column in columns:
             owners[column] = row
-    return [Group(rows, columns, union([regions[c] for c in columns])) for rows, columns in groups.values()]
+    return [
+        Group(rows, columns, union([regions[c] for c in columns]) if columns[1:] else regions[columns[0]])
+        for rows, columns in groups.values()
+    ]

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
-from bgsub_app.analysis.appearance import BINS, View, color_bins, histograms
+from bgsub_app.analysis.appearance import BINS, View, color_bins
 from bgsub_app.analysis.regions import Region
 from bgsub_app.analysis.segmentation import Segmentation
 from bgsub_app.analysis.state import TrackState
@@ -14,7 +15,7 @@ from bgsub_app.analysis.working import WorkingFrame
 from bgsub_app.images import Array
 from bgsub_kernels.tracking import division as kernels
 
-POINTS = 128  # pixels sampled of each object, at least: its centre is then right to a hundredth of its size
+POINTS = 96  # pixels sampled of each object, at least: its centre is then right to a fiftieth of its size
 
 
 class Group(NamedTuple):
@@ -44,46 +45,41 @@ class Part(NamedTuple):
 def divide(
     groups: Sequence[Group], tracks: Sequence[TrackState], regions: Segmentation, frame: WorkingFrame
 ) -> Iterator[list[Part]]:
-    """Each group's parts. The tracks of a group of several must have an appearance; one alone takes all."""
+    """Each group's parts. Either every group is of one track, or every track has an appearance."""
     if not groups:
         return
     points, starts, steps = _sample(groups, regions, frame)
     bins = color_bins(frame.colors(points)) if len(points) else np.zeros(0, np.uint8)
-    ones = np.ones((1, len(points)))
-    for group, start, stop, step in zip(groups, starts, starts[1:], steps, strict=False):
-        count, own, colors = len(group.rows), points[start:stop], bins[start:stop]
-        shown = covered = ones[:, start:stop]
-        if count > 1:
-            shown, covered = np.empty((2, count, stop - start))
-            members = [tracks[row] for row in group.rows]
-            shapes = np.array([track.ellipse(frame) for track in members])
-            known = histograms(np.array([track.appearance.counts for track in members if track.appearance]))
-            kernels.divide(own, colors, shapes, known, shown, covered)
-        measures, counts = (
-            np.zeros((count, kernels.MEASURES)),
-            np.zeros((count, kernels.BANDS, BINS), np.float32),
-        )
-        kernels.describe(own, colors, shown, covered, measures, counts)
-        if count == 1:
-            covariance = tuple(measures[0, kernels.XX : kernels.COVERED].tolist())
-            yield [Part(group.rows[0], group.whole, View(covariance, group.whole.area, counts[0]))]
-            continue
+    members = [tracks[row] for group in groups for row in group.rows]
+    firsts = np.array([0, *accumulate(len(group.rows) for group in groups)], np.int64)
+    shapes, known = np.zeros((0, 5)), np.zeros((0, kernels.BANDS, BINS), np.float32)
+    if len(members) > len(groups):
+        shapes = np.array([track.ellipse(frame) for track in members])
+        known = np.array([track.appearance.counts for track in members if track.appearance])
+    measures, counts = (
+        np.zeros((len(members), kernels.MEASURES)),
+        np.zeros((len(members), *known.shape[1:]), np.float32),
+    )
+    owners = np.empty(len(points), np.int64)
+    kernels.divide(points, bins, starts, firsts, shapes, known, measures, counts, owners)
+
+    found = enumerate(measures.tolist())
+    for (rows, _, whole), step in zip(groups, steps, strict=True):
         parts = []
-        for k, (x, y, xx, xy, yy, mass, visible, alone, *corners) in enumerate(measures.tolist()):
-            area, region = mass * group.whole.area / max(stop - start, 1), None
-            if corners[2] >= corners[0]:
-                zones = _zones(group.whole, regions, own[covered[k] > 0.5]) if group.whole.zones else ()
-                box = _box(corners, step, group.whole, frame)
-                region = Region(box, frame.to_input((x, y)), area, group.whole.probability, zones)
-            parts.append(
-                Part(group.rows[k], region, View((xx, xy, yy), area, counts[k], alone / mass), visible / mass)
-            )
+        for row, (k, (x, y, xx, xy, yy, share, shown, own, *corners)) in zip(rows, found, strict=False):
+            region: Region | None = whole if len(rows) == 1 else None
+            area = share * whole.area if len(rows) > 1 else whole.area
+            if not region and corners[2] >= corners[0]:
+                zones = _zones(whole, regions, points[owners == k]) if whole.zones else ()
+                box = _box(corners, step, whole, frame)
+                region = Region(box, frame.to_input((x, y)), area, whole.probability, zones)
+            parts.append(Part(row, region, View((xx, xy, yy), area, counts[k], own), shown))
         yield parts
 
 
 def _sample(
     groups: Sequence[Group], regions: Segmentation, frame: WorkingFrame
-) -> tuple[Array, list[int], list[int]]:
+) -> tuple[Array, Array, list[int]]:
     """Working pixels on a grid, N x 2; where each group's begin; and the steps of their grids."""
     (height, width), (across, down) = regions.labels.shape, frame.scale
     owners, grids, most = [-1] * (len(regions) + 1), [], 0
@@ -98,21 +94,17 @@ def _sample(
         most += len(range(left, right, step)) * len(range(top, bottom, step))
     points, starts = np.empty((most, 2), np.int32), np.zeros(len(groups) + 1, np.int64)
     kernels.sample(regions.labels, np.array(owners, np.int64), np.array(grids, np.int64), points, starts)
-    return points[: starts[-1]], starts.tolist(), [grid[4] for grid in grids]
+    return points[: starts[-1]], starts, [grid[4] for grid in grids]
 
 
 def _box(corners: list[float], step: int, whole: Region, frame: WorkingFrame) -> tuple[int, int, int, int]:
     """Around the cells of the outermost points, within the whole."""
-    x, y, width, height = whole.box
-    left, top = (
-        round((corner + 0.5 - step / 2) * scale) for corner, scale in zip(corners, frame.scale, strict=False)
-    )
-    right, bottom = (
-        round((corner + 0.5 + step / 2) * scale)
-        for corner, scale in zip(corners[2:], frame.scale, strict=True)
-    )
-    left, top = max(left, x), max(top, y)
-    return left, top, max(min(right, x + width) - left, 1), max(min(bottom, y + height) - top, 1)
+    (x, y, width, height), (across, down) = whole.box, frame.scale
+    before, after = (1 - step) / 2, (1 + step) / 2
+    left, top = max(round((corners[0] + before) * across), x), max(round((corners[1] + before) * down), y)
+    right = min(round((corners[2] + after) * across), x + width)
+    bottom = min(round((corners[3] + after) * down), y + height)
+    return left, top, max(right - left, 1), max(bottom - top, 1)
 
 
 def _zones(whole: Region, regions: Segmentation, points: Array) -> tuple[str, ...]:

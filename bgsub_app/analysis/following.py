@@ -9,12 +9,12 @@ from bgsub_app.analysis.association import Association, Parts, grouped
 from bgsub_app.analysis.division import Group, Part, divide
 from bgsub_app.analysis.identity import Observation
 from bgsub_app.analysis.parameters import TrackerParameters
+from bgsub_app.analysis.places import PlaceMap
 from bgsub_app.analysis.regions import Region, overlap
 from bgsub_app.analysis.segmentation import Segmentation
 from bgsub_app.analysis.sizes import UsualSizes
 from bgsub_app.analysis.target import Target
 from bgsub_app.analysis.working import WorkingFrame
-from bgsub_app.images import Array
 
 
 class Follower:
@@ -30,15 +30,16 @@ class Follower:
         targets: list[Target],
         regions: Segmentation,
         frame: WorkingFrame,
-        in_place: Array,
+        places: PlaceMap,
         flake_area: float,
         expects_more: bool,
     ) -> list[Target]:
         """Continue the targets, and append one for each region left over. Returns those that are seen.
 
-        `in_place` has a boolean for each region. `expects_more` says that some objects are still to be found.
+        `expects_more` says that some objects are still to be found.
         """
-        areas = np.array([region.area for region in regions])
+        areas, unrest = np.array([region.area for region in regions]), places.unrest(regions)
+        in_place, levels = (unrest > 0) & (not places.is_young), unrest.tolist()
         parts = self._association.assign(targets, regions, in_place | (areas <= flake_area), frame)
         parents = self._split(targets, parts, regions, frame, expects_more)
         unexplained = ~in_place
@@ -57,13 +58,15 @@ class Follower:
             target.continue_alone(whole, frame, rivals[columns[0]])
         for meeting in divide([group for group in groups if len(group.rows) > 1], targets, regions, frame):
             seen += self._follow_meeting([targets[part.row] for part in meeting], meeting, frame)
+        for row, columns in parts.items():
+            targets[row].unrest = levels[min(columns)]
         for target in targets:
             if target.time != frame.time:
                 target.miss(frame.time)
 
         for column in sorted({*range(len(regions))}.difference(*parts.values())):
             born = Target(regions[column], frame.time, self._parameters)
-            born.log.sibling = self._sibling(born.region, shrunk, frame)
+            born.unrest, born.log.sibling = levels[column], self._sibling(born.region, shrunk, frame)
             if column in parents:
                 born.begin_beside(parents[column])
             self._alone.append(Group([len(targets)], [column], born.region))

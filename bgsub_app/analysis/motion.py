@@ -82,7 +82,9 @@ class MotionDetector:
 
 
 def _gain(before: Array, after: Array) -> float:
-    ratio = float(np.median((after[::2, ::2] + 1) / (before[::2, ::2] + 1)))
+    ratios = ((after[::2, ::2] + 1) / (before[::2, ::2] + 1)).ravel()
+    ratios.partition(len(ratios) // 2)
+    ratio = float(ratios[len(ratios) // 2])
     return min(max(ratio, 1 / MOST_GAIN), MOST_GAIN)
 
 

@@ -53,7 +53,7 @@ class TrackerParameters:
     """Seconds for which an object may be hidden by one that walks on. It is then more probably not there."""
     covered_time: float = 10.0
     """Seconds for which it may be hidden by one that stays."""
-    view_interval: float = 0.2
+    view_interval: float = 0.3
     """Seconds between looks at the shape and colours of an object that is alone."""
     velocity_memory: float = 0.3
     """Seconds over which an object's velocity is averaged, so that one stride does not set its course."""

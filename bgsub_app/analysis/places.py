@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from bgsub_app.analysis.regions import Box, Point, Region, find_regions
+from bgsub_app.analysis.segmentation import Segmentation
 from bgsub_app.analysis.working import WorkingFrame
 from bgsub_app.images import Array
 
@@ -106,14 +107,12 @@ class PlaceMap:
         window = _window(box, frame, CELL)
         self._recurrences[window] = np.maximum(self._recurrences[window], RECURRING_CHANGES + FLASH_CHANGES)
 
-    def unrest(self, region: Region, frame: WorkingFrame) -> Unrest:
-        """The highest level that most of a region lies in."""
-        if self._is_calm or not self._unrest[_window(region.box, frame)].any():
-            return Unrest.NONE
-        rows, columns = frame.window(region.box)
-        y, x = np.nonzero(frame.mask[rows, columns])
-        levels = np.sort(self._unrest[(y + rows.start) // CELL, (x + columns.start) // CELL])
-        return Unrest(levels[int((1 - INSIDE_SHARE) * len(levels))]) if len(levels) else Unrest.NONE
+    def unrest(self, regions: Segmentation) -> Array:
+        """For each region, the highest level of `Unrest` that most of it lies in."""
+        if self._is_calm:
+            return np.zeros(len(regions), int)
+        up_to = regions.tally(self._unrest, CELL, len(Unrest)).cumsum(1)
+        return np.asarray((up_to > (1 - INSIDE_SHARE) * up_to[:, -1:]).argmax(1))
 
     def is_in_line(self, region: Region, frame: WorkingFrame) -> bool:
         """Whether a region is beside a place that is in use, as a clock's hours are beside its seconds."""
@@ -162,7 +161,10 @@ def _cells(levels: Array) -> Array:
 
 
 def _window(box: Box, frame: WorkingFrame, margin: int = 0) -> tuple[slice, ...]:
-    return tuple(slice(each.start // CELL, -(-each.stop // CELL)) for each in frame.window(box, margin))
+    rows, columns = frame.window(box, margin)
+    return slice(rows.start // CELL, -(-rows.stop // CELL)), slice(
+        columns.start // CELL, -(-columns.stop // CELL)
+    )
 
 
 def _displays(where: Array, longest: float = 1.0) -> list[Array]:

@@ -12,7 +12,7 @@ Point = tuple[float, float]
 Box = tuple[int, int, int, int]
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)  # never changed, but a frozen one takes five times as long to make
 class Region:
     """A patch of foreground. `box` is (left, top, width, height); pixel centres are whole numbers."""
 
@@ -30,7 +30,7 @@ class Region:
     def touches_edge(self, size: tuple[int, int]) -> bool:
         """Whether the edge of a frame of this width and height may cut it off."""
         left, top, width, height = self.box
-        return min(left, top, size[0] - left - width, size[1] - top - height) <= 0
+        return left <= 0 or top <= 0 or left + width >= size[0] or top + height >= size[1]
 
 
 def find_regions(
@@ -72,4 +72,4 @@ def enclosing(boxes: Sequence[Box]) -> Box:
 
 def overlap(one: Box, other: Box) -> bool:
     """Whether two boxes overlap or touch."""
-    return all(-other[axis + 2] <= other[axis] - one[axis] <= one[axis + 2] for axis in (0, 1))
+    return -other[2] <= other[0] - one[0] <= one[2] and -other[3] <= other[1] - one[1] <= one[3]

@@ -10,7 +10,7 @@ from bgsub_app.analysis.regions import MAX_REGIONS, Region
 from bgsub_app.images import Array
 from bgsub_kernels.tracking import runs as kernels
 
-_NO_LABELS = np.zeros((1, 1), np.int16)
+_NO_LABELS, _NO_RUNS = np.zeros((1, 1), np.int16), np.zeros((0, 4), np.int32)
 
 
 class Segmentation(list[Region]):
@@ -28,7 +28,7 @@ class Segmentation(list[Region]):
         zones: Mapping[str, Array] | None = None,
     ) -> None:
         super().__init__(regions)
-        self.labels, self.zones = labels, zones or {}
+        self.labels, self.zones, self._runs = labels, zones or {}, _NO_RUNS
 
     @classmethod
     def of(
@@ -55,17 +55,21 @@ class Segmentation(list[Region]):
         numbers[order] = np.arange(1, len(order) + 1)
         kernels.paint(runs, numbers, labels)
 
+        found = cls((), labels, zones)
+        found._runs = runs
+
         names: list[tuple[str, ...]] = [()] * len(order)
         if zones:
-            touched = np.zeros((len(zones), components), bool)
-            for zone, out in zip(zones.values(), touched, strict=True):
-                kernels.touch(runs, np.ascontiguousarray(zone, bool), out)
-            names = [tuple(compress(zones, row)) for row in touched.T[order].tolist()]
+            touched = [
+                _tally(runs, zone.astype(bool, copy=False).view(np.uint8), 1, len(order), 2)[:, 1].tolist()
+                for zone in zones.values()
+            ]
+            names = [tuple(compress(zones, row)) for row in zip(*touched, strict=True)]
 
         across, down = (size[0] / width, size[1] / height) if size else (1.0, 1.0)
         measures = measures[order]
         corners = (measures[:, : kernels.AREA] * (across, down, across, down)).round().astype(int).tolist()
-        regions = (
+        found.extend(
             Region(
                 (left, top, right - left, bottom - top),
                 ((x / area + 0.5) * across - 0.5, (y / area + 0.5) * down - 0.5),
@@ -77,4 +81,14 @@ class Segmentation(list[Region]):
                 corners, measures[:, kernels.AREA :].tolist(), names, strict=True
             )
         )
-        return cls(regions, labels, zones)
+        return found
+
+    def tally(self, levels: Array, cell: int, count: int) -> Array:
+        """Regions x `count`: how many pixels each has at each level of a uint8 map of square cells."""
+        return _tally(self._runs, levels, cell, len(self), count)
+
+
+def _tally(runs: Array, levels: Array, cell: int, regions: int, count: int) -> Array:
+    counts = np.zeros((regions + 1, count), np.int32)
+    kernels.tally(runs, np.ascontiguousarray(levels), cell, counts)
+    return counts[1:]

@@ -21,6 +21,7 @@ class TrackState:
         appearance: Its shape and colours, once it is confirmed.
         may_share: It is surely an object of its own, and so keeps its part of a region that others join.
         is_sharing: Its latest region is a part of one that it shares.
+        whole_area: Its area of late, when nothing hid it.
         usual_area: A running mean, and `largest_area` the maximum, in pixels.
     """
 
@@ -33,7 +34,7 @@ class TrackState:
         self.velocity = (0.0, 0.0)
         self.observations, self.misses = 1, 0
         self.score = 0.0
-        self.usual_area = self.largest_area = region.area
+        self.usual_area = self.whole_area = self.largest_area = region.area
 
     @property
     def is_coherent(self) -> bool:
@@ -45,14 +46,9 @@ class TrackState:
         return self.in_place_since < math.inf
 
     @property
-    def whole_area(self) -> float:
-        """Its area of late, when nothing hid it."""
-        return self.appearance.area if self.appearance else self.region.area
-
-    @property
     def expected_area(self) -> float:
         """How much of it the next frame should hold: no more than now, if it stands behind something."""
-        return self.whole_area if self.is_sharing else min(self.whole_area, self.region.area)
+        return self.whole_area if self.is_sharing or self.whole_area < self.region.area else self.region.area
 
     @property
     def is_travelling(self) -> bool:
@@ -89,10 +85,10 @@ class TrackState:
         (x, y), (old_x, old_y), (u, v) = region.centroid, self.region.centroid, self.velocity
         elapsed = time - self.time
         miss_x, miss_y = x - old_x - u * elapsed, y - old_y - v * elapsed
-        chance = (rivals + p.least_clutter) * min(
-            math.pi * (math.hypot(miss_x, miss_y) + 1) ** 2 / frame.area, 1
-        )
-        self.score = min(self.score + min(-math.log(chance) - p.link_cost, p.link_cost), 2 * p.coherent_score)
+        if not self.is_confirmed or self.score < 2 * p.coherent_score or rivals:
+            share = min(math.pi * (math.hypot(miss_x, miss_y) + 1) ** 2 / frame.area, 1)
+            evidence = min(-math.log((rivals + p.least_clutter) * share) - p.link_cost, p.link_cost)
+            self.score = min(self.score + evidence, 2 * p.coherent_score)
         self.observations += 1
         if elapsed > 0:
             # A sudden change of size moves the centroid though the object has not moved.
@@ -102,6 +98,8 @@ class TrackState:
             self.velocity = u + gain * miss_x / elapsed, v + gain * miss_y / elapsed
         weight = max(1 / self.observations, 1 - math.exp(-elapsed / p.size_memory))
         self.usual_area += weight * (area - self.usual_area)
+        if not self.appearance:
+            self.whole_area = area
         if area > self.largest_area:
             self.largest_area = area
         if self.is_confirmed:

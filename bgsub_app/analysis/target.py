@@ -33,6 +33,7 @@ class Target(TrackState):
         is_behind: Other objects hide it.
         is_whole: It is confirmed, or looks like the objects that were, so its appearance is worth learning.
         is_permanent: It is one of a known number of objects.
+        unrest: That of the place where it was last seen.
         log: Its tracklets and doubts.
         is_hidden: It is unseen, and should now be in front of a screen, where it cannot be made out.
     """
@@ -45,6 +46,7 @@ class Target(TrackState):
         self._covered: tuple[float, Point] | None = None  # when and where others began to hide it
         self._latest: TrackedObject | None = None
         self.activity = Activity()
+        self.unrest: int = Unrest.NONE
         self.has_travelled = self.has_arrived = self.is_waiting = self.is_hidden = False
         self.objection: Reason = "too_brief"
         self.glimpse: Glimpse | None = None
@@ -92,6 +94,15 @@ class Target(TrackState):
         """Add the latest observation to what is known of its behaviour."""
         p, region = self.parameters, self.region
         self._unreported.append((region, frame.index, frame.time))
+        if (
+            self.has_arrived
+            and self.appearance
+            and self.history
+            and self.unrest <= Unrest.RECURRING
+            and self.activity.strides(region, frame)
+        ):
+            self.in_place_since, self.may_share = math.inf, True
+            return  # an object on its way, as most are, needs none of the tests below
         if not self.is_confirmed:
             self._evidence.add(region, frame)
             area, usual = region.area, self.usual_area
@@ -115,6 +126,7 @@ class Target(TrackState):
             self.appearance.learn(view, time, growth)
         else:
             self.appearance = Appearance(view, time)
+        self.whole_area = self.appearance.area
         self.log.add_colors(view.colors)
         self.may_share |= not self.is_confirmed
 
@@ -232,6 +244,10 @@ class Target(TrackState):
     def is_over(self, time: float, places: PlaceMap, settings: Settings) -> bool:
         p = self.parameters
         self.is_hidden = False
+        if self.is_confirmed and not (
+            self.misses or self.is_behind or self.score < 0 or self.in_place_since < time
+        ):
+            return False
         if self.is_permanent:
             if self.is_lost(time, settings.track_gap):
                 self.velocity, self.may_share = (0.0, 0.0), False
@@ -266,7 +282,7 @@ class Target(TrackState):
 
     def _watch_place(self, frame: WorkingFrame, places: PlaceMap) -> None:
         region, has_moved = self.region, self.activity.moved is not None
-        unrest = places.unrest(region, frame)
+        unrest = self.unrest
         self.has_arrived |= self.has_travelled and not unrest
         if not (has_moved or self.is_confirmed) and places.is_in_line(region, frame):
             unrest = max(unrest, Unrest.RECURRING)

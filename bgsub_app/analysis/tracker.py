@@ -1,11 +1,8 @@
 """Regions followed from frame to frame."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
-
-import numpy as np
 
 from bgsub_app.analysis.association import Association
 from bgsub_app.analysis.census import found_again
@@ -14,7 +11,7 @@ from bgsub_app.analysis.following import Follower
 from bgsub_app.analysis.parameters import TrackerParameters
 from bgsub_app.analysis.places import PlaceMap
 from bgsub_app.analysis.precipitation import Precipitation
-from bgsub_app.analysis.regions import Box, Region, overlap
+from bgsub_app.analysis.regions import Box, overlap
 from bgsub_app.analysis.segmentation import Segmentation
 from bgsub_app.analysis.target import Target
 from bgsub_app.analysis.tracks import Track, TrackedObject
@@ -69,12 +66,12 @@ class Tracker:
         """Whether nothing is being followed but what lies in places that change by themselves."""
         return all(target.is_in_place and not target.is_confirmed for target in self._targets)
 
-    def ignores(self, regions: Sequence[Region], frame: WorkingFrame) -> bool:
+    def ignores(self, regions: Segmentation, frame: WorkingFrame) -> bool:
         """Whether all of these regions lie in places that change by themselves. Nothing is changed."""
         places = self._places
         if not places or places.is_young or not places.fits(frame):
             return not regions
-        return all(places.unrest(region, frame) for region in regions)
+        return bool(places.unrest(regions).all())
 
     def number_after(self, number: int) -> None:
         """Give the next track the number after this one."""
@@ -94,7 +91,8 @@ class Tracker:
             if may_start or not target.is_confirmed:
                 self.undecided_since = min(self.undecided_since, target.since)
                 continue
-            _reject(target, out)
+            if target.glimpse:
+                _reject(target, out)
             if target.is_hidden:
                 self.undecided_since = min(self.undecided_since, target.time)
         return out
@@ -149,10 +147,8 @@ class Tracker:
     ) -> None:
         targets, weather = self._targets, self._weather
         objects = [target for target in targets if target.is_permanent]
-        in_place = np.array([not places.is_young and places.unrest(each, frame) for each in regions], bool)
-        seen = self._follower.follow(
-            targets, regions, frame, in_place, weather.flake_area, len(objects) < (settings.objects or 0)
-        )
+        expects_more = len(objects) < (settings.objects or 0)
+        seen = self._follower.follow(targets, regions, frame, places, weather.flake_area, expects_more)
         replaced = []
         for target in seen:
             target.watch(frame, places, weather)
@@ -191,10 +187,10 @@ def _take_glimpses(seen: list[Target], frame: WorkingFrame) -> None:
     image: Picture | None = frame.image
     for target in sorted(candidates, key=lambda each: -each.region.area):
         box, share = target.region.box, target.region.area / frame.area
-        if not any(overlap(box, other) for other in objects):  # else a part of one
-            if not target.glimpse or share > target.glimpse.share:
-                target.glimpse = Glimpse(frame.time, box, share, image)
+        if target.glimpse and share <= target.glimpse.share:
             image = None
+        elif not any(overlap(box, other) for other in objects):  # else a part of one
+            target.glimpse, image = Glimpse(frame.time, box, share, image), None
 
 
 def _end(target: Target, out: TrackerOutput) -> None:

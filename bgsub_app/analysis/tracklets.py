@@ -90,7 +90,8 @@ class TrackletLog:
         """Take the colours of the latest observation."""
         if self._stretch:
             self._stretch.counts += counts
-        self._counts += counts
+        if not (self._core and self._stretch):  # a stand-in, for a tracklet whose clear view brought none
+            self._counts += counts
 
     def miss(self, seconds: float) -> None:
         """The object has been unseen for so long."""

@@ -14,12 +14,13 @@ TRAIL_POINTS = 60  # enough to draw where an object came from
 PATH_POINTS = 2048  # 48 kB a track, however long it lasts
 CROPS = 3
 CROP_SPACING = 1.0  # seconds between a track's crops, so that they show different poses
+CROP_RETRY = 0.4  # seconds for which a view that is no better than the last is not even considered
 CROP_GAIN = 1.1  # a crop replaces one only if it is so much better, which keeps copying rare
 SHARED_QUALITY = 0.05  # the worth of a view that may show another object too
 CUT_OFF_QUALITY = 0.25  # the worth of a view that the frame's edge cuts, against a whole one
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class TrackedObject(Region):
     """One object in one frame: a region, and what its track knows of it.
 
@@ -111,6 +112,7 @@ class TrackHistory:
         self._frames = 0
         self._zones: set[str] = set()
         self._crops: list[tuple[float, Crop]] = []
+        self._to_beat = self._crowded_until = 0.0
 
     def add(self, region: Region, time: float) -> None:
         if (self._frames - 1) % self._stride:  # the latest point is kept only until the next comes
@@ -119,18 +121,21 @@ class TrackHistory:
             self._path, self._stride = self._path[::2], 2 * self._stride
         self._path.append((time, *region.centroid))
         self._frames += 1
-        self._zones.update(region.zones)
+        if region.zones:
+            self._zones.update(region.zones)
         self.trail.append(region.centroid)
 
     def offer_crop(self, region: Region, time: float, image: Picture, is_alone: bool = True) -> None:
         """Keep this view of the object if it is among the best."""
         quality = region.area * region.probability * (1 if is_alone else SHARED_QUALITY)
-        if len(self._crops) == CROPS and quality <= CROP_GAIN * self._crops[-1][0]:
+        if quality <= self._to_beat and time < self._crowded_until:
             return
         quality *= CUT_OFF_QUALITY if region.touches_edge((image.shape[1], image.shape[0])) else 1
         rivals = [kept for kept in self._crops if abs(time - kept[1].time) < CROP_SPACING]
         rivals = rivals or self._crops[CROPS - 1 :]
-        if all(quality > CROP_GAIN * other for other, _ in rivals):
+        self._to_beat = CROP_GAIN * max([other for other, _ in rivals], default=0)
+        self._crowded_until = time + CROP_RETRY
+        if quality > self._to_beat:
             others = [kept for kept in self._crops if kept not in rivals]
             new = quality, Crop(time, region.box, crop(image, region.box))
             self._crops = sorted([*others, new], key=lambda kept: -kept[0])

@@ -48,7 +48,7 @@ class Journey:
         if distance >= p.travel * self._longest_thing:
             return True
         return is_body and any(
-            _translation(self._first.box, self._last.box, axis, frame.size[axis])
+            translation(self._first.box, self._last.box, axis, frame.size[axis])
             >= max(p.shift * self._last.box[axis + 2], p.least_shift * frame.diagonal)
             for axis in (0, 1)
         )
@@ -61,8 +61,10 @@ class Journey:
         return frame.interval < p.low_rate_interval and is_fast and not keeps_course
 
 
-def _translation(first: Box, last: Box, axis: int, extent: int) -> float:
+def translation(first: Box, last: Box, axis: int, extent: int) -> float:
     """How far both ends of a box have gone the same way. An end that the frame cuts off follows the other."""
-    ends = [(box[axis], box[axis] + box[axis + 2]) for box in (first, last)]
-    shifts = [new - old for old, new in zip(*ends, strict=True) if not (old == new and new in (0, extent))]
-    return max(min(shifts), -max(shifts), 0) if shifts else 0
+    old_start, new_start = first[axis], last[axis]
+    old_end, new_end = old_start + first[axis + 2], new_start + last[axis + 2]
+    one, other = new_start - old_start, new_end - old_end
+    one, other = other if old_start == new_start == 0 else one, one if old_end == new_end == extent else other
+    return min(abs(one), abs(other)) if one * other > 0 else 0

@@ -1,5 +1,7 @@
 """Connected components of a mask, as runs: rows of (y, first x, x after the last, component)."""
 
+import numpy as np
+
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
 
 LEFT, TOP, RIGHT, BOTTOM, AREA, SUM_X, SUM_Y, SUM_VALUES, MEASURES = range(9)
@@ -70,19 +72,18 @@ def measure(runs: Array, values: Array, out: Array) -> None:
 
 
 @kernel
-def touch(runs: Array, zone: Array, out: Array) -> None:
-    """Set `out` for each component that has a pixel in a boolean map."""
+def paint(runs: Array, numbers: Array, labels: Array) -> None:
+    """Give each component its number, in `runs` and on its pixels."""
     for run in range(len(runs)):
+        row, runs[run, 3] = labels[runs[run, 0]], numbers[runs[run, 3]]
         for x in range(runs[run, 1], runs[run, 2]):
-            if zone[runs[run, 0], x]:
-                out[runs[run, 3]] = True
-                break
+            row[x] = runs[run, 3]
 
 
 @kernel
-def paint(runs: Array, numbers: Array, labels: Array) -> None:
-    """Write each component's number on its pixels."""
+def tally(runs: Array, levels: Array, cell: int, out: Array) -> None:
+    """Fill zeros, components x levels, with counts of pixels by their level in a uint8 map of square cells."""
     for run in range(len(runs)):
-        row, number = labels[runs[run, 0]], numbers[runs[run, 3]]
+        row, counts = levels[runs[run, 0] // cell], out[runs[run, 3]]
         for x in range(runs[run, 1], runs[run, 2]):
-            row[x] = number
+            counts[row[np.uint32(x) // np.uint32(cell)]] += 1
