@@ -2,8 +2,8 @@
 
 python benchmarks/tracking.py [VIDEO ...]
 
-The generated scenes are 640x360, with no object and with 100 that wander and meet. Two lines and a zone are
-measured. The first three seconds, in which objects are confirmed, are left out.
+The generated scenes are 640x360, with no object and with 108 that wander and meet, so that about 100 show.
+Two lines and a zone are measured. The first three seconds, in which objects are confirmed, are left out.
 """
 
 import sys
@@ -63,13 +63,14 @@ def measure(name: str, subtractor: TimedSubtractor, frames: Iterable[Frame]) -> 
             rest = time.thread_time() - began - subtractor.seconds
             if frame.time >= LEFT_OUT:
                 rows.append((len(step.objects), 1000 * subtractor.seconds, 1000 * rest))
-    print("{}: {:.0f} objects, model {:.2f} ms, tracking and measuring {:.2f} ms".format(name, *np.mean(rows, 0)))
+    objects, model, rest = np.mean(rows, 0)
+    print(f"{name}: {objects:.0f} objects, model {model:.2f} ms, tracking and measuring {rest:.2f} ms")
 
 
 def main() -> None:
     cv2.setNumThreads(1)
     compile_all(SETTINGS)
-    for count in (0, 100):
+    for count in (0, 108):
         measure("generated", TimedSubtractor(SETTINGS), crowd(count))
     for video in sys.argv[1:]:
         with open_source(video, threads=1) as source:

@@ -28,7 +28,7 @@ class Activity:
         self._measured = self._strode = -math.inf
 
     def strides(self, region: Region, frame: WorkingFrame) -> bool:
-        """For a thing that has travelled: whether its whole box is going on, so that no picture need show it."""
+        """For a thing that has travelled: whether its whole box goes on, which spares a look at it."""
         if self._box is None:
             self._box = region.box
         elif frame.time >= self._measured + RECHECK_INTERVAL - frame.interval / 2:

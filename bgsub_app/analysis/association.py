@@ -1,6 +1,8 @@
 """Which regions belong to which tracks. A track may have several, and objects that touch share one."""
 
+import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from bgsub_app.analysis.working import WorkingFrame
 from bgsub_app.images import Array
 from bgsub_kernels.tracking import pairs as kernels
 
+LEAST_HOP = 0.002  # frame diagonals: less, as in ordinary video, is not worth working out
 BEHIND = 0.7  # cosine to an object's course
 
 Parts = dict[int, list[int]]
@@ -51,15 +54,14 @@ class Association:
         self, tracks: Sequence[TrackState], regions: Sequence[Region], clutter: Array, frame: WorkingFrame
     ) -> Array:
         p = self._parameters
-        found = np.array([(*each.centroid, each.length, each.area, 0, 0) for each in regions], float)
+        rows = [(*each.centroid, math.hypot(*each.box[2:]), each.area, 0.0, 0.0) for each in regions]
+        found, affinity = np.array(rows), np.zeros((len(tracks), len(regions)))
+        found[:, 5] = clutter
         # Between slow frames a thing may go anywhere, but it can be told there only if it has no double.
         hop, areas = min(p.top_acceleration * frame.interval**2 / 2, 1) * frame.diagonal, found[:, 3]
-        found[:, 4] = hop * ~clutter / np.maximum(self.lookalikes(areas, areas[~clutter]), 1) ** 2
-        found[:, 5] = clutter
-        expected, affinity = (
-            np.array([track.expectation(frame) for track in tracks]),
-            np.zeros((len(tracks), len(regions))),
-        )
+        if hop > LEAST_HOP * frame.diagonal:
+            found[:, 4] = hop * ~clutter / np.maximum(self.lookalikes(areas, areas[~clutter]), 1) ** 2
+        expected = np.array([track.expectation(frame) for track in tracks])
         kernels.affinity(expected, found, float(p.clutter_likeness), float(p.clutter_weight), affinity)
         return affinity
 
@@ -76,14 +78,13 @@ class Association:
         rows = [row for row in parts if tracks[row].is_confirmed]
         if not (loose and rows):
             return
-        left, top, width, height = np.array([regions[parts[row][0]].box for row in rows]).T
-        x, y, w, h = np.array([regions[column].box for column in loose]).T[..., None]
-        gaps = np.maximum(
-            np.maximum(left - x - w, x - left - width), np.maximum(top - y - h, y - top - height)
-        )
-        for one, other in np.argwhere(gaps <= p.piece_gap * np.maximum(width, height)).tolist():
-            column, row = loose[one], rows[other]
-            region, body = regions[column], regions[parts[row][0]]
+        bodies = [(row, regions[parts[row][0]]) for row in rows]
+        for column, (row, body) in product(loose, bodies):
+            region = regions[column]
+            (x, y, w, h), (left, top, width, height) = region.box, body.box
+            reach = p.piece_gap * (width if width > height else height)
+            if not (-w - reach <= x - left <= width + reach and -h - reach <= y - top <= height + reach):
+                continue
             has_room = (
                 body.area + region.area <= tracks[row].whole_area / p.whole_area
                 or region.area < p.least_share * body.area

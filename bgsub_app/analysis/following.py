@@ -139,7 +139,8 @@ class Follower:
                 continue
             is_seen = view.own >= p.hidden_share or part.shown >= p.shown_share or part is foremost
             target.continue_among(region, frame, view.own, part.shown, is_seen=is_seen)
-            target.learn(view, frame.time, growth)
+            if target.appearance and frame.time - target.appearance.time >= p.shared_view_interval:
+                target.learn(view, frame.time, growth)
             seen += [target] * is_seen
             for other in members if view.own < p.clear_share else ():
                 if (

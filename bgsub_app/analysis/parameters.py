@@ -55,6 +55,8 @@ class TrackerParameters:
     """Seconds for which it may be hidden by one that stays."""
     view_interval: float = 0.3
     """Seconds between looks at the shape and colours of an object that is alone."""
+    shared_view_interval: float = 0.06
+    """The same for one that is not, and whose ellipse must therefore be up to date."""
     velocity_memory: float = 0.3
     """Seconds over which an object's velocity is averaged, so that one stride does not set its course."""
 

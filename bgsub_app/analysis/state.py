@@ -63,8 +63,11 @@ class TrackState:
             leeway = min(p.top_speed * elapsed, p.top_step) * frame.diagonal
         else:
             leeway = math.hypot(dx, dy) * (1 if self.is_confirmed else p.swerve)
-        flags = self.is_confirmed, self.in_place_since < math.inf
-        return x + dx, y + dy, region.length, region.area, self.usual_area, leeway, *flags
+        is_object, in_place = (
+            1.0 if self.is_confirmed else 0.0,
+            1.0 if self.in_place_since < math.inf else 0.0,
+        )
+        return x + dx, y + dy, region.length, region.area, self.usual_area, leeway, is_object, in_place
 
     def ellipse(self, frame: WorkingFrame) -> tuple[float, ...]:
         """Its predicted x and y, and the xx, xy and yy of its shape's covariance, in working pixels."""
@@ -93,7 +96,9 @@ class TrackState:
         if elapsed > 0:
             # A sudden change of size moves the centroid though the object has not moved.
             likeness = area / old_area if area < old_area else old_area / area
-            gain = min(p.velocity_gain, elapsed / p.velocity_memory) if self.is_confirmed else p.velocity_gain
+            gain = p.velocity_gain
+            if self.is_confirmed and elapsed < gain * p.velocity_memory:
+                gain = elapsed / p.velocity_memory
             gain = 1.0 if self.observations == 2 else gain * trust * likeness**2
             self.velocity = u + gain * miss_x / elapsed, v + gain * miss_y / elapsed
         weight = max(1 / self.observations, 1 - math.exp(-elapsed / p.size_memory))

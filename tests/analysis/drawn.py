@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from bgsub_app import Frame, Pipeline, Settings
+from bgsub_app.analysis.repair import Repair
 from bgsub_app.sources.scenes import SceneSource
 
 SIZE = (256, 144)
@@ -77,4 +78,13 @@ def analyse(drawings, times, empty=GROUND, **settings):
         tracks=[track for each in records for track in each.tracks],
         sightings=[seen for step in steps for seen in step.sightings],
         dismissed=pipeline.dismissed(),
+        settings=pipeline.settings,
     )
+
+
+def repaired(found):
+    """The repair of what `analyse` found, and its observations."""
+    tracklets = [each for track in found.tracks for each in track.tracklets]
+    span = [(step.frame.index, step.frame.time) for step in (found.steps[0], found.steps[-1])]
+    repair = Repair(tracklets, found.settings, SIZE, span)
+    return repair, list(repair.apply(sorted(seen.observation for seen in found.sightings)))

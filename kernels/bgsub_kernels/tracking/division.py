@@ -117,10 +117,10 @@ def divide(
 ) -> None:
     """Divide each group's points, from starts[g], among its objects, from firsts[g].
 
-    `bins` has each point's colour. Each object of a group of several has a predicted ellipse in `shapes`, as x,
-    y, xx, xy and yy, and colour counts in `known`, objects x BANDS x bins. `out` and `colors` are zeros, which
-    are filled with the objects' MEASURES and with the counts of the colours that show of them. `owners` is
-    given the object that each point most probably shows.
+    `bins` has each point's colour. An object in a group of several has a predicted x, y, xx, xy and yy in
+    `shapes`, and colour counts in `known`, objects x BANDS x bins; both are overwritten. The zeros `out` and
+    `colors` are filled with the objects' MEASURES, and with the counts of the colours that show of them.
+    `owners` is given the object that each point most probably shows.
     """
     for g in range(len(starts) - 1):
         start, stop, first, last = starts[g], starts[g + 1], firsts[g], firsts[g + 1]

@@ -82,7 +82,7 @@ def paint(runs: Array, numbers: Array, labels: Array) -> None:
 
 @kernel
 def tally(runs: Array, levels: Array, cell: int, out: Array) -> None:
-    """Fill zeros, components x levels, with counts of pixels by their level in a uint8 map of square cells."""
+    """Fill zeros, components x levels, with counts of pixels by their level in a uint8 map of cells."""
     for run in range(len(runs)):
         row, counts = levels[runs[run, 0] // cell], out[runs[run, 3]]
         for x in range(runs[run, 1], runs[run, 2]):
