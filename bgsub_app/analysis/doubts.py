@@ -22,11 +22,16 @@ def doubts(
 ) -> Iterator[Doubt]:
     """Weigh each chosen link against each exchange, and against none. `numbers` go by index."""
     odds, previous = {link[:2]: link.odds for link in links}, {b: a for a, b in chosen.items()}
+    plain = {
+        (a, b): each
+        - FOLLOWED * (tracklets[a].coincided and tracklets[a].first.track == tracklets[b].first.track)
+        for (a, b), each in odds.items()
+    }  # where two were in one place, the tracker knew no more than their courses and colours tell
     rivals: dict[Pair, dict[Pair, float]] = defaultdict(dict)
-    for before, after, gain in links:
+    for (before, after), gain in plain.items():
         one, other = (before, chosen.get(before, NONE)), (previous.get(after, NONE), after)
         if one != other:
-            change = gain + odds.get((other[0], one[1]), 0) - odds.get(one, 0) - odds.get(other, 0)
+            change = gain + plain.get((other[0], one[1]), 0) - plain.get(one, 0) - plain.get(other, 0)
             rivals[one][other] = rivals[other][one] = math.exp(min(change, 0) / TEMPERATURE)
     listed: set[Pair] = set()
     for link in chosen.items():

@@ -149,5 +149,7 @@ class Follower:
                     and other.appearance
                     and overlap(region.box, other.region.box)
                 ):
-                    target.log.meet(other.history.number, other.appearance.counts)
+                    target.log.meet(
+                        other.history.number, other.appearance.counts, view.own < 2 * p.hidden_share
+                    )
         return seen

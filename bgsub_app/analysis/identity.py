@@ -58,6 +58,7 @@ class Tracklet:
         colors: The square roots of its colour histograms, from 0 to 255.
         has_moved: Whether its track had moved by its end.
         met_edge: Whether it touched the frame's edge after its tail, where another may have taken its place.
+        coincided: Whether another object was then in the very same place.
         sibling: If it begins a track that parted from another, what was left of that one.
     """
 
@@ -68,4 +69,5 @@ class Tracklet:
     colors: bytes = field(repr=False)
     has_moved: bool = True
     met_edge: bool = False
+    coincided: bool = False
     sibling: Observation | None = None

@@ -113,7 +113,8 @@ class Repair:
     def _trim(self, before: int, after: int) -> None:
         """Leave out the unclear observations at a new link, which may be of another object."""
         one, other = self._tracklets[before], self._tracklets[after]
-        begin = other.first if other.first.frame > one.tail.seen.frame else other.head.seen
+        is_long = other.head.seen.time - other.first.time > LONGEST_GUESS
+        begin = other.first if is_long and other.first.frame > one.tail.seen.frame else other.head.seen
         end = one.tail.seen if one.last.time - one.tail.seen.time <= LONGEST_GUESS else one.last
         self._frames[before][1], self._frames[after][0] = min(end.frame, begin.frame - 1), begin.frame
 

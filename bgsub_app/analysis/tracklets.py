@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 LEAST_SECONDS = 0.4  # of clear view, which tell a course and colours
 COURSE_SECONDS = 1.0  # over which the velocity at a tracklet's head is taken: a stride or two
 LEAST_FRAMES = 3  # the same at a low frame rate
+EMERGING = 0.7  # ratio of areas: what grows more in its first second was still coming into view
 LONG_GAP = 0.5  # seconds unseen, after which an identity is in doubt
 MOST = 10_000  # tracklets and doubts of one track, which bounds the memory of one that lasts for days
 
@@ -54,6 +55,7 @@ class TrackletLog:
     _rivals: dict[int, Array] = field(default_factory=dict)
     _longest_gap: float = 0.0
     _met_edge: bool = False
+    _coincided: bool = False
     _velocity: Point = (0.0, 0.0)
     _largest: float = 0.0
     _counts: Array = field(default_factory=no_colors)
@@ -70,6 +72,8 @@ class TrackletLog:
         stretch = self._stretch = self._stretch or _Stretch(before, seen, seen)
         stretch.last, stretch.velocity, stretch.area = seen, velocity, area
         stretch.frames += 1
+        if seen.area * EMERGING > stretch.first.area and seen.time - stretch.first.time <= COURSE_SECONDS:
+            stretch.first, stretch.frames = seen, 1
         seconds = seen.time - stretch.first.time
         if (
             stretch.frames >= LEAST_FRAMES
@@ -78,11 +82,7 @@ class TrackletLog:
         ):
             (x, y), (first_x, first_y), is_new = seen.centroid, stretch.first.centroid, not stretch.head
             course = (x - first_x) / seconds, (y - first_y) / seconds
-            stretch.head = (
-                stretch.head._replace(velocity=course)
-                if stretch.head
-                else End(stretch.first.observation, course, area)
-            )
+            stretch.head = End(stretch.first.observation, course, area)
             if is_new:
                 self._begin(stretch)
 
@@ -97,8 +97,9 @@ class TrackletLog:
         """The object has been unseen for so long."""
         self._stretch, self._longest_gap = None, max(self._longest_gap, seconds)
 
-    def meet(self, track: int, counts: Array) -> None:
-        """It overlaps another object, which has these colours."""
+    def meet(self, track: int, counts: Array, coincides: bool) -> None:
+        """It overlaps another object, which has these colours, or even `coincides` with it."""
+        self._coincided |= coincides
         if track not in self._rivals:
             self._rivals[track] = signature(counts)
 
@@ -115,11 +116,12 @@ class TrackletLog:
             else:
                 stretch.head = self._core.head
         self._core, self._rivals, self._longest_gap, self._met_edge = stretch, {}, 0.0, False
+        self._coincided = False
 
     def _doubt(self, before: _Stretch, after: _Stretch) -> Doubt:
         own, now = (signature(self._colors(each)) for each in (before, after))
         rivals = [links.color_odds(rival @ now) for rival in self._rivals.values()]
-        odds = links.FOLLOWED + links.color_odds(own @ now) - max(rivals, default=0.0)
+        odds = links.FOLLOWED * (not self._coincided) + links.color_odds(own @ now) - max(rivals, default=0.0)
         tracks, box = (
             tuple(sorted([after.first.track, *self._rivals])),
             enclosing([before.last.box, after.first.box]),
@@ -143,5 +145,10 @@ class TrackletLog:
         colors = (255 * np.sqrt(histograms(self._colors(core)))).round().astype(np.uint8).tobytes()
         ends = first.observation, last.observation, core.head or core.end(first), core.end(core.last)
         return Tracklet(
-            *ends, colors, last.moved is not None, self._met_edge, None if self._closed else self.sibling
+            *ends,
+            colors,
+            last.moved is not None,
+            self._met_edge,
+            self._coincided,
+            None if self._closed else self.sibling,
         )

@@ -34,7 +34,7 @@ def test_division_is_expectation_maximisation(seed):
 
     for _ in range(division.ITERATIONS):
         offsets = points - centres[:, None]
-        outside = (np.einsum("kni,kij,knj->kn", offsets, np.linalg.inv(spreads), offsets) / 4) ** 3
+        outside = (np.einsum("kni,kij,knj->kn", offsets, np.linalg.inv(spreads), offsets) / 4) ** 4
         bands = np.digitize(offsets[..., 1] / np.sqrt(spreads[:, 1:, 1]), (-0.53, 0.53))
         likelihood = (known / known.sum(2, keepdims=True))[np.arange(3)[:, None], bands, bins]
         shown = (likelihood + division.UNSEEN_COLOR) / (1 + outside)

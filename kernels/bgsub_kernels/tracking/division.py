@@ -55,7 +55,7 @@ def _fit(points: Array, bins: Array, shapes: Array, known: Array, shown: Array, 
             for n in range(len(points)):
                 dx, dy = points[n, 0] - x, points[n, 1] - y
                 radius = (yy * dx * dx - 2 * xy * dx * dy + xx * dy * dy) * scale
-                outside = radius * radius * radius
+                outside = (radius * radius) * (radius * radius)
                 # Heavy tails, so that a limb far from every ellipse goes to the nearest.
                 shown[k, n] = known[k, _band(dy, yy), bins[n]] / (1 + outside)
                 covered[k, n] = 1 / (1 + 2 * outside * outside)
