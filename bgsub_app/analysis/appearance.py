@@ -18,7 +18,7 @@ SHAPE_MEMORY = 0.4  # seconds: a stride, and short enough to follow a car that a
 TURN_MEMORY = 0.1  # seconds, for the direction of the long axis: an animal turns quickly
 STEADY = 0.65  # ratio of areas: after a greater jump it is hidden or touched, and shape is learned slowly
 SHARED_MEMORY = 5.0  # seconds, for colour in a shared region, where a mistake would feed itself
-SLACK = 1.25  # ratio of areas: there, a lesser change may be the overlap's, and shapes keep their size
+SLACK = 1.25  # ratio of areas: there, soft edges count twice, so less growth is none
 
 _CHROMA = np.digitize(np.arange(256), CHROMA_EDGES)
 _LUMA = np.digitize(np.arange(256), LUMA_EDGES)
@@ -60,7 +60,7 @@ class Appearance:
         if growth is None and not STEADY <= view.area / self.area <= 1 / STEADY:
             shape = color
         if growth is not None:
-            excess = growth / min(max(growth, 1 / SLACK), SLACK)
+            excess = growth / min(max(growth, 1), SLACK)
             scale, shape, color = excess ** (shape * view.own), 0.0, _step(elapsed, SHARED_MEMORY) * view.own
         cv2.accumulateWeighted(view.colors, self.counts, color)
         self.area = scale * self.area + shape * (view.area - self.area)

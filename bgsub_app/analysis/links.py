@@ -18,7 +18,7 @@ LONGEST_GAP = 5.0  # seconds over which tracks are joined: a course says little 
 LONGEST_GUESS = 3.0  # seconds of unclear view that are replaced by a straight line where a link is changed
 FOLLOWED = 3.0  # nats for the link that the tracker made, which saw the frames between
 KEPT = 0.1  # nats: the least for that link, so that it gives way only to a better one
-PRIOR = -2.0  # nats against any link
+PRIOR = -1.0  # nats against any link
 DECAY = 0.5  # nats for each second between the two
 AT_EDGE = 3.0  # nats against a link from or to the frame's edge, where objects come and go
 PLACE_SPREAD = 0.25  # sizes: the error of a position
@@ -45,6 +45,12 @@ def color_odds(similarity: Array) -> Array:
     """From the product of two signatures."""
     distance = np.sqrt(np.maximum(1 - similarity, 0))
     return np.asarray(np.maximum(COLOR_SLOPE * (EVEN_DISTANCE - distance), LEAST_COLOR_ODDS))
+
+
+def is_direct(tracklet: Tracklet, times: Array) -> Array:
+    """Whether a link to a head at each time sets out from the tracklet's tail, rather than from its end."""
+    since = tracklet.tail.seen.time
+    return np.asarray((times - since <= LONGEST_GAP) | (tracklet.last.time - since <= LONGEST_GUESS))
 
 
 class Linker:
@@ -82,11 +88,10 @@ class Linker:
     def _links_from(self, index: int) -> list[Link]:
         tracklet, times, own = self._tracklets[index], self._heads[:, 0], self.following.get(index)
         tail, last = tracklet.tail, tracklet.last
-        start, stop = times.searchsorted(
-            [max(tail.seen.time, last.time - LONGEST_GUESS), last.time + LONGEST_GAP], "right"
-        )
+        start, stop = times.searchsorted([tail.seen.time, last.time + LONGEST_GAP], "right")
         others = np.arange(start, stop)
-        if own is not None and not start <= own < stop:
+        others = others[is_direct(tracklet, times[others]) | (times[others] > last.time - LONGEST_GUESS)]
+        if own is not None and own not in others:
             others = np.append(others, own)
         elif own is None and self._objects:
             others = np.union1d(others, self._firsts[self._firsts >= start][: self._objects])
@@ -94,7 +99,9 @@ class Linker:
             return []
         is_own = others == own
         odds = self._motion_odds(tracklet, others) + np.where(
-            is_own, FOLLOWED - AT_EDGE / 2 * tracklet.met_edge, -self._ending[index] - self._beginning[others]
+            is_own,
+            FOLLOWED - AT_EDGE / 2 * tracklet.met_edge,
+            -self._ending[index] * (times[others] > last.time) - self._beginning[others],
         )
         hopeful = is_own | (odds + COLOR_SLOPE * EVEN_DISTANCE > 0) | bool(self._objects)
         others, odds, is_own = others[hopeful], odds[hopeful], is_own[hopeful]
@@ -118,14 +125,13 @@ class Linker:
     def _motion_odds(self, tracklet: Tracklet, others: Array) -> Array:
         """Against a newcomer anywhere in the frame. After a long unclear view, its end is all that counts."""
         tail, last, heads = tracklet.tail, tracklet.last, self._heads[others]
-        is_direct = last.time - tail.seen.time <= LONGEST_GUESS
-        seen, velocities = tail.seen if is_direct else last, heads[:, 3:5]
-        velocity = np.array(tail.velocity) if is_direct else velocities
-        seconds, size = heads[:, 0] - seen.time, math.sqrt(tail.area)
-        unsure = np.abs(seconds) + (0 if is_direct else 1)
+        direct, velocities, size = is_direct(tracklet, heads[:, 0]), heads[:, 3:5], math.sqrt(tail.area)
+        velocity = np.where(direct[:, None], tail.velocity, velocities)
+        seconds = heads[:, 0] - np.where(direct, tail.seen.time, last.time)
+        unsure = np.abs(seconds) + ~direct
         mean = (velocity + velocities) / 2
         speed = np.hypot(*mean.T)
-        way = heads[:, 1:3] - seen.centroid
+        way = heads[:, 1:3] - np.where(direct[:, None], tail.seen.centroid, last.centroid)
         miss = np.min(
             [np.hypot(*(way - each * seconds[:, None]).T) for each in (velocity, mean, velocities)], axis=0
         )

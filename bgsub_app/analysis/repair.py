@@ -12,7 +12,7 @@ from bgsub_app.analysis.companions import Companions
 from bgsub_app.analysis.doubts import doubts
 from bgsub_app.analysis.filling import Moment, filled
 from bgsub_app.analysis.identity import Observation, Tracklet
-from bgsub_app.analysis.links import LONGEST_GAP, LONGEST_GUESS, Linker
+from bgsub_app.analysis.links import LONGEST_GAP, LONGEST_GUESS, Linker, is_direct
 from bgsub_app.analysis.matching import best_links
 from bgsub_app.settings import Settings
 
@@ -115,7 +115,7 @@ class Repair:
         one, other = self._tracklets[before], self._tracklets[after]
         is_long = other.head.seen.time - other.first.time > LONGEST_GUESS
         begin = other.first if is_long and other.first.frame > one.tail.seen.frame else other.head.seen
-        end = one.tail.seen if one.last.time - one.tail.seen.time <= LONGEST_GUESS else one.last
+        end = one.tail.seen if is_direct(one, np.array(other.head.seen.time)) else one.last
         self._frames[before][1], self._frames[after][0] = min(end.frame, begin.frame - 1), begin.frame
 
     def _objects(self, chains: list[Chain]) -> list[Chain]:
