@@ -99,8 +99,8 @@ class Labeller(Analyser):
             if not seen.touches_edge(self._size):
                 verdict.whole_since = min(verdict.whole_since, seen.time)
         for seen in step.objects:
-            verdict = self._verdicts.get(seen.track)
-            if not (verdict and now >= verdict.due and (track := self._so_far(seen.track))):
+            verdict = self._verdicts.setdefault(seen.track, _Verdict())
+            if not (now >= verdict.due and (track := self._so_far(seen.track))):
                 continue
             age = now - track.start
             longest = KEPT_INTERVAL if verdict.kept else LONGEST_INTERVAL
@@ -137,5 +137,5 @@ class Labeller(Analyser):
         )
 
     def _labelled(self, seen: TrackedObject) -> TrackedObject:
-        verdict = self._verdicts.get(seen.track) or _Verdict()
+        verdict = self._verdicts[seen.track]
         return replace(seen, label=verdict.label, label_probability=verdict.probability, kept=verdict.kept)

@@ -30,8 +30,8 @@ def teach(
     Parameters
     ----------
     paths
-        For a colour: PICTURE MASK, as often as you like, or a folder of pictures and a folder of masks with
-        the same names. In a mask, white is "this", black is "not this", and mid grey is left out.
+        For a colour: PICTURE MASK, as often as you like, or a folder of each with the same names.
+        In a mask, white is "this", black is "not this", and mid grey is left out.
         For labels: a folder for each label, named after it, or one folder that holds those.
     out
         MODEL.json for a colour, which --color-model then takes; LABELS.npz for labels, which --labels takes.
