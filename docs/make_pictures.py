@@ -22,6 +22,28 @@ from bgsub_app.sources.scenes import Scene
 FOLDER = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "images"
 MOVING_FRAMES = range(150, 260, 2)
 MOVING_SIZE = (304, 171)
+STREET = {
+    "zones": [
+        {
+            "name": "Pavement",
+            "kind": "measure",
+            "points": [(0.6, 0.9), (0.95, 0.9), (0.95, 0.99), (0.6, 0.99)],
+        }
+    ],
+    "lines": [{"name": "Street", "points": [(0.45, 0.6), (0.45, 0.98)]}],
+    # 10 m of the road's width of 7.4 m, through the scene's camera.
+    "calibration": {
+        "unit": "m",
+        "points": [(0.3224, 0.7105), (0.6776, 0.7105), (0.7909, 0.8959), (0.2091, 0.8959)],
+        "ground": [(0, 0), (10, 0), (10, 7.4), (0, 7.4)],
+    },
+    "anchor": "bottom",
+}
+CAMERAS = """cameras = [
+    {name = "street", source = "demo:plain", lines = [{name = "Way", points = [[0.45, 0.6], [0.45, 0.98]]}]},
+    {name = "garden", source = "demo:foliage"},
+    {name = "yard", source = "demo:light"},
+]"""
 
 
 def make_moving_picture() -> None:
@@ -64,9 +86,12 @@ class Photographer:
 
     def play_to(self, index: int, scene: str = "foliage") -> None:
         self.session.open(gui.Request(f"demo:{scene}"))
+        self.step_to(index)
+
+    def step_to(self, index: int) -> None:
         self.session.player.pause()
         self.wait(lambda: self.session.state.request is self.session.request)
-        self.session.player.step(index)
+        self.session.player.step(index - self.session.state.frame.index)
         self.wait(lambda: self.session.state.frame.index == index)
 
     def paint(self, is_target: bool, *places: tuple[float, float]) -> None:
@@ -82,6 +107,9 @@ class Photographer:
         for _ in range(3):  # a new layout asks for pictures of a new size
             self.app.processEvents()
             self.wait()
+        self.save(name)
+
+    def save(self, name: str) -> None:
         self.window.status.clearMessage()
         self.window.grab().save(str(FOLDER / name), quality=85 if name.endswith("jpg") else 0)
 
@@ -94,7 +122,7 @@ def leaf_pixel() -> tuple[int, int]:
     return 60 + int(x), 120 + int(y)
 
 
-def take_screenshots() -> None:
+def take_screenshots(config: Path) -> None:
     camera = Photographer()
     window, session, show = camera.window, camera.session, camera.window.sidebar.show_panel
 
@@ -108,15 +136,19 @@ def take_screenshots() -> None:
     session.restyle(views=("overlay", "background", "background_likelihood", "posterior"))
     camera.take("views.jpg")
 
-    show("compare")
-    session.configure(comparison={"model": "gaussian"})
-    session.restyle(views=("overlay", "errors"))
-    camera.play_to(200)
+    window.lessons.actions()[0].trigger()
+    camera.step_to(100)
     camera.take("compare.jpg")
 
-    window.light.trigger()
-    session.configure(comparison=None)
+    session.open(None)
     session.restyle(views=("overlay",))
+    show("measures")
+    session.open(gui.Request("demo:plain"))
+    session.tune(**STREET)
+    camera.step_to(235)
+    camera.take("measures.jpg")
+
+    window.light.trigger()
     yard = Zone(name="Yard", points=((0.2, 0.58), (0.42, 0.56), (0.56, 0.97), (0.14, 0.97)))
     show("events")
     camera.play_to(225, "light")
@@ -134,6 +166,15 @@ def take_screenshots() -> None:
     camera.wait(lambda: str(session.settings.color_model).endswith("-3.json"))
     camera.panels["teach"].panes.click()
     camera.take("teach.jpg")
+
+    window.light.trigger()
+    (cameras := config / "cameras.toml").write_text(CAMERAS)
+    window.opening.open(gui.Request(str(cameras)))
+    playing = [tile.session for tile in session.setup.page.tiles]
+    while not all(each.state.in_event and each.state.frame.time > 3 for each in playing):
+        camera.app.processEvents()
+        time.sleep(0.005)
+    camera.save("grid.jpg")
     window.close()
 
 
@@ -142,4 +183,4 @@ if __name__ == "__main__":
     make_moving_picture()
     with TemporaryDirectory() as config:
         os.environ |= {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": config}
-        take_screenshots()
+        take_screenshots(Path(config))
