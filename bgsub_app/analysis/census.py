@@ -22,10 +22,12 @@ def found_again(candidate: Target, objects: Sequence[Target], *, is_proven: bool
     least = LEAST_LIKENESS if is_proven else LIKENESS
     options = [each for each in objects if (each.misses or each.is_behind) and likeness(each) >= least]
     if not options and is_proven and candidate.has_arrived:
-        options = [
-            each
-            for each in objects
-            if each.region.area < HALF * region.area
-            and (each.misses or each.is_sharing or each.is_remnant or not each.has_arrived)
-        ]
+        options = [each for each in objects if _may_be_false(each, region.area)]
     return min(options, key=lambda each: math.dist(each.region.centroid, region.centroid), default=None)
+
+
+def _may_be_false(target: Target, area: float) -> bool:
+    """Whether an object is less credible than a candidate of this area that travels."""
+    if target.activity.moved is None or (target.misses and not target.has_arrived):
+        return True
+    return (target.is_sharing or target.is_remnant) and target.region.area < HALF * area

@@ -17,6 +17,7 @@ from bgsub_app.analysis.matching import best_links
 from bgsub_app.settings import Settings
 
 SPECK = 0.2  # of the usual object's area: a smaller thing that never moves is a trace that one has left
+OTHER_SIZE = 3.0  # ratio of areas: more than an animal changes by curling up
 STEADY = 0.65  # ratio of areas across a cut: with less, something joined or left there
 TOGETHER = 0.7  # of the two objects' areas: a region that held both had at least so much
 PARTED_SECONDS = 0.4  # for which two parts of a region must go on to have been two objects
@@ -63,6 +64,7 @@ class Repair:
         self._chains = self._objects(_chains(chosen, len(self._tracklets)))
         self._numbers = {index: number for number, chain in enumerate(self._chains, 1) for index in chain}
         self._companions: dict[int, list[Companions]] = defaultdict(list)
+        self._came_with: dict[int, list[Companions]] = {}  # the same, by the number of the one that parted
         for chain in self._chains:
             self._trace_back(chain)
         self.count = len(self._chains)
@@ -129,9 +131,16 @@ class Repair:
             chains.sort(
                 key=lambda chain: -sum(tracklets[i].last.time - tracklets[i].first.time for i in chain)
             )
-            for index in np.flatnonzero(is_speck):
-                self._frames[index] = [0, -1]
+            for chain in chains:
+                for index, after in zip(chain, [*chain[1:], None], strict=True):
+                    if is_speck[index] or (after is not None and self._gave_way(index, after)):
+                        self._frames[index] = [0, -1]
         return sorted(chains[:objects], key=lambda chain: tracklets[chain[0]].first[:3])
+
+    def _gave_way(self, before: int, after: int) -> bool:
+        """Whether a thing that never moved had only held the place of an animal of another size."""
+        one, other = self._tracklets[before], self._tracklets[after]
+        return not one.has_moved and not 1 / OTHER_SIZE < one.tail.area / other.head.area < OTHER_SIZE
 
     def _trace_back(self, chain: Chain) -> None:
         """If an object parted from another, find since when they had been together."""
@@ -147,12 +156,7 @@ class Repair:
         if not earlier or earlier[-1].tail.area < TOGETHER * (first.area + sibling.area):
             return
         since = earlier[0].first.frame
-        known = [
-            each
-            for group in self._companions.values()
-            for each in group
-            if number in (each.one.track, each.other.track)
-        ]
+        known = self._companions[number] + self._came_with.get(number, [])
         for before, after in pairwise(earlier):
             has_parted = any(
                 before.tail.seen.frame < each.other.frame <= after.head.seen.frame for each in known
@@ -166,7 +170,8 @@ class Repair:
             ]
         )
         pair = sibling._replace(track=number), first._replace(track=self._numbers[chain[0]])
-        self._companions[number].append(Companions(since, *pair))
+        self._came_with[pair[1].track] = [Companions(since, *pair)]
+        self._companions[number] += self._came_with[pair[1].track]
 
     def _goes_on(self, chain: Chain, seen: Observation) -> bool:
         """Whether an object travels on after `seen`, unlike the end of a car that passes behind a post."""

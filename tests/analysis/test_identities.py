@@ -181,6 +181,15 @@ def test_a_known_number_of_animals_has_a_position_in_every_frame():
     assert (hider[180].centroid, hider[180].guessed) == (pytest.approx((140, 90), abs=1), False)
 
 
+def test_a_known_animal_is_not_lost_to_a_stain_that_was_there_first_or_to_a_hand():
+    stain = Animal(WHITE, (0, 60, 30), (12, 60, 30), sides=(60, 40))
+    mouse = Animal(RED, (3, 30, 110), (7, 150, 110), (12, 150, 110))
+    hand = Animal(WHITE, (8, 240, 40), (11, 130, 40), sides=(50, 40))
+    found = analyse([stain, mouse, hand], steady(12), objects=1)
+    assert errors([seen for seen in found.sightings if seen.time > 5], [mouse])[0] < 1
+    assert errors([seen for seen in repaired(found)[1] if seen.time < 5], [stain])[0] > 50
+
+
 def test_a_known_number_holds_across_a_gap_in_the_recording():
     animals = (
         Animal(RED, (0, 30, 30), (3, 120, 30), (60, 40, 110), (63, 130, 110)),
