@@ -1,7 +1,7 @@
 """What an object looks like: an ellipse, and a colour histogram for its top, middle and bottom."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -29,7 +29,8 @@ _TO_BIN = np.dstack(
 Covariance = tuple[float, float, float]
 
 
-class View(NamedTuple):
+@dataclass(slots=True)
+class View:
     """An object's pixels in one frame.
 
     Attributes:
@@ -82,7 +83,7 @@ def no_colors() -> Array:
 def color_bins(colors: Array) -> Array:
     """The bin of each of N x 3 BGR uint8 colours."""
     parts = cv2.LUT(cv2.cvtColor(colors[None], cv2.COLOR_BGR2YCrCb), _TO_BIN)
-    return cv2.transform(parts, np.ones((1, 3))).ravel()
+    return np.asarray(parts[0, :, 0] + parts[0, :, 1] + parts[0, :, 2])
 
 
 def histograms(counts: Array) -> Array:

@@ -148,18 +148,15 @@ class Association:
 
 def grouped(parts: Parts, regions: Sequence[Region]) -> list[Group]:
     """Tracks that have a region in common are in one group."""
-    groups: dict[int, tuple[list[int], list[int]]] = {}
+    groups: dict[int, Group] = {}
     owners: dict[int, int] = {}
     for row, columns in parts.items():
-        rows = [row]
-        if not owners.keys().isdisjoint(columns):
-            for other in {owners[column] for column in columns if column in owners}:
-                their_rows, theirs = groups.pop(other)
-                rows, columns = their_rows + rows, list(dict.fromkeys(theirs + columns))
-        groups[row] = rows, columns
+        rows, whole = [row], regions[columns[0]]
+        if len(columns) > 1 or columns[0] in owners:
+            for other in map(groups.pop, {owners[column] for column in columns if column in owners}):
+                rows, columns = other.rows + rows, list(dict.fromkeys(other.columns + columns))
+            whole = union([regions[column] for column in columns])
+        groups[row] = Group(rows, columns, whole)
         for column in columns:
             owners[column] = row
-    return [
-        Group(rows, columns, union([regions[c] for c in columns]) if columns[1:] else regions[columns[0]])
-        for rows, columns in groups.values()
-    ]
+    return list(groups.values())

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from bgsub_kernels.tracking import division as kernels
 POINTS = 96  # pixels sampled of each object, at least: its centre is then right to a fiftieth of its size
 
 
-class Group(NamedTuple):
+@dataclass(slots=True)
+class Group:
     """Tracks, and the regions that they have between them: by their indices, and measured as a `whole`."""
 
     rows: list[int]
@@ -26,7 +27,8 @@ class Group(NamedTuple):
     whole: Region
 
 
-class Part(NamedTuple):
+@dataclass(slots=True)
+class Part:
     """An object's part of its group.
 
     Attributes:
@@ -64,8 +66,8 @@ def divide(
     kernels.divide(points, bins, starts, firsts, shapes, known, measures, counts, owners)
 
     found = enumerate(measures.tolist())
-    for (rows, _, whole), step in zip(groups, steps, strict=True):
-        parts = []
+    for group, step in zip(groups, steps, strict=True):
+        rows, whole, parts = group.rows, group.whole, []
         for row, (k, (x, y, xx, xy, yy, share, shown, own, *corners)) in zip(rows, found, strict=False):
             region: Region | None = whole if len(rows) == 1 else None
             area = share * whole.area if len(rows) > 1 else whole.area
@@ -83,8 +85,9 @@ def _sample(
     """Working pixels on a grid, N x 2; where each group's begin; and the steps of their grids."""
     (height, width), (across, down) = regions.labels.shape, frame.scale
     owners, grids, most = [-1] * (len(regions) + 1), [], 0
-    for index, (rows, columns, whole) in enumerate(groups):
-        for column in columns:
+    for index, group in enumerate(groups):
+        rows, whole = group.rows, group.whole
+        for column in group.columns:
             owners[column + 1] = index
         step = max(int(math.sqrt(whole.area / (across * down * POINTS * len(rows)))), 1)
         x, y, w, h = whole.box

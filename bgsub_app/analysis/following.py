@@ -51,11 +51,12 @@ class Follower:
         groups = grouped(parts, regions)
         self._alone = [group for group in groups if len(group.rows) == 1]
         seen, shrunk = [], []
-        for [row], columns, whole in self._alone:
-            seen.append(target := targets[row])
+        for group in self._alone:
+            target, whole = targets[group.rows[0]], group.whole
+            seen.append(target)
             if whole.area < self._parameters.parted_area * target.region.area:
                 shrunk.append((target, target.region))
-            target.continue_alone(whole, frame, rivals[columns[0]])
+            target.continue_alone(whole, frame, rivals[group.columns[0]])
         for meeting in divide([group for group in groups if len(group.rows) > 1], targets, regions, frame):
             seen += self._follow_meeting([targets[part.row] for part in meeting], meeting, frame)
         for row, columns in parts.items():

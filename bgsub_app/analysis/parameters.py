@@ -67,6 +67,8 @@ class TrackerParameters:
     """Regions a frame: the clutter assumed where none is seen."""
     link_cost: float = 3.0
     """Nats: a link scores only if its chance of being a coincidence is under one in twenty."""
+    sure_miss: float = 0.3
+    """Roots of its area: an established object that is this near its prediction needs no scoring."""
     coherent_score: float = 5.0
     """Nats: two sure links. A track's score stays within twice this, so that it can change its mind."""
 

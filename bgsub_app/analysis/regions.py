@@ -12,7 +12,7 @@ Point = tuple[float, float]
 Box = tuple[int, int, int, int]
 
 
-@dataclass(unsafe_hash=True)  # never changed, but a frozen one takes five times as long to make
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is several times slower to make
 class Region:
     """A patch of foreground. `box` is (left, top, width, height); pixel centres are whole numbers."""
 

@@ -25,6 +25,25 @@ class TrackState:
         usual_area: A running mean, and `largest_area` the maximum, in pixels.
     """
 
+    __slots__ = (
+        "appearance",
+        "in_place_since",
+        "is_confirmed",
+        "is_sharing",
+        "largest_area",
+        "may_share",
+        "misses",
+        "observations",
+        "parameters",
+        "region",
+        "score",
+        "since",
+        "time",
+        "usual_area",
+        "velocity",
+        "whole_area",
+    )
+
     def __init__(self, region: Region, time: float, parameters: TrackerParameters) -> None:
         self.parameters = parameters
         self.region, self.time, self.since = region, time, time
@@ -88,7 +107,11 @@ class TrackState:
         (x, y), (old_x, old_y), (u, v) = region.centroid, self.region.centroid, self.velocity
         elapsed = time - self.time
         miss_x, miss_y = x - old_x - u * elapsed, y - old_y - v * elapsed
-        if not self.is_confirmed or self.score < 2 * p.coherent_score or rivals:
+        if (
+            not self.is_confirmed
+            or self.score < 2 * p.coherent_score
+            or miss_x**2 + miss_y**2 > p.sure_miss**2 * area
+        ):
             share = min(math.pi * (math.hypot(miss_x, miss_y) + 1) ** 2 / frame.area, 1)
             evidence = min(-math.log((rivals + p.least_clutter) * share) - p.link_cost, p.link_cost)
             self.score = min(self.score + evidence, 2 * p.coherent_score)

@@ -1,7 +1,7 @@
 """One thing that the tracker follows, and the rules that tell an object from clutter."""
 
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from bgsub_app.analysis import precipitation
 from bgsub_app.analysis.activity import Activity
@@ -37,6 +37,31 @@ class Target(TrackState):
         log: Its tracklets and doubts.
         is_hidden: It is unseen, and should now be in front of a screen, where it cannot be made out.
     """
+
+    # Python is slow on the attributes of an object that has more than 30 and no slots.
+    __slots__ = (
+        "_covered",
+        "_evidence",
+        "_is_steady",
+        "_journey",
+        "_latest",
+        "_unreported",
+        "activity",
+        "glimpse",
+        "has_arrived",
+        "has_travelled",
+        "history",
+        "is_behind",
+        "is_clear",
+        "is_hidden",
+        "is_permanent",
+        "is_waiting",
+        "is_whole",
+        "log",
+        "objection",
+        "splitting",
+        "unrest",
+    )
 
     def __init__(self, region: Region, time: float, parameters: TrackerParameters) -> None:
         super().__init__(region, time, parameters)
@@ -203,7 +228,7 @@ class Target(TrackState):
                 index,
                 time,
                 self.since,
-                tuple(self.history.trail),
+                self.history.trail,
                 moved is not None and time - moved <= patience,
                 None if moved is None else min(moved, time),
                 self.has_arrived,
@@ -229,7 +254,7 @@ class Target(TrackState):
         region = replace(self.region, probability=0.0)
         self.history.add(region, frame.time)
         seen = replace(
-            self._latest, **vars(region), frame=frame.index, time=frame.time, moving=False, guessed=True
+            self._latest, **asdict(region), frame=frame.index, time=frame.time, moving=False, guessed=True
         )
         self.log.add(seen, False, False, self.velocity, self.whole_area)
         return [seen]

@@ -24,7 +24,7 @@ LONG_GAP = 0.5  # seconds unseen, after which an identity is in doubt
 MOST = 10_000  # tracklets and doubts of one track, which bounds the memory of one that lasts for days
 
 
-@dataclass
+@dataclass(slots=True)
 class _Stretch:
     """Successive frames with a clear view. `before` is the track's last observation ahead of them."""
 
@@ -41,7 +41,7 @@ class _Stretch:
         return End(seen.observation, self.velocity, self.area)
 
 
-@dataclass
+@dataclass(slots=True)
 class TrackletLog:
     """Each long enough stretch of clear view begins a tracklet, which goes on until the next one."""
 

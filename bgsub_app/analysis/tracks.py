@@ -1,6 +1,6 @@
 """The records of an object: one for each frame, and one for its whole track."""
 
-from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,9 +8,9 @@ import numpy as np
 from bgsub_app.analysis.identity import Doubt, Observation, Tracklet
 from bgsub_app.analysis.pictures import crop
 from bgsub_app.analysis.regions import Box, Point, Region
+from bgsub_app.analysis.trail import Trail
 from bgsub_app.images import Array, Picture
 
-TRAIL_POINTS = 60  # enough to draw where an object came from
 PATH_POINTS = 2048  # 48 kB a track, however long it lasts
 CROPS = 3
 CROP_SPACING = 1.0  # seconds between a track's crops, so that they show different poses
@@ -20,7 +20,7 @@ SHARED_QUALITY = 0.05  # the worth of a view that may show another object too
 CUT_OFF_QUALITY = 0.25  # the worth of a view that the frame's edge cuts, against a whole one
 
 
-@dataclass(unsafe_hash=True)
+@dataclass(slots=True, unsafe_hash=True)
 class TrackedObject(Region):
     """One object in one frame: a region, and what its track knows of it.
 
@@ -42,7 +42,7 @@ class TrackedObject(Region):
     frame: int
     time: float
     since: float
-    trail: tuple[Point, ...]
+    trail: Sequence[Point]
     moving: bool = True
     moved: float | None = None
     travelled: bool = True
@@ -106,7 +106,7 @@ class TrackHistory:
 
     def __init__(self, number: int) -> None:
         self.number = number
-        self.trail: deque[Point] = deque(maxlen=TRAIL_POINTS)
+        self.trail = Trail([])
         self._path: list[tuple[float, float, float]] = []
         self._stride = 1
         self._frames = 0
@@ -123,7 +123,7 @@ class TrackHistory:
         self._frames += 1
         if region.zones:
             self._zones.update(region.zones)
-        self.trail.append(region.centroid)
+        self.trail = self.trail.extended(region.centroid)
 
     def offer_crop(self, region: Region, time: float, image: Picture, is_alone: bool = True) -> None:
         """Keep this view of the object if it is among the best."""

@@ -180,3 +180,11 @@ def test_the_best_crops_are_large_whole_and_apart_in_time():
     crops = history.record().crops
     assert [(crop.time, crop.image.max()) for crop in crops] == [(2.5, 25), (6, 60), (4, 40)]
     assert crops[0].image.shape == (60, 60, 3)
+
+
+def test_each_observation_keeps_its_own_trail():
+    [track] = follow(lambda n: [block(20 + 2 * n, 100)], 300)
+    for seen in track:
+        expected = tuple((20 + 2 * n, 100) for n in range(max(seen.frame - 59, 0), seen.frame + 1))
+        assert (seen.trail, seen.trail[-2:], len(seen.trail)) == (expected, expected[-2:], len(expected))
+    assert np.array(track[-1].trail).shape == (60, 2)
