@@ -158,8 +158,10 @@ class Window(QMainWindow):
         page = setup and setup.page
         for widget in self._workbench:
             widget.setVisible(not page)
-        for control in (*self._workbench_menus, *self.viewer.layouts, *self.viewer.zooms):
-            control.setEnabled(not page)
+        for menu in self._workbench_menus:
+            menu.setEnabled(not page)
+        for command in (*self.viewer.layouts, *self.viewer.zooms):
+            command.setEnabled(not page)
         if setup:
             self._body.insertWidget(self._body.indexOf(self.splitter), setup.bar)
         if page:
