@@ -155,7 +155,9 @@ def _opened(receivers: Receivers, cameras: Sequence[str]) -> Iterator[Receiver]:
         try:
             from bgsub_app.alerts.mqtt import Mqtt
         except ImportError:
-            raise SettingsError('mqtt: needs a client: pip install "bgsub-app[mqtt]"') from None
+            raise SettingsError(
+                'mqtt: needs the extra `mqtt`: in the clone of bgsub, pip install ".[mqtt]"'
+            ) from None
         yield Mqtt(receivers.mqtt, cameras)
 
 
