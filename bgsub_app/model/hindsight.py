@@ -5,6 +5,7 @@ over each region in which the outline of its difference from a sample is its own
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -26,6 +27,8 @@ _OWN_OUTLINE = 0.65
 _CONFIRMING = 0.4
 # An object stays if most samples are less than this share as far from their median as the empty scene is.
 _STILL = 0.2
+# It may come and go once. A leaf or a screen that has two states does so all the time.
+_MOST_SWITCHES = 2
 # Pixels over which pictures are compared for a consensus: more than the pieces that a median leaves.
 _AROUND = 31, 31
 # A picture that is further off than the nearest by this share counts 1 / e as much.
@@ -44,13 +47,24 @@ def empty_scene(samples: Sequence[Array], others: Sequence[Array], bands: Bands)
     return np.ascontiguousarray(scene.transpose(0, 2, 1))
 
 
-def hidden_places(samples: Sequence[Array], scene: Array) -> Array:
-    """Booleans, height x width: where most samples show a resting object before the empty scene."""
+def hidden_places(samples: Sequence[Array], lead: Sequence[Array], scene: Array) -> Array:
+    """Booleans, height x width: where most samples show a resting object before the empty scene.
+
+    The samples, and the further frames in `lead`, are in order of time, forwards or backwards.
+    """
     median = _picture(_median(samples))
     distance = cv2.blur(_distance(_picture(scene), median), (3, 3))
-    spread = cv2.blur(_median([_distance(_picture(each), median) for each in samples]), DISC.shape)
-    is_still = spread < _STILL * distance  # unlike water and leaves, which must be learned
-    return cv2.dilate(((distance > _DIFFERENT) & is_still).view(np.uint8), DISC) > 0
+    apart = [_distance(_picture(each), median) for each in (*samples, *lead)]
+    is_still = cv2.blur(_median(apart[: len(samples)]), DISC.shape) < _STILL * distance  # unlike water
+    is_there = [cv2.blur(each, (3, 3)) < distance // 2 for each in apart]
+    switches = np.zeros_like(distance)
+    for before, after in pairwise(is_there):
+        switches += before != after
+    is_hidden = (distance > _DIFFERENT) & is_still & (switches <= _MOST_SWITCHES)
+    places = np.zeros_like(distance)
+    for box, region in regions(is_hidden.view(np.uint8)):  # which leaves out specks
+        places[box] |= region
+    return cv2.dilate(places, DISC) > 0
 
 
 def _median(samples: Sequence[Array]) -> Array:

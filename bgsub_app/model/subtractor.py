@@ -187,14 +187,13 @@ class Subtractor:
             samples.append(self._format.planes(image, scale, self._bands))
         if self._format is None or self._settings.model == "none":
             return
-        more = [
-            self._format.planes(image, scale, self._bands) for image in others if self._format.fits(image)
-        ]
+        format_ = self._format
+        more = [format_.planes(image, scale, self._bands) for image in others if format_.fits(image)]
+        leading = [format_.planes(image, scale, self._bands) for image in lead]
         scene = empty_scene(samples, more, self._bands)
         # A young model learns a little of everything, and so would wear away an object that rests all along.
-        hidden = hidden_places(samples, scene)
-        pictures = [*samples, *(self._format.planes(image, scale, self._bands) for image in lead)]
-        pictures = [np.where(hidden[:, None], scene, each) for each in pictures]
+        hidden = hidden_places(samples, leading, scene)
+        pictures = [np.where(hidden[:, None], scene, each) for each in (*samples, *leading)]
         model = self._model = self._new_model(scene, self._format)
         model.learned.trust(min(len(samples), _WARM_FRAMES), _WARM_SIGMA)
         # A bright sample must not start the model afresh.

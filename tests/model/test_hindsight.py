@@ -5,6 +5,7 @@ import pytest
 
 from bgsub_app import Subtractor, open_source
 from bgsub_app.initialisation import initialise
+from bgsub_app.model.hindsight import hidden_places
 from bgsub_app.outputs.video import H264Writer
 from tests.model.stage import STILL, disc, film, painted
 
@@ -51,3 +52,13 @@ def test_neighbouring_clips_show_what_is_hidden_and_other_scenes_do_no_harm(tmp_
     mask = first_mask(clip, neighbours=[empty, *strangers])
     assert mask[disc(160, 110, 28)].mean() > 0.98
     assert not mask[~disc(160, 110, 34)].any()
+
+
+def test_an_object_that_rests_is_told_from_a_place_that_has_two_states():
+    def picture(index):
+        rests, flickers = disc(60) & (index < 12), disc(200) & (index % 3 > 0)
+        return painted(STILL.copy(), rests | flickers).transpose(0, 2, 1).copy()
+
+    hidden = hidden_places([picture(index) for index in range(16)], [], STILL.transpose(0, 2, 1).copy())
+    assert hidden[disc(60, radius=14)].all()
+    assert not hidden[~disc(60, radius=22)].any()
