@@ -11,6 +11,7 @@ import numpy as np
 
 from bgsub_app.analysis.analyser import Records, Step
 from bgsub_app.analysis.dismissals import Dismissed
+from bgsub_app.analysis.gaps import LEAST_GAP
 from bgsub_app.analysis.regions import Box
 from bgsub_app.analysis.tracks import TrackedObject
 from bgsub_app.images import Array
@@ -52,6 +53,12 @@ class PackedStep(NamedTuple):
     records: Records
     snapshots: list[Snapshot]
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether it tells of nothing, and no later step will tell of anything in its frame."""
+        news = self.sightings, self.records.events, self.records.tracks, self.snapshots
+        return self.settled >= self.time and not any(news)
+
     @classmethod
     def of(
         cls, step: Step, sightings: list[TrackedObject], records: Records, snapshots: list[Snapshot]
@@ -87,6 +94,14 @@ class Chunk:
     problems: list[str] = field(default_factory=list)
     background: Array | None = None
     is_last: bool = False
+
+    def add(self, step: PackedStep) -> None:
+        """Most empty steps become frames that are passed over, as only one process joins all spans."""
+        if len(self.steps) >= 2:
+            before, last = self.steps[-2:]
+            if before.is_empty and last.is_empty and step.time - before.time < LEAST_GAP:
+                step = step._replace(passed=self.steps.pop().passed + 1 + step.passed)
+        self.steps.append(step)
 
     def save(self, path: Path) -> None:
         with atomic_write(path) as file:

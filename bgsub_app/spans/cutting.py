@@ -60,7 +60,7 @@ class Cutter:
             self._before = self._before if self._span.lead_in is None else self._pipeline.dismissed()
         records = self._cut(step)
         if step.frame.index < self._span.stop:
-            self.chunk.steps.append(PackedStep.of(step, sightings, records, self._own_snapshots(snapshots)))
+            self.chunk.add(PackedStep.of(step, sightings, records, self._own_snapshots(snapshots)))
             self._ongoing = step.ongoing
             return
         if self._end == math.inf:

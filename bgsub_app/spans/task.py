@@ -65,12 +65,12 @@ class SpanTask:
             job.options = replace(self.options, start=first.time)
         cutter, done, due = Cutter(self.span, job.pipeline, job.source), 0, 0.0
         with closing(job.steps(every_frame=False)) as steps:
-            for step in steps:
+            for count, step in enumerate(steps, 1):
                 cutter.add(step)
                 if cutter.is_done:
                     break
                 # The span's last step waits for what is confirmed after it.
-                if len(cutter.chunk.steps) >= CHUNK_STEPS and self.span.owns(step.frame.index + 1):
+                if count % CHUNK_STEPS == 0 and cutter.chunk.steps and self.span.owns(step.frame.index + 1):
                     yield cutter.take()
                 done += 1 + step.passed
                 if time.monotonic() >= due:

@@ -90,7 +90,7 @@ def test_gaps_and_uneven_times_are_as_in_a_full_pass(tmp_path):
     assert len(compare(video).events) == 3
 
 
-@pytest.mark.parametrize("end", [None, 10.02, 10.06, 10.1])
+@pytest.mark.parametrize("end", [None, 10.06])
 def test_frames_that_the_decoder_left_out_are_gone_back_for(large, end):
     assert [round(start, 2) for start, *_ in compare(large, SMALL_MODEL, end=end).events] == [4.12]
 

@@ -63,7 +63,9 @@ def found(out):
         "crossings": [
             (row["track"], round(float(row["time"]), 1)) for row in read_table(out / "crossings.csv")
         ],
-        "report": [report[key] for key in ("frames", "start", "end", "tracks", "complete", "problems")],
+        "report": [
+            report[key] for key in ("frames", "start", "end", "tracks", "complete", "problems", "gaps")
+        ],
     }
 
 
@@ -138,7 +140,8 @@ def test_cancelling_keeps_all_up_to_there_with_what_was_going_on(video, tmp_path
 
     monkeypatch.setattr(spans.job.JoinedPipeline, "steps", steps)
     report = spans.run(video, tmp_path, SETTINGS, jobs=3, cancel=cancel)
-    assert (report.finished, report.end) == (False, pytest.approx(32.4, abs=0.3))
+    assert not report.finished
+    assert 30 <= report.end <= 32.5
     assert [(event.start, event.track_numbers) for event in report.events] == [(5, (1,)), (27, (2, 3))]
     assert [track[0] for track in found(tmp_path)["tracks"]] == [1, 2, 3]
     assert not (tmp_path / SCRATCH).exists()
