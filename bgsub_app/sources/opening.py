@@ -89,11 +89,11 @@ def _open_url(url: str, fps: float | None, threads: int | None, cancelled: Calla
 
 
 def _open_scene(name: str) -> Source:
-    from bgsub_app.sources.scenes import SCENES, SceneSource
+    from bgsub_app.sources.scenes import DEMOS
 
-    if name not in SCENES:
-        raise Unusable(f"there is no such scene; choose from {', '.join(SCENES)}")
-    return SceneSource(name)
+    if name not in DEMOS:
+        raise Unusable(f"there is no such scene; choose from {', '.join(DEMOS)}")
+    return DEMOS[name]()
 
 
 def _open_path(path: Path, fps: float | None, threads: int | None, cancelled: Callable[[], bool]) -> Source:

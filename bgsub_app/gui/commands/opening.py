@@ -24,7 +24,7 @@ from bgsub_app.outputs.text import printable
 from bgsub_app.player import PlayerState, Request
 from bgsub_app.sources import IMAGE_SUFFIXES, VIDEO_SUFFIXES, Camera, list_cameras, list_videos
 from bgsub_app.sources.base import DEFAULT_FPS
-from bgsub_app.sources.scenes import SCENES
+from bgsub_app.sources.scenes import DEMOS
 from bgsub_app.urls import HIDDEN, is_url
 
 _RESOLUTIONS = ((320, 240), (640, 480), (1280, 720), (1920, 1080), (3840, 2160))
@@ -81,7 +81,7 @@ class OpenMenu(QMenu):
             ]
         )
         demos = self.addMenu("&Demo scenes")
-        for scene in SCENES:
+        for scene in DEMOS:
             demos.addAction(action(parent, scene.capitalize(), partial(self.open, Request(f"demo:{scene}"))))
         self.recent = self.addMenu("&Recent")
         self.rate = action(parent, "Set frame rate…", self._restate_rate)

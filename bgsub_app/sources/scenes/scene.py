@@ -1,5 +1,6 @@
 """A place, its traffic and its weather, put together frame by frame with the exact truth."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -8,8 +9,10 @@ import numpy as np
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array
 from bgsub_app.sources.scenes.camera import Sprite
-from bgsub_app.sources.scenes.places import PLACES
+from bgsub_app.sources.scenes.places import PLACES, Place
 from bgsub_app.sources.scenes.weather import Clouds, Wind
+
+PlaceMaker = Callable[[tuple[int, int], np.random.Generator], Place]
 
 FPS = 25.0
 SIZE = (640, 360)
@@ -33,14 +36,14 @@ class SceneObject:
 class Scene:
     """Frames depend only on the name, seed, size and index, so they can be asked for in any order."""
 
-    def __init__(self, name: str, seed: int = 0, size: tuple[int, int] = SIZE) -> None:
-        if name not in PLACES:
+    def __init__(self, name: str | PlaceMaker, seed: int = 0, size: tuple[int, int] = SIZE) -> None:
+        if not (make := PLACES.get(name) if isinstance(name, str) else name):
             raise SourceError(f"there is no demo scene {name!r}; there are {', '.join(PLACES)}")
         if not all(side in _SIDES for side in size):
             raise SourceError(f"a demo scene's sides must be {_SIDES[0]} to {_SIDES[-1]} pixels, not {size}")
         rng = np.random.default_rng(seed)
         self._seed, self._shape = seed, size[::-1]
-        self._place = place = PLACES[name](size, rng)
+        self._place = place = make(size, rng)
         self._wind = Wind(place.camera, place.swaying, rng) if place.swaying else None
         self._clouds = Clouds(place.camera, rng) if place.clouds_pass else None
 
