@@ -1,44 +1,40 @@
-"""Makes the pictures in docs/images from the project's own scenes: python docs/make_pictures.py"""
+"""Makes the pictures in docs/images from generated scenes. Those of reports need Chromium.
+
+python docs/make_pictures.py [window lessons cctv arena traffic masks moving]
+"""
 
 import os
+import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import chdir
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+from examples import follow
 from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from bgsub_app import Settings, Subtractor, Zone, gui, open_source
+from bgsub_app.cli import main
+from bgsub_app.gui.review import ReviewWindow
 from bgsub_app.outputs.drawing import canvas
 from bgsub_app.player import Phase
-from bgsub_app.sources.scenes import Scene
+from bgsub_app.sources.scenes import Scene, night
 
-FOLDER = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "images"
-MOVING_FRAMES = range(150, 260, 2)
+FOLDER = Path(__file__).absolute().with_name("images")
+TUTORIALS = FOLDER.with_name("tutorials")
+WINDOW_SIZE = (1280, 720)
+PAGE_WIDTH = 1000
+QUALITY = 72
+MOVING_FRAMES = range(150, 240, 3)
 MOVING_SIZE = (304, 171)
-STREET = {
-    "zones": [
-        {
-            "name": "Pavement",
-            "kind": "measure",
-            "points": [(0.6, 0.9), (0.95, 0.9), (0.95, 0.99), (0.6, 0.99)],
-        }
-    ],
-    "lines": [{"name": "Street", "points": [(0.45, 0.6), (0.45, 0.98)]}],
-    # 10 m of the road's width of 7.4 m, through the scene's camera.
-    "calibration": {
-        "unit": "m",
-        "points": [(0.3224, 0.7105), (0.6776, 0.7105), (0.7909, 0.8959), (0.2091, 0.8959)],
-        "ground": [(0, 0), (10, 0), (10, 7.4), (0, 7.4)],
-    },
-    "anchor": "bottom",
-}
 CAMERAS = """cameras = [
     {name = "street", source = "demo:plain", lines = [{name = "Way", points = [[0.45, 0.6], [0.45, 0.98]]}]},
     {name = "garden", source = "demo:foliage"},
@@ -55,10 +51,9 @@ def make_moving_picture() -> None:
             if frame.index in MOVING_FRAMES:
                 panes = [titled(image, title) for title, image in ({"Video": frame.image} | masks).items()]
                 sheets.append(Image.fromarray(np.hstack(panes)[..., ::-1]))
-    palette = Image.fromarray(np.vstack(sheets[::10])).quantize(96)
-    first, *rest = (sheet.quantize(palette=palette, dither=Image.Dither.NONE) for sheet in sheets)
-    milliseconds = 1000 * MOVING_FRAMES.step / source.fps
-    first.save(FOLDER / "foliage.gif", save_all=True, append_images=rest, duration=milliseconds, loop=0)
+    first, *rest = sheets
+    milliseconds = round(1000 * MOVING_FRAMES.step / source.fps)
+    first.save(FOLDER / "foliage.webp", save_all=True, append_images=rest, duration=milliseconds, quality=40)
 
 
 def titled(image: np.ndarray, title: str) -> np.ndarray:
@@ -68,21 +63,50 @@ def titled(image: np.ndarray, title: str) -> np.ndarray:
     return cv2.putText(sheet, title, (8, 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
 
 
+def store(picture: str, name: str) -> None:
+    with Image.open(picture) as image:
+        image.convert("RGB").save(FOLDER / name, quality=QUALITY, optimize=True, progressive=True)
+
+
+def grab(window: QMainWindow, name: str) -> None:
+    window.statusBar().clearMessage()
+    window.grab().save("window.png")
+    store("window.png", name)
+
+
+def grab_page(results: str, heading: str, height: int, name: str) -> None:
+    """The part of a report that starts at a heading."""
+    page = Path(results, "report.html").read_text(encoding="utf-8")
+    part = Path(results, "part.html").absolute()
+    part.write_text(page[: page.index("<h1")] + page[page.index(heading) :], encoding="utf-8")
+    flags = f"--headless --no-sandbox --hide-scrollbars --screenshot --window-size={PAGE_WIDTH},{height}"
+    subprocess.run(["chromium", *flags.split(), part.as_uri()], check=True, capture_output=True)
+    store("screenshot.png", name)
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    while not condition():
+        QApplication.processEvents()
+        time.sleep(0.005)
+
+
+def settle(seconds: float = 1.5) -> None:
+    end = time.monotonic() + seconds
+    wait_until(lambda: time.monotonic() > end)
+
+
 class Photographer:
     def __init__(self) -> None:
-        self.app = gui.application()
         self.window = gui.Window(Settings(), gui.Memory())
         self.session, self.panels = self.window.session, self.window.sidebar.panels
-        self.window.resize(1280, 720)
+        self.window.resize(*WINDOW_SIZE)
         self.window.show()
 
     def ready(self) -> bool:
         return self.session.state.phase is Phase.READY and self.session.state.config == self.session.config
 
     def wait(self, condition: Callable[[], object] = lambda: True) -> None:
-        while not (self.ready() and condition()):
-            self.app.processEvents()
-            time.sleep(0.005)
+        wait_until(lambda: self.ready() and condition())
 
     def play_to(self, index: int, scene: str = "foliage") -> None:
         self.session.open(gui.Request(f"demo:{scene}"))
@@ -105,13 +129,17 @@ class Photographer:
 
     def take(self, name: str) -> None:
         for _ in range(3):  # a new layout asks for pictures of a new size
-            self.app.processEvents()
+            QApplication.processEvents()
             self.wait()
-        self.save(name)
+        grab(self.window, name)
 
-    def save(self, name: str) -> None:
-        self.window.status.clearMessage()
-        self.window.grab().save(str(FOLDER / name), quality=85 if name.endswith("jpg") else 0)
+    def measure(self, scene: str, settings: str, index: int, name: str) -> None:
+        self.window.sidebar.show_panel("measures")
+        self.session.open(gui.Request(f"demo:{scene}"))
+        self.session.tune(**Settings.load(settings).model_dump(exclude_defaults=True))
+        self.step_to(index)
+        self.take(name)
+        self.window.close_unasked()
 
 
 def leaf_pixel() -> tuple[int, int]:
@@ -122,7 +150,7 @@ def leaf_pixel() -> tuple[int, int]:
     return 60 + int(x), 120 + int(y)
 
 
-def take_screenshots(config: Path) -> None:
+def show_the_window() -> None:
     camera = Photographer()
     window, session, show = camera.window, camera.session, camera.window.sidebar.show_panel
 
@@ -130,24 +158,13 @@ def take_screenshots(config: Path) -> None:
     window.search.toggle.trigger()
     camera.wait(lambda: not window.search.running)
     camera.panels["inspect"].pick(*leaf_pixel())
-    camera.take("window.png")
+    camera.take("window.jpg")
 
     show("views")
     session.restyle(views=("overlay", "background", "background_likelihood", "posterior"))
     camera.take("views.jpg")
 
-    window.lessons.actions()[0].trigger()
-    camera.step_to(100)
-    camera.take("compare.jpg")
-
-    session.open(None)
     session.restyle(views=("overlay",))
-    show("measures")
-    session.open(gui.Request("demo:plain"))
-    session.tune(**STREET)
-    camera.step_to(235)
-    camera.take("measures.jpg")
-
     window.light.trigger()
     yard = Zone(name="Yard", points=((0.2, 0.58), (0.42, 0.56), (0.56, 0.97), (0.14, 0.97)))
     show("events")
@@ -168,19 +185,110 @@ def take_screenshots(config: Path) -> None:
     camera.take("teach.jpg")
 
     window.light.trigger()
-    (cameras := config / "cameras.toml").write_text(CAMERAS)
-    window.opening.open(gui.Request(str(cameras)))
+    Path("cameras.toml").write_text(CAMERAS)
+    window.opening.open(gui.Request("cameras.toml"))
     playing = [tile.session for tile in session.setup.page.tiles]
-    while not all(each.state.in_event and each.state.frame.time > 3 for each in playing):
-        camera.app.processEvents()
-        time.sleep(0.005)
-    camera.save("grid.jpg")
+    wait_until(lambda: all(each.state.in_event and each.state.frame.time > 3 for each in playing))
+    grab(window, "grid.jpg")
     window.close()
 
 
+def show_the_lessons() -> None:
+    camera = Photographer()
+    mixture, prior, skin, patches = camera.window.lessons.actions()
+    mixture.trigger()
+    camera.step_to(100)
+    camera.take("lesson-mixture.jpg")
+
+    prior.trigger()
+    camera.step_to(100)
+    camera.panels["inspect"].pick(*leaf_pixel())
+    camera.take("lesson-prior.jpg")
+
+    skin.trigger()
+    camera.step_to(1)
+    camera.take("lesson-skin.jpg")
+
+    patches.trigger()
+    page = camera.session.setup.page
+    page.kind.setCurrentIndex(page.kind.findData("factor"))
+    wait_until(lambda: not page.is_busy)
+    grab(camera.window, "lesson-patches.jpg")
+    camera.window.close()
+
+
+def follow_tutorial(name: str, bgsub: Callable[[Sequence[str]], int] = main) -> None:
+    for outcome in follow(TUTORIALS / name, bgsub):
+        print(outcome.printed, end="")
+
+
+def teach_in_review(folder: str) -> None:
+    """Press the tutorial's keys."""
+    window = ReviewWindow(Path(folder), gui.Memory())
+    window.resize(*WINDOW_SIZE)
+    window.show()
+    wait_until(lambda: window.session.is_loaded and window.isActiveWindow())
+    QTest.keyClick(window.focusWidget(), "2", Qt.KeyboardModifier.ControlModifier)
+    for label in ("person", "dog", "", ""):
+        is_dog = night.VISITS[window.session.current.number - 1].maker.__name__ == "dog"
+        QTest.keyClick(window.focusWidget(), "l" if label else "12"[is_dog])
+        if label:
+            QTest.keyClicks(window.focusWidget(), label)
+            QTest.keyClick(window.focusWidget(), Qt.Key.Key_Return)
+        settle()
+    grab(window, "night-review.jpg")
+    window.labels.save_as(f"{folder}/labels.npz")
+    window.close_unasked()
+
+
+def show_a_night() -> None:
+    def bgsub(arguments: Sequence[str]) -> int:
+        if arguments[0] != "review":
+            return main(arguments)
+        grab_page("night", "<h1", 1170, "night-report.jpg")
+        teach_in_review("night")
+        return 0
+
+    follow_tutorial("cctv.md", bgsub)
+
+
+def show_an_arena() -> None:
+    def bgsub(arguments: Sequence[str]) -> int:
+        if arguments[0] == "report":  # which changes the zone
+            grab_page("trial", "<h1", 720, "arena-report.jpg")
+            grab_page("trial", "<h2>Places", 632, "arena-places.jpg")
+        return main(arguments)
+
+    follow_tutorial("arena.md", bgsub)
+    Photographer().measure("arena", "arena.toml", 345, "arena-window.jpg")
+
+
+def show_a_count() -> None:
+    follow_tutorial("traffic.md")
+    grab_page("count", "<h1", 510, "road-report.jpg")
+    grab_page("count", '<section id="crossings"', 502, "road-crossings.jpg")
+    Photographer().measure("road", "road.toml", 385, "measures.jpg")
+
+
+def show_masks() -> None:
+    follow_tutorial("masks.md")
+    store("masks.png", "masks.jpg")
+
+
+MAKERS = {
+    "window": show_the_window,
+    "lessons": show_the_lessons,
+    "cctv": show_a_night,
+    "arena": show_an_arena,
+    "traffic": show_a_count,
+    "masks": show_masks,
+    "moving": make_moving_picture,
+}
+
 if __name__ == "__main__":
-    FOLDER.mkdir(exist_ok=True)
-    make_moving_picture()
-    with TemporaryDirectory() as config:
-        os.environ |= {"QT_QPA_PLATFORM": "offscreen", "XDG_CONFIG_HOME": config}
-        take_screenshots(Path(config))
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    application = gui.application()
+    for chosen in sys.argv[1:] or MAKERS:
+        with TemporaryDirectory() as scratch, chdir(scratch):
+            os.environ["XDG_CONFIG_HOME"] = scratch
+            MAKERS[chosen]()

@@ -19,6 +19,8 @@ INTRODUCTION = f"""\
 
 <!-- Made by docs/make_settings.py. -->
 
+The defaults are meant for all footage. A [preset](#presets), such as `--preset indoors`, changes a few.
+
 Each setting is a keyword of `Subtractor` and `Settings`, a control in the window, a key in a
 [settings file](formats.md#settings-files) and, but for those that are drawn, a flag:
 `learning_rate` is `--learning-rate`.

@@ -29,6 +29,7 @@ class LiveMeasures(Analyser):
         self.reset()
 
     def reset(self) -> None:
+        """Start the totals again."""
         settings = self._settings
         self._meter, self._time = Meter(settings, self._size), -math.inf
         self.since: float | None = None

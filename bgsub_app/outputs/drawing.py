@@ -82,6 +82,7 @@ def draw_mask(picture: Array, mask: Array, color: Color = FOREGROUND, opacity: f
 
 
 def draw_outlines(picture: Array, mask: Array, color: Color = FOREGROUND) -> None:
+    """Draw the borders of a mask of any size on a BGR picture, in place."""
     borders, _ = cv2.findContours(_fitted_mask(mask, picture), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(picture, borders, -1, color, _stroke(picture))
 
@@ -95,6 +96,7 @@ def draw_box(
 
 
 def draw_boxes(picture: Array, objects: Iterable[TrackedObject], scale: float = 1.0) -> None:
+    """Draw each object's box, number and label in place. `scale` is the picture's size over the input's."""
     for seen in objects:
         color = track_color(seen.track) if seen.kept else MUTED
         draw_box(picture, seen.box, color, scale)

@@ -63,6 +63,7 @@ class Results:
 
     @property
     def events(self) -> list[EventRecord]:
+        """Those of `report`."""
         return self.report.events
 
     def observations(self) -> Iterator[Observation]:

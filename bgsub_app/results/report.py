@@ -160,6 +160,7 @@ class Report(BaseModel):
 
     @property
     def event_seconds(self) -> float:
+        """The sum of the events' durations."""
         return sum(event.end - event.start for event in self.events)
 
     @property

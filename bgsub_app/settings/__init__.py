@@ -230,6 +230,7 @@ class Settings(BaseModel):
         return type(self)(**(dict(self) | changes))
 
     def save(self, path: AnyPath) -> None:
+        """Write a TOML file that `load` and `--settings` read."""
         with atomic_write(path) as file:
             # An empty list would clash with a [[lines]] or [[zones]] that the user adds to the file.
             values = {key: value for key, value in self.model_dump(exclude_none=True).items() if value != ()}
