@@ -17,6 +17,7 @@ COLOR_MEMORY = 2.0  # seconds: long enough to hold both sides of a thing that tu
 SHAPE_MEMORY = 0.4  # seconds: a stride, and short enough to follow a car that approaches
 TURN_MEMORY = 0.1  # seconds, for the direction of the long axis: an animal turns quickly
 STEADY = 0.65  # ratio of areas: after a greater jump it is hidden or touched, and shape is learned slowly
+SAME_FORM = 0.75  # ratio of elongations, as variances: about an eighth of a side
 SHARED_MEMORY = 5.0  # seconds, for colour in a shared region, where a mistake would feed itself
 SLACK = 1.25  # ratio of areas: there, soft edges count twice, so less growth is none
 
@@ -54,18 +55,25 @@ class Appearance:
         self.counts = view.colors.copy()
         self._axes = _axes(view.covariance)
 
-    def learn(self, view: View, time: float, growth: float | None = None) -> None:
+    def learn(self, view: View, time: float, growth: float | None, at_edge: bool) -> None:
         """`growth` is given in a shared region: the area of all its objects, over what they used to have."""
         elapsed, self.time = time - self.time, time
         shape, color, scale = _step(elapsed, SHAPE_MEMORY), _step(elapsed, COLOR_MEMORY), 1.0
-        if growth is None and not STEADY <= view.area / self.area <= 1 / STEADY:
+        (major, minor), (new_major, new_minor) = self._axes, _axes(view.covariance)
+        # It grows and shrinks as it comes and goes, and with distance, which leaves its proportions alone.
+        if at_edge or SAME_FORM <= new_major * minor / (new_minor * major) <= 1 / SAME_FORM:
+            shape = _step(elapsed, TURN_MEMORY)
+        elif not STEADY <= view.area / self.area <= 1 / STEADY:
             shape = color
         if growth is not None:
             excess = growth / min(max(growth, 1), SLACK)
-            scale, shape, color = excess ** (shape * view.own), 0.0, _step(elapsed, SHARED_MEMORY) * view.own
+            scale, shape, color = (
+                excess ** (_step(elapsed, SHAPE_MEMORY / 2) * view.own),
+                0.0,
+                _step(elapsed, SHARED_MEMORY) * view.own,
+            )
         cv2.accumulateWeighted(view.colors, self.counts, color)
         self.area = scale * self.area + shape * (view.area - self.area)
-        (major, minor), (new_major, new_minor) = self._axes, _axes(view.covariance)
         major, minor = self._axes = (
             scale * major + shape * (new_major - major),
             scale * minor + shape * (new_minor - minor),

@@ -54,8 +54,9 @@ class Follower:
         for group in self._alone:
             target, whole = targets[group.rows[0]], group.whole
             seen.append(target)
-            if whole.area < self._parameters.parted_area * target.region.area:
-                shrunk.append((target, target.region))
+            has_parted = whole.area < self._parameters.parted_area * target.region.area
+            if has_parted or (parents and target in parents.values()):
+                shrunk.append((target, target.region, target.whole_area))
             target.continue_alone(whole, frame, rivals[group.columns[0]])
         for meeting in divide([group for group in groups if len(group.rows) > 1], targets, regions, frame):
             seen += self._follow_meeting([targets[part.row] for part in meeting], meeting, frame)
@@ -79,15 +80,19 @@ class Follower:
         """Learn the shapes and colours of the objects that have their regions to themselves."""
         p, groups = self._parameters, []
         due = frame.time - p.view_interval + frame.interval / 2
+        soon = frame.time - p.view_interval / 3
         for group in self._alone:
             target = targets[group.rows[0]]
             if not target.is_whole and target.observations == p.low_rate_frames and target.score > 0:
                 target.is_whole = self._sizes.is_whole(target.region, frame.size)
-            if target.is_whole and (not target.appearance or target.appearance.time <= due):
+            if not target.is_whole:
+                continue
+            has_changed = not p.parted_area <= target.region.area / target.whole_area <= 1 / p.parted_area
+            if not target.appearance or target.appearance.time <= (soon if has_changed else due):
                 groups.append(group)
         for group, [part] in zip(groups, divide(groups, targets, regions, frame), strict=True):
             target = targets[part.row]
-            target.learn(part.view, frame.time)
+            target.learn(part.view, frame)
             if target.has_arrived and target.is_clear and len(group.columns) == 1:
                 self._sizes.add(target.region, frame.size)
 
@@ -114,16 +119,18 @@ class Follower:
         return parents
 
     def _sibling(
-        self, region: Region, shrunk: list[tuple[Target, Region]], frame: WorkingFrame
+        self, region: Region, shrunk: list[tuple[Target, Region, float]], frame: WorkingFrame
     ) -> Observation | None:
-        """What is left of the object from which a new region has parted, given the regions that they had."""
-        for target, before in shrunk:
+        """What is left of the object that a new region parted from, given earlier regions and areas."""
+        p = self._parameters
+        for target, before, usual in shrunk:
             (left, top, width, height), rest = before.box, target.region
             x, y = (
                 at - speed * frame.interval
                 for at, speed in zip(region.centroid, target.velocity, strict=True)
             )
-            is_part = self._parameters.least_share * rest.area <= region.area < 2 * (before.area - rest.area)
+            is_part = p.hidden_share * rest.area <= region.area < 2 * (before.area - rest.area)
+            is_part &= usual >= p.together * (rest.area + region.area)  # else it had only just joined
             if target.history and is_part and 0 <= x - left < width and 0 <= y - top < height:
                 where = rest.centroid, rest.box, rest.area, rest.probability, rest.zones
                 return Observation(frame.index, frame.time, target.history.number, *where)
@@ -141,7 +148,7 @@ class Follower:
             is_seen = view.own >= p.hidden_share or part.shown >= p.shown_share or part is foremost
             target.continue_among(region, frame, view.own, part.shown, is_seen=is_seen)
             if target.appearance and frame.time - target.appearance.time >= p.shared_view_interval:
-                target.learn(view, frame.time, growth)
+                target.learn(view, frame, growth)
             seen += [target] * is_seen
             for other in members if view.own < p.clear_share else ():
                 if (

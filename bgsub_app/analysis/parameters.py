@@ -49,6 +49,8 @@ class TrackerParameters:
     """Of an object: its colours then show in so much. Lookalikes in one place have a half each."""
     parted_area: float = 0.85
     """Of an object's area in the frame before: with less, a new region may have parted from it."""
+    together: float = 0.7
+    """Of the areas of two objects that part: a track that had held both was usually at least so large."""
     carried_time: float = 2.0
     """Seconds for which an object may be hidden by one that walks on. It is then more probably not there."""
     covered_time: float = 10.0

@@ -14,7 +14,15 @@ Box = tuple[int, int, int, int]
 
 @dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is several times slower to make
 class Region:
-    """A patch of foreground. `box` is (left, top, width, height); pixel centres are whole numbers."""
+    """A patch of foreground, in the input's pixels.
+
+    Attributes:
+        box: Left, top, width and height.
+        centroid: Its x and y. Pixel centres are whole numbers.
+        area: How many pixels it has.
+        probability: Their mean probability of being foreground.
+        zones: The names of the zones that it touches.
+    """
 
     box: Box
     centroid: Point
@@ -31,6 +39,11 @@ class Region:
         """Whether the edge of a frame of this width and height may cut it off."""
         left, top, width, height = self.box
         return left <= 0 or top <= 0 or left + width >= size[0] or top + height >= size[1]
+
+    def depth(self, size: tuple[int, int]) -> float:
+        """How far its centroid is from the edge of such a frame if it touches that, and else infinite."""
+        x, y = self.centroid
+        return min(x, y, size[0] - x, size[1] - y) if self.touches_edge(size) else math.inf
 
 
 def find_regions(

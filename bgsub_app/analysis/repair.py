@@ -19,7 +19,6 @@ from bgsub_app.settings import Settings
 SPECK = 0.2  # of the usual object's area: a smaller thing that never moves is a trace that one has left
 OTHER_SIZE = 3.0  # ratio of areas: more than an animal changes by curling up
 STEADY = 0.65  # ratio of areas across a cut: with less, something joined or left there
-TOGETHER = 0.7  # of the two objects' areas: a region that held both had at least so much
 PARTED_SECONDS = 0.4  # for which two parts of a region must go on to have been two objects
 PARTED_SIZES = 0.3  # how far each must go meanwhile, in roots of its area
 
@@ -153,7 +152,7 @@ class Repair:
         if not (self._goes_on(chain, first) and self._goes_on(theirs, sibling)):
             return
         earlier = [tracklets[i] for i in theirs if tracklets[i].first.frame < first.frame]
-        if not earlier or earlier[-1].tail.area < TOGETHER * (first.area + sibling.area):
+        if not earlier:
             return
         since = earlier[0].first.frame
         known = self._companions[number] + self._came_with.get(number, [])

@@ -33,6 +33,7 @@ class Counts:
     rejections: int = 0
 
     def add(self, mask: Array, labels: Array) -> None:
+        """Count one frame: a mask that is above 0 on foreground, and labels of the same size."""
         found, (front, back) = mask > 0, classes(labels)
         hits, false_alarms = int(np.count_nonzero(found & front)), int(np.count_nonzero(found & back))
         self.hits += hits
@@ -56,6 +57,7 @@ class Counts:
 
     @property
     def f_measure(self) -> float:
+        """The harmonic mean of precision and recall."""
         return self.measures()["f_measure"]
 
 

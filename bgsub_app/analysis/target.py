@@ -145,12 +145,12 @@ class Target(TrackState):
         is_left_over = (moved is None or frame.time - moved > p.remnant_time) and self.is_remnant
         self.may_share = bool(self.appearance) and not (self.is_in_place or is_left_over)
 
-    def learn(self, view: View, time: float, growth: float | None = None) -> None:
+    def learn(self, view: View, frame: WorkingFrame, growth: float | None = None) -> None:
         """Take a view of its shape and colours; see `Appearance.learn`."""
         if self.appearance:
-            self.appearance.learn(view, time, growth)
+            self.appearance.learn(view, frame.time, growth, self.region.touches_edge(frame.size))
         else:
-            self.appearance = Appearance(view, time)
+            self.appearance = Appearance(view, frame.time)
         self.whole_area = self.appearance.area
         self.log.add_colors(view.colors)
         self.may_share |= not self.is_confirmed
@@ -236,7 +236,7 @@ class Target(TrackState):
             self.log.add(
                 seen,
                 self.is_clear and region.area >= least,
-                region.touches_edge(size),
+                region.depth(size),
                 self.velocity,
                 self.whole_area,
             )
@@ -256,7 +256,7 @@ class Target(TrackState):
         seen = replace(
             self._latest, **asdict(region), frame=frame.index, time=frame.time, moving=False, guessed=True
         )
-        self.log.add(seen, False, False, self.velocity, self.whole_area)
+        self.log.add(seen, False, math.inf, self.velocity, self.whole_area)
         return [seen]
 
     def record(self) -> Track | None:
@@ -266,8 +266,8 @@ class Target(TrackState):
         track = self.history.record(in_place=self.is_in_place and not self.has_arrived)
         return replace(track, doubts=tuple(self.log.doubts), tracklets=self.log.tracklets())
 
-    def is_over(self, time: float, places: PlaceMap, settings: Settings) -> bool:
-        p = self.parameters
+    def is_over(self, frame: WorkingFrame, places: PlaceMap, settings: Settings) -> bool:
+        p, time = self.parameters, frame.time
         self.is_hidden = False
         if self.is_confirmed and not (
             self.misses or self.is_behind or self.score < 0 or self.in_place_since < time
@@ -280,6 +280,9 @@ class Target(TrackState):
         if self.misses and self.is_confirmed and self.has_travelled:
             (x, y), (dx, dy) = self.region.centroid, self.shift(time)
             self.is_hidden = places.hides((x + dx, y + dy))
+            is_outside = not (0 <= x + dx < frame.size[0] and 0 <= y + dy < frame.size[1])
+            if is_outside and self.region.touches_edge(frame.size) and frame.interval < p.low_rate_interval:
+                return True  # what comes in there next is more probably another
         if self._covered and self.is_behind:
             seconds, way = time - self._covered[0], math.dist(self._covered[1], self.region.centroid)
             if seconds > p.covered_time or (seconds > p.carried_time and way > p.travel * self.region.length):

@@ -126,7 +126,7 @@ class Tracker:
             is_spare = (
                 settings.objects and target.is_confirmed and not target.is_permanent
             )  # the setting was changed
-            if not (is_spare or target.is_over(frame.time, places, settings)):
+            if not (is_spare or target.is_over(frame, places, settings)):
                 self._targets.append(target)
                 continue
             fell_alone = target.is_waiting and target.usual_area > self._weather.flake_area

@@ -54,19 +54,21 @@ class TrackletLog:
     _stretch: _Stretch | None = None
     _rivals: dict[int, Array] = field(default_factory=dict)
     _longest_gap: float = 0.0
-    _met_edge: bool = False
+    _least_depth: float = math.inf
+    _turn: "tuple[TrackedObject, TrackedObject] | None" = None  # around its furthest reach out of the frame
     _coincided: bool = False
     _velocity: Point = (0.0, 0.0)
     _largest: float = 0.0
     _counts: Array = field(default_factory=no_colors)
 
-    def add(self, seen: "TrackedObject", is_clear: bool, at_edge: bool, velocity: Point, area: float) -> None:
-        """Take the next observation, with the object's present velocity and usual area."""
+    def add(self, seen: "TrackedObject", is_clear: bool, depth: float, velocity: Point, area: float) -> None:
+        """Take the next observation, with its `Region.depth`, and the object's velocity and usual area."""
         before, self._last, self._first = self._last, seen, self._first or seen
-        self._met_edge |= at_edge
+        if depth < self._least_depth and before:
+            self._least_depth, self._turn = depth, (before, seen)
         if not self._core:
             self._velocity, self._largest = velocity, max(self._largest, area)
-        if at_edge or not is_clear:
+        if depth < math.inf or not is_clear:
             self._stretch = None
             return
         stretch = self._stretch = self._stretch or _Stretch(before, seen, seen)
@@ -111,12 +113,13 @@ class TrackletLog:
             if self._rivals or self._longest_gap >= LONG_GAP:
                 self.doubts.append(self._doubt(self._core, stretch))
             if len(self._closed) < MOST:
-                self._closed.append(self._tracklet(stretch.before))
-                self._first = stretch.first
+                last, first = self._turn or (stretch.before, stretch.first)
+                self._closed.append(self._tracklet(last))
+                self._first = first
             else:
                 stretch.head = self._core.head
-        self._core, self._rivals, self._longest_gap, self._met_edge = stretch, {}, 0.0, False
-        self._coincided = False
+        self._core, self._rivals, self._longest_gap, self._coincided = stretch, {}, 0.0, False
+        self._least_depth, self._turn = math.inf, None
 
     def _doubt(self, before: _Stretch, after: _Stretch) -> Doubt:
         own, now = (signature(self._colors(each)) for each in (before, after))
@@ -148,7 +151,7 @@ class TrackletLog:
             *ends,
             colors,
             last.moved is not None,
-            self._met_edge,
+            self._turn is not None,
             self._coincided,
             None if self._closed else self.sibling,
         )

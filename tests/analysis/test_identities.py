@@ -138,6 +138,13 @@ def test_one_that_enters_where_another_leaves_does_not_take_its_number():
     found = analyse(animals, steady(6))
     _, mended = repaired(found)
     assert (len(found.tracks), mended[0].track, mended[-1].track) == (1, 1, 2)
+    assert next(seen.time for seen in mended if seen.track == 2) == pytest.approx(2.9, abs=0.21)
+
+
+def test_a_lookalike_that_enters_soon_after_another_has_left_is_another():
+    animals = Animal(RED, (0, 150, 70), (2, 270, 70)), Animal(RED, (2.3, 270, 76), (4.3, 150, 76))
+    found = analyse(animals, steady(4.3, 20))
+    assert (len(found.tracks), repaired(found)[0].count) == (2, 2)
 
 
 def test_two_that_come_as_one_are_traced_back_to_the_start():
