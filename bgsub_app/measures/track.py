@@ -22,7 +22,7 @@ LEAST_STILL = 0.4  # seconds: a briefer halt is a flaw of the mask, or the turn 
 EXIT_MARGIN = 0.1  # lengths by which an object must leave a zone before it can enter again
 UNSEEN_INTERVALS = 3.5  # usual intervals between two observations, from which the way between is a guess
 
-_COLUMNS = 6  # time, x, y, width, height, guessed
+_COLUMNS = 8  # time, x, y, left, top, width, height, guessed
 
 
 @dataclass
@@ -52,7 +52,7 @@ class TrackMeter:
         if not self._rows:
             self._track, self._start = seen.track, min(self._start, seen.time)
         self._end = seen.time
-        self._rows.extend((seen.time, *position(seen, self._settings.anchor), *seen.box[2:], seen.guessed))
+        self._rows.extend((seen.time, *position(seen, self._settings.anchor), *seen.box, seen.guessed))
         if len(self._rows) >= PIECE * _COLUMNS:
             self.catch_up()
 
@@ -107,7 +107,10 @@ class TrackMeter:
         )
 
     def _measure(self, rows: Array) -> None:
-        seen_at, x, y, width, height, is_guessed = rows.T
+        seen_at, x, y, left, top, width, height, is_guessed = rows.T
+        if not self._settings.objects:  # which are always in view
+            x = x + paths.cut_off(left, width, self._size[0], 0.5)
+            y = y + paths.cut_off(top, height, self._size[1], 1 if self._settings.anchor == "bottom" else 0.5)
         intervals = np.diff(seen_at)
         usual = np.sort(intervals)[(len(intervals) - 1) // 2]
         self._sums.add_time("seen", seen_at[0], seen_at[-1])
@@ -122,8 +125,9 @@ class TrackMeter:
         points = paths.smoothed_path(np.interp(times, seen_at, x + 1j * y), reach, lengths)
         is_still = self._measure_travel(times, points, lengths)
         self._measure_freezing(times, is_still, extents, lengths)
+        in_view = points.real.clip(0, self._size[0] - 1) + 1j * points.imag.clip(0, self._size[1] - 1)
         for zone in measured_zones(self._settings):
-            self._measure_zone(zone, times, depth_in(zone, self._size, points), lengths)
+            self._measure_zone(zone, times, depth_in(zone, self._size, in_view), lengths)
 
     def _measure_travel(self, times: Array, points: Array, lengths: Array) -> Array:
         """Returns whether the object is still in each step of time."""

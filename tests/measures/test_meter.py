@@ -62,6 +62,23 @@ def test_distance_follows_neither_jitter_nor_frame_rate(path, truth, fps):
     assert animal.mean_speed == pytest.approx(truth / 20, rel=0.02)
 
 
+@pytest.mark.parametrize("anchor", ["centre", "bottom"])
+@pytest.mark.parametrize("way", [1, -1, 1j, -1j])
+def test_a_car_that_passes_through_keeps_its_speed_while_the_edge_cuts_it(way, anchor):
+    def cut(seen):
+        corner = np.clip(seen.box[:2], 0, SIZE)
+        sides = np.clip(np.add(seen.box[:2], seen.box[2:]), 0, SIZE) - corner
+        return seen._replace(centroid=tuple(corner + sides / 2 - 0.5), box=(*corner, *sides))
+
+    passage = map(cut, observed(lambda now: 320 + 240j + way * 200 * (now - 3), 6, box=lambda _: (130, 90)))
+    everywhere = CENTRE | {"points": [(0, 0), (1, 0), (1, 1), (0, 1)]}
+    [car] = measured(
+        (seen for seen in passage if all(seen.box[2:])), anchor=anchor, zones=[everywhere]
+    ).objects
+    assert car.mean_speed == pytest.approx(200, rel=0.02)
+    assert car.zones["centre"].seconds == pytest.approx(car.seconds)
+
+
 def test_a_mask_that_flickers_for_single_frames_adds_no_distance():
     [animal] = measured(
         observed(lambda now: 99 + 20j * now + 10 * (round(60 * now) % 50 == 25), 20, 60)
