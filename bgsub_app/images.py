@@ -122,7 +122,9 @@ Picture = Array | Planar
 def shrink(image: Picture, size: tuple[int, int]) -> Array:
     """A copy of this width and height."""
     if isinstance(image, Planar):
-        return cv2.transform(cv2.merge([shrink(each, size) for each in image.visible_planes()]), image.matrix)
+        luma, *chroma = image.visible_planes()  # chroma is smooth, so sampling it will do
+        planes = [shrink(luma, size), *(cv2.resize(each, size) for each in chroma)]
+        return cv2.transform(cv2.merge(planes), image.matrix)
     # Averaging is quick only for whole ratios, so sample at twice the size first.
     double = cv2.resize(image, (2 * size[0], 2 * size[1])) if image.shape[1] > 2 * size[0] else image
     return cv2.resize(double, size, interpolation=cv2.INTER_AREA)

@@ -12,7 +12,7 @@ from bgsub_app.pipeline import Pipeline, Step
 from bgsub_app.sources import Frame, Source
 from bgsub_app.sources.base import TIME_TOLERANCE, Grid
 
-SAMPLES_AN_OBJECT = 2  # in the least time for which an object must be seen: its mask may lapse in one
+SAMPLES_AN_OBJECT = 1.5  # in the least time for which an object must be seen: one, however the frames fall
 MOST_HELD = 16  # frames between samples, which bounds memory at high frame rates
 IDLE_SECONDS = 1.0  # analysed in full before a quiet stretch: a faint object comes and goes
 FIRST_WAIT = 2.0  # seconds of quiet before the decoder leaves frames out, as going back for them is slow
