@@ -116,7 +116,7 @@ def test_a_command_that_fails_is_told_and_one_that_is_missing_is_refused_at_once
 
 def test_without_the_extra_mqtt_says_how_to_get_it(dispatch, monkeypatch):
     monkeypatch.setitem(sys.modules, "bgsub_app.alerts.mqtt", None)
-    with pytest.raises(SettingsError, match=r"bgsub-app\[mqtt\]"):
+    with pytest.raises(SettingsError, match=r"pip install .\.\[mqtt\]"):
         dispatch(mqtt=f"mqtt://127.0.0.1:{free_port()}")
 
 
