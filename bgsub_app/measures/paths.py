@@ -11,23 +11,6 @@ LEG_TOLERANCE = 0.05  # lengths by which a leg may leave the path: about the swa
 REST_RADIUS = 0.1  # lengths within which a centre wanders while its object rests
 SHARP_TURN = 0.2  # lengths of the second difference over the smoothing's reach: more than jitter gives
 ROUNDED_OFF = 0.15  # of that difference: a little more than a parabola takes from a corner
-PASSING = 0.5  # of its size: an object that shows less at the frame's edge comes or goes through that
-
-
-def cut_off(starts: Array, sizes: Array, limit: int, anchor: float) -> Array:
-    """Along one axis, the way from a point in each box to that in the whole object, as it comes and goes.
-
-    While the frame's edge cuts an object, the centre of what shows moves at half its speed. `anchor` is the
-    point's place in the box, from 0 to 1, and `limit` the frame's length.
-    """
-    offsets = np.zeros_like(sizes)
-    for is_cut, share in (starts <= 0, anchor - 1), (starts + sizes >= limit, anchor):
-        for first, after in runs(is_cut):
-            whole = sizes[first:after].max()
-            ends = sizes[[end for end in (0, len(sizes) - 1) if first <= end < after]]
-            if (ends < PASSING * whole).any():
-                offsets[first:after] += share * (whole - sizes[first:after])
-    return offsets
 
 
 def smoothed(values: Array, reach: int) -> Array:

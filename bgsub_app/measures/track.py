@@ -11,6 +11,7 @@ import numpy as np
 from bgsub_app.images import Array
 from bgsub_app.measures import paths
 from bgsub_app.measures.bins import ROUNDING, Bins, Sums
+from bgsub_app.measures.edges import uncut
 from bgsub_app.measures.geometry import Ground, depth_in, measured_zones, position
 from bgsub_app.measures.records import Seen, TrackMeasures, ZoneTime
 from bgsub_app.settings import Settings, Zone
@@ -22,7 +23,7 @@ LEAST_STILL = 0.4  # seconds: a briefer halt is a flaw of the mask, or the turn 
 EXIT_MARGIN = 0.1  # lengths by which an object must leave a zone before it can enter again
 UNSEEN_INTERVALS = 3.5  # usual intervals between two observations, from which the way between is a guess
 
-_COLUMNS = 8  # time, x, y, left, top, width, height, guessed
+_COLUMNS = 8  # time, x, y, _, _, width, height, guessed
 
 
 @dataclass
@@ -107,10 +108,10 @@ class TrackMeter:
         )
 
     def _measure(self, rows: Array) -> None:
-        seen_at, x, y, left, top, width, height, is_guessed = rows.T
+        seen_at, x, y, _, _, width, height, is_guessed = rows.T
         if not self._settings.objects:  # which are always in view
-            x = x + paths.cut_off(left, width, self._size[0], 0.5)
-            y = y + paths.cut_off(top, height, self._size[1], 1 if self._settings.anchor == "bottom" else 0.5)
+            anchor = 0.5, 1 if self._settings.anchor == "bottom" else 0.5
+            x, y = uncut(rows.T[1:3], rows.T[3:7], self._size, anchor)
         intervals = np.diff(seen_at)
         usual = np.sort(intervals)[(len(intervals) - 1) // 2]
         self._sums.add_time("seen", seen_at[0], seen_at[-1])

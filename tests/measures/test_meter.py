@@ -68,6 +68,8 @@ def test_a_car_that_passes_through_keeps_its_speed_while_the_edge_cuts_it(way, a
     def cut(seen):
         corner = np.clip(seen.box[:2], 0, SIZE)
         sides = np.clip(np.add(seen.box[:2], seen.box[2:]), 0, SIZE) - corner
+        if 0 < sides[0] < 30:  # a bumper
+            sides[1] -= 30
         return seen._replace(centroid=tuple(corner + sides / 2 - 0.5), box=(*corner, *sides))
 
     passage = map(cut, observed(lambda now: 320 + 240j + way * 200 * (now - 3), 6, box=lambda _: (130, 90)))

@@ -1,0 +1,31 @@
+"""Where an object is while it comes or goes through the frame's edge.
+
+The centre of what shows then moves at half the object's speed, and a sliver such as a bumper is not even
+abreast of it.
+"""
+
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_app.measures.paths import runs
+
+SLIVER = 0.5  # of its size: an object that ends with less than this in view has passed through the edge
+
+
+def uncut(positions: Array, boxes: Array, size: tuple[int, int], anchor: tuple[float, float]) -> Array:
+    """A track's positions (2 x N) as if the frame had no edge.
+
+    `boxes` is 4 x N, and `anchor` the position's place in a box, as shares of its width and height.
+    """
+    result = positions.copy()
+    for axis in range(2):
+        starts, sizes = boxes[axis], boxes[2 + axis]
+        for is_cut, share in (starts <= 0, anchor[axis] - 1), (starts + sizes >= size[axis], anchor[axis]):
+            for first, after in runs(is_cut):
+                shown, whole = sizes[first:after], sizes[first:after].max()
+                is_sliver = shown < SLIVER * whole
+                if (first == 0 and is_sliver[0]) or (after == len(sizes) and is_sliver[-1]):
+                    result[axis, first:after] += share * (whole - shown)
+                    across, steps = result[1 - axis, first:after], np.arange(len(shown))
+                    across[:] = np.interp(steps, steps[~is_sliver], across[~is_sliver])
+    return result
