@@ -43,17 +43,17 @@ CAMERAS = """cameras = [
 
 
 def make_moving_picture() -> None:
-    subtractors = {"One Gaussian": Subtractor(model="gaussian"), "Mixture": Subtractor(model="mixture")}
-    sheets = []
-    with open_source("demo:foliage") as source:
+    subtractor, sheets = Subtractor(), []
+    with open_source("demo:light") as source:
         for frame in islice(source, MOVING_FRAMES.stop):
-            masks = {title: each.apply(frame.image).mask for title, each in subtractors.items()}
+            mask = subtractor.apply(frame.image).mask
             if frame.index in MOVING_FRAMES:
-                panes = [titled(image, title) for title, image in ({"Video": frame.image} | masks).items()]
+                images = {"Video": frame.image, "Learned background": subtractor.background(), "Mask": mask}
+                panes = [titled(image, title) for title, image in images.items()]
                 sheets.append(Image.fromarray(np.hstack(panes)[..., ::-1]))
     first, *rest = sheets
     milliseconds = round(1000 * MOVING_FRAMES.step / source.fps)
-    first.save(FOLDER / "foliage.webp", save_all=True, append_images=rest, duration=milliseconds, quality=40)
+    first.save(FOLDER / "clouds.webp", save_all=True, append_images=rest, duration=milliseconds, quality=40)
 
 
 def titled(image: np.ndarray, title: str) -> np.ndarray:

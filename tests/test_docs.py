@@ -104,6 +104,8 @@ def test_a_night_of_cctv():
     assert job.Results("night").report.dismissed.places
     aside = Query(view="set_aside").select(Catalogue(Path("people")).load().items())
     assert [[*item.labels] for item in aside if item.kind == "track"] == [["dog"], ["dog"]]
+    with Footage() as footage:  # that run saved no clips
+        assert next(footage.shots(aside[0], 50, 51)).medium == "video"
 
 
 def test_an_animal_in_an_arena():
@@ -147,6 +149,20 @@ def test_links_lead_somewhere(page):
 def test_the_readme_leads_to_every_page():
     readme = REFERENCE[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
+
+
+def test_every_flag_in_the_manual_is_in_some_help(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    text = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
+    for command in set(re.findall(r"`bgsub ([a-z]+)", text)):
+        assert main([command, "--help"]) == 0
+    flag = r"--[a-z][a-z-]*"
+    commands = " ".join(re.findall(r"\bbgsub [a-z]+ [^`\n]*", text))
+    named = {*re.findall(rf"`({flag})", text), *re.findall(flag, commands)}
+    scripts = (path.read_text(encoding="utf-8") for path in (ROOT / "benchmarks").glob("*.py"))
+    known = re.findall(flag, " ".join([capsys.readouterr().out, *scripts]))
+    assert "--out" in named
+    assert named - set(known) == set()
 
 
 @pytest.mark.parametrize("script", ["make_settings.py", "make_api.py"])

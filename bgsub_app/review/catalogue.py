@@ -58,6 +58,7 @@ class Catalogue:
         self._items: list[Item] = []
 
     def load(self) -> "Catalogue":
+        """Read all that is new, and return the catalogue."""
         self.add(self.changes())
         return self
 
@@ -70,6 +71,7 @@ class Catalogue:
                 yield run
 
     def add(self, runs: Iterable[Run]) -> None:
+        """Take in what `changes` has read."""
         for run in runs:
             if earlier := self.runs.get(run.folder):
                 _carry_over(earlier, run)
@@ -129,6 +131,7 @@ class Catalogue:
         return step
 
     def redo(self) -> Step:
+        """Make the step that was last undone again, and return it."""
         step = self._record(self._undone[-1]) if self._undone else []
         del self._undone[-1:]
         return step

@@ -19,6 +19,7 @@ from bgsub_app.review.items import Item
 from bgsub_app.review.run import Run
 from bgsub_app.sources import Source, open_source
 from bgsub_app.sources.base import TIME_TOLERANCE
+from bgsub_app.sources.scenes import DEMOS
 
 Medium = Literal["video", "clip", "overlay", "still"]
 
@@ -114,8 +115,10 @@ class Footage:
         self.close()
 
     def _video(self, run: Run) -> Path | None:
-        """Only a file or folder is opened, never a camera or an address: results may come from anyone."""
+        """A file, a folder or a demo, never a camera or an address: results may come from anyone."""
         report, origin = run.report, run.report.origin
+        if not origin and report.source in (f"demo:{name}" for name in DEMOS):
+            return Path(report.source)
         if not (origin or report.files or Path(report.source).suffix):
             return None
         roots = [*self.folders, *run.folder.absolute().parents[:PARENTS_SEARCHED]]
