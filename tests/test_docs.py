@@ -16,7 +16,7 @@ from bgsub_app.review import teaching
 from bgsub_app.review.catalogue import Catalogue
 from bgsub_app.review.footage import Footage
 from bgsub_app.review.query import Query
-from bgsub_app.sources.scenes import SceneSource, night
+from bgsub_app.sources.scenes import SceneSource, night, road
 from docs.examples import blocks, follow
 
 ROOT = Path(__file__).parents[1]
@@ -129,6 +129,11 @@ def test_a_traffic_count():
     ways = [(each[0], each[-1]) for each in sides.values()]
     assert (ways.count((True, False)), ways.count((False, True))) == (5, 6)
     assert len(list(Path("count/crossings").iterdir())) == 11
+    measures = job.Results("count").measures
+    speeds = {each.track: each.mean_speed for each in measures.objects}
+    for crossing in measures.crossings:
+        lane = road.NEAR if crossing.direction == "east" else road.FAR
+        assert speeds[crossing.track] == pytest.approx(abs(lane.speed), 0.12)
 
 
 @pytest.mark.parametrize("name", ["lecture.md", "masks.md"])
