@@ -91,6 +91,9 @@ class Linker:
         start, stop = times.searchsorted([tail.seen.time, last.time + LONGEST_GAP], "right")
         others = np.arange(start, stop)
         others = others[is_direct(tracklet, times[others]) | (times[others] > last.time - LONGEST_GUESS)]
+        if not tracklet.has_moved:  # then it is not found again somewhere else
+            apart = np.hypot(*(self._heads[others, 1:3] - tail.seen.centroid).T)
+            others = others[apart <= 2 * PLACE_SPREAD * math.sqrt(tail.area)]
         if own is not None and own not in others:
             others = np.append(others, own)
         elif own is None and self._objects:

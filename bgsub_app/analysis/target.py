@@ -135,7 +135,9 @@ class Target(TrackState):
         if self.observations > 1 and not (self.is_confirmed and self.has_travelled):
             self._journey.add(region)
         if self.is_coherent and not self.has_travelled:
-            self.has_travelled = self._journey.has_travelled(frame, is_body=not self._is_thin)
+            self.has_travelled = self._journey.has_travelled(
+                frame, is_body=self._is_steady or self._is_body(frame)
+            )
             if self.has_travelled:
                 self.activity.moved = frame.time
                 weather.add(self._falls(frame), region.centroid[0] / frame.size[0], self.usual_area, frame)

@@ -19,13 +19,15 @@ class Journey:
         self._parameters = parameters
         self._first = self._last = region
         self._steps = 0
-        self._longest_step = 0.0
+        self._longest_step = self._reshaped = 0.0  # the second sums the steps at which its area jumped
         self._longest_thing = region.length
         self.displacement: Point = (0.0, 0.0)
         self.path = 0.0
 
     def add(self, region: Region) -> None:
         step = math.dist(region.centroid, self._last.centroid)
+        areas = region.area, self._last.area
+        self._reshaped += step * (min(areas) < self._parameters.steadiness * max(areas))
         self._steps, self._last, self.path = self._steps + 1, region, self.path + step
         self._longest_step = max(self._longest_step, step)
         self._longest_thing = max(self._longest_thing, region.length)
@@ -47,10 +49,15 @@ class Journey:
             return False
         if distance >= p.travel * self._longest_thing:
             return True
-        return is_body and any(
-            translation(self._first.box, self._last.box, axis, frame.size[axis])
-            >= max(p.shift * self._last.box[axis + 2], p.least_shift * frame.diagonal)
-            for axis in (0, 1)
+        # A mask that grows in fragments shifts its box too, but by jumps.
+        return (
+            is_body
+            and self._reshaped <= p.longest_step * distance
+            and any(
+                translation(self._first.box, self._last.box, axis, frame.size[axis])
+                >= max(p.shift * self._last.box[axis + 2], p.least_shift * frame.diagonal)
+                for axis in (0, 1)
+            )
         )
 
     def flits(self, seconds: float, frame: WorkingFrame) -> bool:

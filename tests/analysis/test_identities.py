@@ -127,6 +127,12 @@ def test_another_animal_that_comes_out_from_behind_the_wall_is_another():
     assert repaired(analyse([*animals, post(90, 160)], steady(8)))[0].count == 2
 
 
+@pytest.mark.parametrize(("x", "tracks"), [(100, 1), (125, 2)])
+def test_a_thing_that_never_moved_is_found_again_only_in_its_place(x, tracks):
+    patches = Animal(WHITE, (0, 100, 70), (4, 100, 70)), Animal(WHITE, (6, x, 70), (10, x, 70))
+    assert repaired(analyse(patches, steady(10)))[0].count == tracks
+
+
 def test_a_car_that_a_post_cuts_into_upright_halves_is_one_car():
     car = Animal(WHITE, (0, 30, 70), (10, 226, 70), sides=(40, 40))
     found = analyse([car, post(124, 130)], steady(10))

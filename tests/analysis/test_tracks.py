@@ -151,6 +151,12 @@ def test_leaves_that_flicker_on_the_spot_are_not_objects():
     assert not follow(regions, 1500)
 
 
+def test_a_patch_whose_mask_shifts_by_fragments_has_not_moved():
+    steps = [(200, 50), (170, 70), (170, 70), (140, 50), (140, 50), (110, 70)]
+    [track] = follow(lambda n: [block(steps[min(n, 5)][0], 150, steps[min(n, 5)][1])], 50)
+    assert not any(seen.moving for seen in track)
+
+
 def test_parameters_can_be_passed_in():
     def regions(n):
         return [block(100, 100, 8)]

@@ -2,10 +2,11 @@ import math
 from collections import Counter
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
-from bgsub_app import Pipeline, Settings, Zone, open_source
+from bgsub_app import Frame, Pipeline, Settings, Zone, open_source
 from bgsub_app.pipeline import warm_start
 from tests.jobs.footage import analyse, crossing, frames, steady, write_video
 
@@ -93,6 +94,16 @@ def test_a_warm_start_finds_what_is_there_from_the_first_frame(tmp_path):
         step = pipeline.process(next(source))
     assert step.frame.index == 0
     assert step.result.mask[60, 16] == 255
+
+
+def test_a_soft_edged_animal_that_rests_in_every_sample_is_not_learned():
+    ground = cv2.resize(np.random.default_rng(0).integers(8, 22, (20, 20), np.uint8), (120, 120))
+    y, x = np.indices(ground.shape)
+    fly = (170 * np.exp(-(((x - 60) / 11) ** 2) - ((y - 60) / 4.5) ** 2)).astype(np.uint8)
+    with Pipeline() as pipeline:
+        pipeline.subtractor.warm_start([ground + fly] * 16, [ground] * 3, [ground + fly] * 16)
+        steps = [pipeline.process(Frame(ground + fly, index, index / 10)) for index in range(200)]
+    assert [seen.centroid for seen in steps[-1].objects] == [pytest.approx((60, 60), abs=2)]
 
 
 @pytest.mark.skipif(not ROOM.exists(), reason="needs ../shared/data/clips/room.mp4")
