@@ -51,7 +51,11 @@ class MotionDetector:
         is_abrupt, self._changed = self._changed < ABRUPT_SHARE * changed, changed
         if changed < max(CHANGED_SHARE * pixels, CHANGED_PIXELS):
             return "still"
-        self._step = region.centroid[0] - self._centroid[0], region.centroid[1] - self._centroid[1]
+        step = region.centroid[0] - self._centroid[0], region.centroid[1] - self._centroid[1]
+        growth = math.dist(region.box[2:], self._box[2:])
+        # A mask that only grows shifts its centroid too, by up to half as much.
+        if math.hypot(*step) > growth / 2 or region.touches_edge(frame.size):
+            self._step = step
         verdict: Verdict = (
             "still" if changed < CLEAR_SHARE * pixels else "switched" if is_abrupt else "changed"
         )

@@ -85,9 +85,9 @@ class Alerter(Sink):
 
 def event_alert(camera: str, event: EventRecord, folder: Path, has_ended: bool) -> Alert:
     """The alert for the start or the end of a live source's event, whose results are in `folder`."""
-    assert event.when
     folder, duration = folder.absolute(), event.end - event.start
     event = event.as_found_in(folder) if has_ended else event
+    assert event.when
     end = datetime.fromtimestamp(event.when.timestamp() + duration).astimezone()
     picture, clip = (
         str(folder / name) if name and os.path.isfile(folder / name) else None  # noqa: PTH113 (never raises)

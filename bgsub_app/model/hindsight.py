@@ -61,7 +61,7 @@ def hidden_places(samples: Sequence[Array], lead: Sequence[Array], scene: Array)
     for before, after in pairwise(is_there):
         switches += before != after
     is_hidden = (distance > _DIFFERENT) & is_still & (switches <= _MOST_SWITCHES)
-    places = np.zeros_like(distance)
+    places = np.zeros(distance.shape, np.uint8)
     for box, region in regions(is_hidden.view(np.uint8)):  # which leaves out specks
         places[box] |= region
     return cv2.dilate(places, DISC) > 0

@@ -6,7 +6,9 @@ import pytest
 
 from bgsub_app import Frame, Pipeline
 from bgsub_app.analysis.dismissals import EXAMPLES, DismissalLog, Glimpse
-from bgsub_app.analysis.regions import overlap
+from bgsub_app.analysis.motion import MotionDetector
+from bgsub_app.analysis.regions import find_regions, overlap
+from bgsub_app.analysis.working import WorkingFrame
 from tests.analysis.drawn import GROUND, SIZE, analyse, animal, film, steady, walker
 
 WHITE = (255, 255, 255)
@@ -154,3 +156,15 @@ def test_the_log_counts_every_episode_and_keeps_the_largest_few():
     assert dismissed.counts == {"light": 0, "in_place": 0, "too_brief": 50, "too_small": 0, "filtered": 0}
     assert sorted(example.box[2] for example in dismissed.examples) == list(range(51 - EXAMPLES, 51))
     assert {example.end - example.start for example in dismissed.examples} == {1.5}
+
+
+def test_a_patch_of_sun_whose_mask_spreads_from_one_side_does_not_move():
+    def seen(index):
+        image, mask = GROUND.copy(), np.zeros(GROUND.shape[:2], np.uint8)
+        image[50:90, 60:180] = 15 * 2**index
+        mask[50:90, 60 : 70 + 12 * index] = 255
+        [region] = find_regions(mask, mask / np.float32(255), SIZE, 0, {})
+        return region, WorkingFrame(index, index / 10, 0.1, image, mask, None)
+
+    detector = MotionDetector(*seen(0))
+    assert "moved" not in [detector.update(*seen(index), any_change=False) for index in range(1, 5)]
