@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 
 @dataclass(kw_only=True)
 class Records:
-    """The events and tracks that have just ended."""
+    """What has just ended.
+
+    Attributes:
+        events: The events that have just ended.
+        tracks: The tracks that have just ended.
+    """
 
     events: "list[Event]" = field(default_factory=list)
     tracks: list[Track] = field(default_factory=list)
