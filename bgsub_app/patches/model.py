@@ -140,6 +140,7 @@ class PatchModel:
 
     @property
     def features(self) -> Features:
+        """As given to `fit`."""
         return self.extractor.features
 
     def posterior(self, images: Iterable[Array], prior: float | None = None) -> Array:

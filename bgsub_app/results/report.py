@@ -186,6 +186,7 @@ class Report(BaseModel):
         return f"{self.model_dump_json(indent=2)}\n".encode()
 
     def save(self, path: Path) -> None:
+        """Write it as report.json is written."""
         with atomic_write(path) as file:
             file.write(self.json_text())
 

@@ -114,10 +114,12 @@ class Catalogue:
 
     @property
     def can_undo(self) -> bool:
+        """Whether there is a step to take back."""
         return any(run.decisions for run in self.runs.values())
 
     @property
     def can_redo(self) -> bool:
+        """Whether a step has been undone, and nothing decided since."""
         return bool(self._undone)
 
     def undo(self) -> Step:

@@ -81,6 +81,7 @@ class ColorModel:
         return target, other
 
     def save(self, path: AnyPath) -> None:
+        """Write a JSON file that `load` and `--color-model` read."""
         with atomic_write(path) as file:
             file.write(json.dumps({"format": FORMAT} | asdict(self), indent=1).encode() + b"\n")
 
