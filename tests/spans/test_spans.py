@@ -1,5 +1,6 @@
 """A recording that is cut into spans gives the results of a single pass."""
 
+import ctypes
 import multiprocessing
 from threading import Event
 
@@ -94,6 +95,10 @@ def test_the_command_gives_a_single_passs_results_on_several_processes(video, si
     assert not multiprocessing.active_children()
 
 
+@pytest.mark.skipif(
+    hasattr(ctypes, "windll") and hasattr(ctypes.windll.ntdll, "wine_get_version"),
+    reason="under Wine, Dask's scheduler hangs as it calibrates its clock",
+)
 def test_a_cluster_gives_them_too(video, single, tmp_path, in_process, monkeypatch):
     monkeypatch.setattr(planning, "USUAL", 5)
     local = {
