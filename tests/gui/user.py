@@ -117,6 +117,7 @@ class User:
 
     def give_path(self, path):
         field = self.dialog(QFileDialog).findChild(QLineEdit, "fileNameEdit")
+        self.focus(field)  # without the focus, the dialog may replace what is typed
         field.setText(str(path))
         QTest.keyClick(field, Qt.Key.Key_Return)
 
