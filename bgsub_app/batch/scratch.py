@@ -41,7 +41,8 @@ def share_file(scratch: Path, task: int) -> Path:
 def shares(scratch: Path) -> dict[int, float]:
     """How far each task that has begun has got, by its number."""
     found = {}
-    for path in scratch.glob("*.share"):
-        with suppress(OSError, ValueError):  # it may be half written
-            found[int(path.stem)] = float(path.read_text())
+    with suppress(OSError):  # another thread may be removing the folder
+        for path in scratch.glob("*.share"):
+            with suppress(OSError, ValueError):  # it may be half written
+                found[int(path.stem)] = float(path.read_text())
     return found

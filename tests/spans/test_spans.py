@@ -9,7 +9,7 @@ import pytest
 from distributed import LocalCluster
 
 from bgsub_app import Line, Settings, SourceError, job, spans
-from bgsub_app.batch.scratch import SCRATCH
+from bgsub_app.batch.scratch import SCRATCH, shares
 from bgsub_app.cli import main
 from bgsub_app.spans import planning
 from bgsub_app.spans import task as tasks
@@ -112,6 +112,15 @@ def test_a_cluster_gives_them_too(video, single, tmp_path, in_process, monkeypat
     ) as cluster:
         spans.run(video, tmp_path / "out", SETTINGS, scheduler=cluster.scheduler_address)
     assert found(tmp_path / "out") == found(single)
+
+
+def test_progress_may_be_asked_for_while_the_scratch_folder_goes(tmp_path, monkeypatch):
+    def gone(*_):
+        raise FileNotFoundError
+        yield
+
+    monkeypatch.setattr(type(tmp_path), "glob", gone)
+    assert shares(tmp_path) == {}
 
 
 def test_objects_that_never_leave_are_one_event_and_keep_their_tracks(tmp_path, in_process):
