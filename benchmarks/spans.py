@@ -51,7 +51,8 @@ def write_period(path: Path) -> None:
     chroma = np.full((height // 2, width), 128, np.uint8)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", FPS, {"preset": "superfast", "g": f"{2 * FPS}", "b": "1M"})
-        stream.width, stream.height, stream.thread_type = width, height, "AUTO"
+        codec = stream.codec_context
+        codec.width, codec.height, codec.thread_type = width, height, "AUTO"
         for number in range(PERIOD * FPS):
             planes = np.vstack([scenes[number % len(scenes)], chroma])
             if 0 <= (way := (number / FPS - VISIT[0]) / (VISIT[1] - VISIT[0])) < 1:

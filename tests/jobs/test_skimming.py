@@ -51,7 +51,7 @@ def write_with_b_frames(path, paths, times, codec="libx264"):
         stream = container.add_stream(
             codec, 25, {"preset": "ultrafast", "bf": "3", "g": "40"} | tuning[codec]
         )
-        stream.width, stream.height = LARGE
+        stream.codec_context.width, stream.codec_context.height = LARGE
         for frame in frames(paths, times):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "bgr24")))
         container.mux(stream.encode())

@@ -159,6 +159,7 @@ def test_8k_is_accepted(tmp_path):
 REFUSAL = """
 import re, sys
 from bgsub_app import SourceError, open_source
+import bgsub_app.sources.pictures.source  # which is no frame's memory
 peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 before = peak()
 for path in sys.argv[1:]:

@@ -16,9 +16,10 @@ def write(path, size, layout="yuv420p", count=1, **tags):
     colors = np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8)
     with av.open(str(path), "w") as container:
         stream = container.add_stream("mjpeg" if "j" in layout else "ffv1", 10)
-        stream.width, stream.height, stream.pix_fmt = *size, layout
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = *size, layout
         for name, value in tags.items():
-            setattr(stream.codec_context, name, value)
+            setattr(codec, name, value)
         for number in range(count):
             frame = av.VideoFrame.from_ndarray(cv2.resize(np.roll(colors, number, 0), size), "bgr24")
             container.mux(stream.encode(frame))
