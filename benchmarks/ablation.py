@@ -27,7 +27,7 @@ def learning_without(output):
         channels.steps(frame.outputs, output, frame.measures.shape[2])[...] = -10 * UNIT
         learn_background(model, frame)
 
-    return {"update": update}
+    return {"tiles": nothing, "update": update}
 
 
 def features_without(*names):
@@ -37,11 +37,12 @@ def features_without(*names):
             feature = channels.steps(frame.features, NAMES.index(name), frame.measures.shape[2])
             feature[...] = feature.mean()
 
-    return {"features": features}
+    return {"tiles": nothing, "features": features}
 
 
 WITHOUT = {
     "nothing": {},
+    "quiet tiles": {"tiles": nothing},
     "stabilise": {"stabilise": nothing},
     "illumination": {"illumination": nothing},
     "update mask": learning_without(FOREGROUND),

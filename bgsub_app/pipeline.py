@@ -78,7 +78,7 @@ class Pipeline:
 
     def process_if_idle(self, frame: Frame, passed: Sequence[float]) -> Step | None:
         """`process`, passing over frames at these times. If it shows anything: None, and nothing changes."""
-        result = self.subtractor.apply(frame.picture, frame.time)
+        result = self.subtractor.apply(frame.picture, frame.time, tentative=True)
         regions = self._regions(result)
         if regions and not self.tracker.ignores(regions, self._working_frame(frame, 0, result)):
             self.subtractor.retract()

@@ -15,6 +15,7 @@ from bgsub_app.model.network import FOREGROUND
 from bgsub_app.model.stabilise import unwarp
 from bgsub_app.model.state import Model, Observation
 from bgsub_app.model.subtractor import Subtractor
+from bgsub_app.model.tiles import analyse_all
 from bgsub_app.settings import Settings
 
 _EVERY = 7  # labelled frames: neighbours are much alike
@@ -53,7 +54,7 @@ class _Sampler:
 
     def __init__(self, settings: Settings) -> None:
         self._subtractor = Subtractor(settings, refine=True, weights=None, threads=1)
-        self._subtractor.stages["context"] = self._stage
+        self._subtractor.stages |= {"tiles": analyse_all, "context": self._stage}
         self._context, self._random, self._labelled = Context(), np.random.default_rng(0), 0
         self._labels: Array | None = None
         self._parts: list[Samples] = []

@@ -1,54 +1,56 @@
-"""Running a serial kernel on bands of rows, in threads.
+"""Running a kernel on bands of rows, in threads.
 
-Numba's own `parallel=True` aborts under two calling threads on some machines and spins on others.
+Numba's own `parallel=True` aborts under two calling threads on some machines, and never sleeps on others.
 """
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Lock
 
 import cv2
 
 from bgsub_app.images import Array
+from bgsub_kernels import threads as kernels
 
-# Waking a thread takes about as long as this many bytes take to process.
-_WORTH_A_THREAD = 300_000
+# Bytes. Less than this is done sooner than another core has fetched it.
+_LEAST_BAND = 20_000
 # With several bands for each thread, one that starts late or shares its core just takes fewer.
 _BANDS_A_THREAD = 4
-# With more threads than this, memory is the limit.
+# Half the processors are left to decoding. With more threads than this, memory is the limit.
 _MOST_AUTOMATIC_THREADS = 8
+# Polls after which an idle worker sleeps: about half a millisecond, as between a frame's kernels.
+_PATIENCE = 500
 
 
 class Bands:
     """A pool of threads. A copy, also the one that a fork makes, starts threads of its own."""
 
+    _workers: list[Future[None]]
+
     def __init__(self, threads: int | None = None) -> None:
-        self.threads = threads or min(cv2.getNumberOfCPUs(), _MOST_AUTOMATIC_THREADS)
+        self.threads = threads or min(max(cv2.getNumberOfCPUs() // 2, 1), _MOST_AUTOMATIC_THREADS)
         self._renew()
 
     def __reduce__(self) -> tuple[object, ...]:
         return Bands, (self.threads,)
 
     def run(self, kernel: Callable[..., None], rows: int, first: Array, *args: object) -> None:
-        """Call `kernel(first, *args, start, stop)` for bands that cover `rows`, if `first` is large."""
-        count = min(self.threads * _BANDS_A_THREAD, first.nbytes // _WORTH_A_THREAD)
+        """Call `kernel(first, *args, queue, 0, rows)`, as `bgsub_kernels.threads` describes."""
+        count = min(self.threads * _BANDS_A_THREAD, first.nbytes // _LEAST_BAND, rows)
         if count < 2 or self.threads < 2:
-            kernel(first, *args, 0, rows)
+            kernel(first, *args, kernels.ALONE, 0, rows)
             return
-        if self._process != os.getpid():  # the threads stayed in the parent, so work would only pile up
+        if self._process != os.getpid():  # the threads stayed in the parent
             self._renew()
-        waiting = iter(list(pairwise(rows * band // count for band in range(count + 1))))
-
-        def work() -> None:
-            for band in waiting:
-                kernel(first, *args, *band)
-
-        helpers = [self._pool.submit(work) for _ in range(min(count, self.threads) - 1)]
-        work()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        with self._lock:
+            queue, self._workers = self._queue, [each for each in self._workers if not each.done()]
+            while len(self._workers) < min(count, self.threads) - 1:
+                self._workers.append(self._pool.submit(self._serve))
+            queue[kernels.BANDS], queue[kernels.FAILED] = count, 0
+            kernel(first, *args, self._address, 0, rows)
+            if queue[kernels.FAILED]:
+                raise MemoryError
 
     def close(self) -> None:
         """End the threads. A later `run` starts new ones."""
@@ -56,5 +58,12 @@ class Bands:
             self._pool.shutdown()
         self._renew()
 
+    def _serve(self) -> None:
+        """As a method, it keeps the queue alive."""
+        kernels.serve(self._address, _PATIENCE)
+
     def _renew(self) -> None:
         self._pool, self._process = ThreadPoolExecutor(max(self.threads - 1, 1), "bgsub-band"), os.getpid()
+        self._queue, self._lock = kernels.new_queue(), Lock()
+        self._address = self._queue.ctypes.data
+        self._workers = []

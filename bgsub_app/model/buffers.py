@@ -7,13 +7,11 @@ from bgsub_app.images import Array
 
 class Buffers:
     def __init__(self) -> None:
-        self._arrays: dict[object, Array] = {}
+        self.arrays: dict[str, Array] = {}
 
-    def get(self, name: object, shape: tuple[int, ...], dtype: type = np.float32) -> Array:
-        """An array that is valid until this name is asked for again."""
-        if (name, shape) not in self._arrays:
-            self._arrays[name, shape] = np.empty(shape, dtype)
-        return self._arrays[name, shape]
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Buffers, ()
+    def get(self, name: str, shape: tuple[int, ...], dtype: type = np.float32) -> Array:
+        """The same array for as long as a name is asked for with the same shape. It starts as zeros."""
+        array = self.arrays.get(name)
+        if array is None or array.shape != shape:
+            array = self.arrays[name] = np.zeros(shape, dtype)
+        return array

@@ -16,11 +16,6 @@ def steps(pairs: Array, channel: int, width: int) -> Array:
     return pairs.view(np.int16)[:, channel // 2, 2 + channel % 2 : 2 + 2 * width : 2]
 
 
-def kept(pairs: Array, channel: int, width: int) -> Array:
-    """The same from a copy of its pair, which is quicker to make than one of the channel alone."""
-    return steps(pairs[:, channel // 2, None].copy(), channel % 2, width)
-
-
 def values(pairs: Array, channel: int, width: int) -> Array:
     """One channel as float32 `[y, x]`."""
     return steps(pairs, channel, width) * np.float32(1 / UNIT)

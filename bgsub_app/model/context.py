@@ -11,10 +11,10 @@ from bgsub_app.model import channels, cues
 from bgsub_app.model.decision import quantised
 from bgsub_app.model.network import FOREGROUND, Network, shipped
 from bgsub_app.model.preprocessing import cell_shape
-from bgsub_app.model.result import logit
-from bgsub_app.model.stabilise import as_blurred, unwarp
+from bgsub_app.model.result import Lighting, logit
+from bgsub_app.model.stabilise import unwarp
 from bgsub_app.model.state import Model, Observation
-from bgsub_app.model.weights import FITTED_PRIOR, NETWORK_ALONE
+from bgsub_app.model.weights import FITTED_PRIOR
 from bgsub_kernels import features, network
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 
@@ -22,11 +22,11 @@ from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 def describe(model: Model, frame: Observation) -> None:
     """Measure how each cell differs from the background, and encode that for the network."""
     scene, (height, width) = model.scene, cell_shape(frame.planes)
-    frame.measures = model.buffers.get("measures", (height, features.MEASURES, width))
+    frame.measures = model.measures()
     frame.features = model.buffers.get("features", channels.shape(height, features.FEATURES, width), np.int32)
-    pictures = frame.planes, scene.background, as_blurred(scene.background, frame.shift), frame.ratio
-    cells = scene.baselines, scene.history, frame.measures, frame.features
-    model.bands.run(features.describe, height, *pictures, *cells)
+    pictures = frame.planes, scene.background, model.background_for(frame), frame.ratio
+    known = scene.baselines, scene.history, frame.tiles
+    model.bands.run(features.describe, height, *pictures, *known, frame.measures, frame.features)
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,20 @@ class Context:
     network: Network = field(default_factory=shipped)
 
     def __call__(self, model: Model, frame: Observation) -> None:
-        frame.outputs = self.network(frame.features, frame.measures.shape[2], model.bands, model.buffers)
+        frame.outputs = self.network(
+            frame.features, frame.measures.shape[2], model.bands, model.cache, frame.tiles
+        )
         shift = logit(model.settings.prior) - logit(FITTED_PRIOR)
-        if model.weights.color == model.weights.grey == NETWORK_ALONE:
-            log_odds, own = np.empty_like(frame.ratio), f32(self.network.pixel)
+        if model.weights.is_network_alone:
+            log_odds, own = np.empty_like(frame.ratio), round(self.network.pixel * 2**15)
             model.bands.run(
-                network.to_pixels, len(log_odds), frame.ratio, frame.outputs, own, f32(shift), log_odds
+                network.to_pixels,
+                len(log_odds),
+                frame.ratio,
+                frame.outputs,
+                own,
+                round(shift * LOG_ODDS_UNIT),
+                log_odds,
             )
         else:
             log_odds = quantised(self._fitted(model, frame) + shift)
@@ -49,18 +57,25 @@ class Context:
 
     def _fitted(self, model: Model, frame: Observation) -> Array:
         fitted = model.weights.for_picture(colorfulness(frame.original))
-        cells = fitted.network * frame.output(FOREGROUND) + cues.weighted_sum(
+        coarse = fitted.network * frame.output(FOREGROUND) + cues.weighted_sum(
             cues.cues(model, frame), fitted.matrix
         )
         own = fitted.network * self.network.pixel + fitted.pixel
-        log_odds: Array = over_pixels(cells, frame) + own * clipped_ratio(frame) + fitted.bias
+        log_odds: Array = over_pixels(coarse, frame) + own * clipped_ratio(frame) + fitted.bias
         return log_odds
 
 
-def over_pixels(cells: Array, frame: Observation) -> Array:
+def lighting(model: Model, frame: Observation) -> Lighting:
+    """Where the network takes the frame for background in another light."""
+    changes = np.empty(model.scene.rest.shape, np.int8)
+    model.bands.run(network.light_changes, len(changes), frame.outputs, frame.measures, changes)
+    return Lighting(changes, frame.shift)
+
+
+def over_pixels(values: Array, frame: Observation) -> Array:
     """A map over cells, enlarged bilinearly."""
     height, width = frame.ratio.shape
-    return cv2.resize(cells, None, fx=2, fy=2)[:height, :width]
+    return cv2.resize(values, None, fx=2, fy=2)[:height, :width]
 
 
 def clipped_ratio(frame: Observation) -> Array:

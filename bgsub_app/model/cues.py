@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from bgsub_app.images import Array
-from bgsub_kernels import features as fields
+from bgsub_kernels import cells
+from bgsub_kernels.features import BLACK
 
 if TYPE_CHECKING:
     from bgsub_app.model.state import Model, Observation
@@ -27,9 +28,9 @@ def cues(model: "Model", frame: "Observation") -> Array:
     """Float32 `[cue, y, x]` in the order of NAMES. Stored weights rely on these very formulae."""
     now, baseline = frame.measures.transpose(1, 0, 2), model.scene.baselines.transpose(1, 0, 2)
     noise = model.settings.noise
-    difference, chroma, texture = np.log1p(now[: fields.FLAGGED] / (baseline[: fields.FLAGGED] + noise))
-    flagged, often = now[fields.FLAGGED], np.log1p(40 * baseline[fields.FLAGGED])
-    brighter = np.log((now[fields.COLOR] + fields.BLACK) / (now[fields.KNOWN_COLOR] + fields.BLACK))
+    difference, chroma, texture = np.log1p(now[: cells.FLAGGED] / (baseline[: cells.FLAGGED] + noise))
+    flagged, often = now[cells.FLAGGED], np.log1p(40 * baseline[cells.FLAGGED])
+    brighter = np.log((now[cells.COLOR] + BLACK) / (now[cells.KNOWN_COLOR] + BLACK))
     crowd = _pool((frame.ratio[::2, ::2] > 0).astype(np.float32), _CROWD)
     return np.stack(
         [

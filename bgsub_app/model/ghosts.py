@@ -7,7 +7,7 @@ from bgsub_app.images import Array
 from bgsub_app.model.outlines import own_outline, regions
 from bgsub_app.model.state import Model, Observation
 from bgsub_app.model.update import absorb
-from bgsub_kernels.features import COLOR, DIFFERENCE, KNOWN_COLOR
+from bgsub_kernels.cells import COLOR, DIFFERENCE, KNOWN_COLOR
 
 # Seconds between checks, and of foreground before a cell is checked.
 _EVERY = 0.3

@@ -46,7 +46,7 @@ def compile_rare(settings: Settings, like: Array) -> None:
     darker, visited = scene - scene // 4, scene.copy()
     visited[30:60, 50:70] = 0
     with Subtractor(settings, scale=1.0, learning_rate=0.01) as subtractor:
-        for picture in [scene] * 4 + [visited] * 4 + [np.roll(scene, 2, axis=1)] + [darker] * 20:
+        for picture in [scene] * 4 + [visited] * 4 + [np.roll(scene, 2, axis=1)] + [darker] * 24:
             subtractor.apply(picture)
     compile_tracking()
 

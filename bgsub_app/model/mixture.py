@@ -9,7 +9,7 @@ from numpy import float32 as f32
 
 from bgsub_app.images import Array
 from bgsub_app.model.bands import Bands
-from bgsub_app.model.preprocessing import to_bgr
+from bgsub_app.model.preprocessing import all_tiles, cell_shape, to_bgr
 from bgsub_app.settings import Settings
 from bgsub_kernels import mixture as kernels
 
@@ -70,9 +70,21 @@ class Mixture:
     def score(self, planes: Array, settings: Settings, bands: Bands, prior_log_odds: float = 0) -> Array:
         """Int16 log-odds of foreground; at even prior odds, the log-likelihood ratio."""
         log_odds = np.empty(planes[:, 0].shape, np.int16)
-        arguments = f32(settings.noise), self.min_weight(settings), self.color, f32(prior_log_odds)
-        bands.run(kernels.score, len(planes), planes, self.state, *arguments, log_odds)
+        self.score_tiles(planes, settings, bands, all_tiles(*cell_shape(planes)), log_odds, prior_log_odds)
         return log_odds
+
+    def score_tiles(
+        self,
+        planes: Array,
+        settings: Settings,
+        bands: Bands,
+        tiles: Array,
+        out: Array,
+        prior_log_odds: float = 0,
+    ) -> None:
+        """The same, in the active tiles of `out` alone."""
+        arguments = f32(settings.noise), self.min_weight(settings), self.color, f32(prior_log_odds)
+        bands.run(kernels.score, len(planes), planes, self.state, *arguments, tiles, out)
 
     def rate(self, settings: Settings, interval: float = NOMINAL_INTERVAL) -> float:
         """For a frame that came `interval` seconds after the last. A young model averages all it has seen."""
@@ -86,6 +98,10 @@ class Mixture:
         # The order changes from round to round, or a screen that flickers in step would be half unseen.
         first = (step + int(round_ * _GOLDEN_RATIO % 1 * turns)) % turns
         return np.arange(first, len(self.state), turns), 1 - (1 - self.rate(settings, interval)) ** turns
+
+    def round(self, settings: Settings, interval: float) -> int:
+        """How often all rows have had their turn."""
+        return int(self.frames) // self._turns(settings, interval)
 
     def _turns(self, settings: Settings, interval: float) -> int:
         """Each row learns from one frame in this many."""
@@ -102,7 +118,7 @@ class Mixture:
         interval: float = NOMINAL_INTERVAL,
     ) -> None:
         """`rates` is float32, a row of rates for each of `rows` or one for all."""
-        dither = f32(0.01 + 0.98 * (int(self.frames) // self._turns(settings, interval) * math.sqrt(2) % 1))
+        dither = f32(0.01 + 0.98 * (self.round(settings, interval) * math.sqrt(2) % 1))
         arguments = rates, f32(settings.noise), self.color, dither, rows
         bands.run(kernels.learn, len(rows), planes, self.state, *arguments)
         self.frames += 1
@@ -111,12 +127,14 @@ class Mixture:
         """Uint8 `[y, 4, x]`: the expected Y, Cb and Cr, and four times the luma's standard deviation."""
         height, _, _, width = self.state.shape
         background = np.empty((height, 4, width), np.uint8)
-        kernels.summarise(background, self.state, self.min_weight(settings), np.arange(height), 0, height)
+        self.refresh(background, np.arange(height), np.ones((1, width), f32), settings, Bands(1))
         return background
 
-    def refresh(self, background: Array, rows: Array, settings: Settings, bands: Bands) -> None:
-        """Bring some rows of a `background` up to date."""
-        bands.run(kernels.summarise, len(rows), background, self.state, self.min_weight(settings), rows)
+    def refresh(self, background: Array, rows: Array, rates: Array, settings: Settings, bands: Bands) -> None:
+        """Bring a `background` up to date after `learn`."""
+        bands.run(
+            kernels.summarise, len(rows), background, self.state, self.min_weight(settings), rows, rates
+        )
 
     def components(self, x: int, y: int, settings: Settings) -> list[Component]:
         """One pixel's components, the heaviest first."""

@@ -1,10 +1,10 @@
 """The context network: a small U-Net (Ronneberger, Fischer and Brox, 2015) on the first stage's evidence."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from itertools import count
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from bgsub_app.images import Array
 from bgsub_app.model import channels
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.buffers import Buffers
+from bgsub_app.model.preprocessing import all_tiles
 from bgsub_app.storage import AnyPath, atomic_write
 from bgsub_kernels import network as kernels
 from bgsub_kernels.pairs import LIMIT, UNIT
@@ -20,8 +21,19 @@ FOREGROUND, GHOST, LIGHT = range(3)
 """The outputs: an object; background that the model has wrong; background in another light."""
 
 SHIPPED = Path(__file__).with_name("network.npz")
+OUTPUTS = "outputs"  # their name among the buffers
 _RELU, _LINEAR = 0, -LIMIT
 _WEIGHT_UNIT = 2**kernels.WEIGHT_BITS
+
+
+class _Step(NamedTuple):
+    """One call of a kernel, on what the step before has written."""
+
+    kernel: Callable[..., None]
+    rows: int
+    out: str
+    shape: tuple[int, int, int]
+    arguments: tuple[object, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,34 +46,56 @@ class Network:
     pixel: float
     """The weight of a pixel's own log-likelihood ratio, beside its cell's log-odds."""
 
-    def __call__(self, features: Array, width: int, bands: Bands, buffers: Buffers) -> Array:
-        """From the features of `width` cells a row to their log-odds, both in the form of `channels`."""
-        layers, numbers = iter(self._blocked), count()
+    def __call__(
+        self, features: Array, width: int, bands: Bands, buffers: Buffers, tiles: Array | None = None
+    ) -> Array:
+        """From the features of `width` cells a row to their log-odds, both in the form of `channels`.
 
-        def activations(height: int, depth: int, width: int) -> Array:
-            return buffers.get(next(numbers), channels.shape(height, depth, width), np.int32)
+        Outside the active `tiles`, each layer keeps what it has in `buffers`.
+        """
+        tiles = all_tiles(len(features), width) if tiles is None else tiles
+        source = features
+        for step in self._steps(len(features), width):
+            out = buffers.get(step.out, step.shape, np.int32)
+            bands.run(step.kernel, step.rows, source, out, tiles, *step.arguments)
+            source = out
+        return source
 
-        def convolve(source: Array, width: int, least: int) -> Array:
-            weights, bias = next(layers)
-            out = activations(len(source), bias.size, width)
-            bands.run(kernels.convolve, (len(out) + 1) // 2, source, weights, bias, least, width, out)
-            return out
+    def shapes(self, height: int, width: int) -> dict[str, tuple[int, int, int]]:
+        """Of the buffers that it fills for so many cells."""
+        return {step.out: step.shape for step in self._steps(height, width)}
 
-        height = len(features)
-        level = activations(height, self.biases[0].size, width)
-        bands.run(kernels.project, height, features, *next(layers), width, level)
-        skips = []
-        for _ in range(len(self.weights) // 2 - 1):
-            skips.append((level, width))
-            height, width = (height + 1) // 2, (width + 1) // 2
-            halved = activations(height, 2 * level.shape[1], width)
-            bands.run(kernels.halve, height, level, width, halved)
-            level = convolve(halved, width, _RELU)
-        while skips:
-            coarse = convolve(level, width, _LINEAR)
-            level, width = skips.pop()
-            bands.run(kernels.add_doubled, len(level), level, coarse, width)
-        return convolve(level, width, _LINEAR)
+    @lru_cache(maxsize=8)  # noqa: B019
+    def _steps(self, height: int, width: int) -> list[_Step]:
+        (weights, bias), *rest = self._blocked
+        layers = iter(rest)
+
+        def convolve(out: str, level: int, least: int) -> _Step:
+            (weights, bias), (height, width) = next(layers), sizes[level]
+            shape = channels.shape(height, bias.size, width)
+            return _Step(
+                kernels.convolve, (height + 1) // 2, out, shape, (width, level, weights, bias, least)
+            )
+
+        sizes = [(-(-height >> level), -(-width >> level)) for level in range(len(self.weights) // 2)]
+        skips = [
+            _Step(
+                kernels.project,
+                height,
+                "down_0",
+                channels.shape(height, bias.size, width),
+                (width, weights, bias),
+            )
+        ]
+        steps = skips.copy()
+        for level, (rows, columns) in enumerate(sizes[1:], 1):
+            shape = channels.shape(rows, 2 * skips[-1].shape[1], columns)
+            skips.append(convolve(f"down_{level}", level, _RELU))
+            steps += _Step(kernels.halve, rows, f"halved_{level}", shape, (columns, level - 1)), skips[-1]
+        for level, (rows, columns) in reversed(list(enumerate(sizes[:-1]))):
+            added = _Step(kernels.add_doubled, rows, skips[level].out, skips[level].shape, (columns, level))
+            steps += convolve(f"up_{level}", level + 1, _LINEAR), added
+        return [*steps, convolve(OUTPUTS, 0, _LINEAR)]
 
     @cached_property
     def _blocked(self) -> list[tuple[Array, Array]]:

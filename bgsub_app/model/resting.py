@@ -6,7 +6,7 @@ import numpy as np
 from bgsub_app.images import Array
 from bgsub_app.model.state import Model, Observation
 from bgsub_app.model.update import absorb, is_still
-from bgsub_kernels.features import COLOR, KNOWN_COLOR
+from bgsub_kernels.cells import COLOR, KNOWN_COLOR
 
 # Seconds between checks.
 _EVERY = 0.1

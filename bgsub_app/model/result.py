@@ -17,14 +17,13 @@ NEVER = -MAX_LOG_ODDS * LOG_ODDS_UNIT
 
 
 class Lighting(NamedTuple):
-    """Over cells of the stabilised frame: the log-odds that the light has changed, and its log gain."""
+    """Int8, over cells of the stabilised frame: 1 where only the light has grown, -1 where it has dimmed."""
 
-    log_odds: Array
-    gain: Array
+    changes: Array
     shift: Shift
 
     def map(self, darker: bool = False) -> Array:
-        changed = (self.log_odds > 0) & (self.gain < 0 if darker else True)
+        changed = self.changes < 0 if darker else self.changes != 0
         return unwarp(changed * np.uint8(255), (self.shift[0] / 2, self.shift[1] / 2))
 
 
@@ -90,7 +89,9 @@ class Result:
     @cached_property
     def working_mask(self) -> Array:
         """The mask at the working size."""
-        return cv2.inRange(self._log_odds, (_cut(self._threshold)[0],), (32767,))
+        above: Array = (self._log_odds >= _cut(self._threshold)[0]).view(np.uint8)
+        above *= 255
+        return above
 
     @cached_property
     def working_light(self) -> Array:

@@ -9,11 +9,14 @@ import numpy as np
 from bgsub_app.images import Array
 from bgsub_app.model.illumination import Light
 from bgsub_app.model.state import Learned, Model, Observation
+from bgsub_kernels.stabilise import changed_share
 
 # Grey levels. A pixel further than this and three sigmas from the background has changed.
 _CHANGED = 8
 # Below this share of changed pixels the view is the same, and no more is asked.
 _SOME = 0.1
+# Below this share, as in traffic, more is asked only every so many seconds.
+_MUCH, _EVERY = 0.25, 0.25
 # Pictures are compared at this size, in square tiles of this side.
 _SIZE, _TILE = (128, 96), 8
 # A tile is in place if its detail correlates this well, or if it is within half of _CHANGED.
@@ -38,7 +41,10 @@ def follow_scene(model: Model, frame: Observation) -> bool:
     scene, settings = model.scene, model.settings
     limit = _OVEREXPOSED if int(model.mixture.frames) >= _YOUNG else _OVEREXPOSED_WHEN_YOUNG
     is_overexposed = frame.light is not None and frame.light.brightness > limit
-    if not is_overexposed and _changed(frame.planes, scene.background) < _SOME:
+    is_due = scene.changed_for or model.former or scene.is_due(_EVERY, frame.interval)
+    if not is_overexposed and changed_share(frame.planes, scene.background, _CHANGED) < (
+        _SOME if is_due else _MUCH
+    ):
         scene.changed_for[...] = 0
         return False
     seen, known = small(frame.original), small(scene.background)
@@ -60,13 +66,6 @@ def follow_scene(model: Model, frame: Observation) -> bool:
         return False
     scene.changed_for[...] = 0
     return True
-
-
-def _changed(planes: Array, background: Array) -> float:
-    """The share of changed pixels, in every eighth row."""
-    seen, known, spread = planes[3::8], background[3::8, :3], background[3::8, 3]
-    differences = (np.maximum(seen, known) - np.minimum(seen, known)).max(1)
-    return np.count_nonzero(differences > spread // 4 * 3 + _CHANGED) / max(differences.size, 1)
 
 
 def small(planes: Array) -> Array:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 
 import cv2
 import numpy as np
@@ -33,11 +32,13 @@ def find_shift(planes: Array, background: Array) -> Shift:
     if reach < 4:
         return 0.0, 0.0
     tiles: dict[Place, Array] = {}
+    means: dict[Place, float] = {}
 
-    @cache
     def mismatch(at: Place) -> float:
-        tiles[at] = np.empty(kernels.TILES**2)
-        return kernels.mismatch(planes, background, reach + _BEYOND - 1, *at, tiles[at])
+        if at not in means:
+            tiles[at] = np.empty(kernels.TILES**2)
+            means[at] = kernels.mismatch(planes, background, reach + _BEYOND - 1, *at, tiles[at])
+        return means[at]
 
     def descend(at: Place, steps: Sequence[Place]) -> Place:
         while True:
@@ -86,8 +87,6 @@ def warp(planes: Array, background: Array, shift: Shift, bands: Bands) -> Array:
 
 def as_blurred(background: Array, shift: Shift) -> Array:
     """As blurred as a frame that was shifted by a fraction of a pixel and back, which loses fine texture."""
-    if not any(shift):
-        return background
     down, across = (
         np.array([spill, 1 - 2 * spill, spill]) for spill in (each % 1 * (1 - each % 1) for each in shift)
     )

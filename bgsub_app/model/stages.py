@@ -7,14 +7,18 @@ in `Subtractor.stages`.
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
+from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.context import Context, describe
 from bgsub_app.model.ghosts import remove_ghosts
 from bgsub_app.model.illumination import find_light
 from bgsub_app.model.resting import follow_resting
 from bgsub_app.model.result import logit
 from bgsub_app.model.scene_change import follow_scene
-from bgsub_app.model.stabilise import find_shift, warp
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.stabilise import as_blurred, find_shift, warp
+from bgsub_app.model.state import RATIO, Model, Observation
+from bgsub_app.model.tiles import select_tiles
 from bgsub_app.model.update import learn_all, learn_background
 
 Stage = Callable[[Model, Observation], None]
@@ -31,7 +35,7 @@ class Order(NamedTuple):
 
 BARE = Order((), ("bayes",), ("learn",))
 REFINED = Order(
-    ("stabilise", "illumination", "scene change"),
+    ("stabilise", "illumination", "scene change", "tiles"),
     ("mixture", "features", "context"),
     ("ghosts", "resting", "update"),
 )
@@ -44,6 +48,7 @@ def default_stages() -> dict[str, Stage]:
         "stabilise": _stabilise,
         "illumination": _illumination,
         "scene change": _scene_change,
+        "tiles": select_tiles,
         "mixture": _mixture,
         "features": describe,
         "context": Context(),
@@ -62,6 +67,7 @@ def _bayes(model: Model, frame: Observation) -> None:
 def _stabilise(model: Model, frame: Observation) -> None:
     frame.shift = find_shift(frame.original, model.scene.background)
     frame.planes = warp(frame.original, model.scene.background, frame.shift, model.bands)
+    frame.blurred = as_blurred(model.scene.background, frame.shift) if any(frame.shift) else None
 
 
 def _illumination(model: Model, frame: Observation) -> None:
@@ -72,9 +78,11 @@ def _illumination(model: Model, frame: Observation) -> None:
 
 def _scene_change(model: Model, frame: Observation) -> None:
     if model.settings.learning_rate > 0 and follow_scene(model, frame):
+        model.cache = Buffers()
         _stabilise(model, frame)
         _illumination(model, frame)
 
 
 def _mixture(model: Model, frame: Observation) -> None:
-    frame.ratio = model.mixture.score(frame.planes, model.settings, model.bands)
+    frame.ratio = model.cache.get(RATIO, frame.planes.shape[::2], np.int16)
+    model.mixture.score_tiles(frame.planes, model.settings, model.bands, frame.tiles, frame.ratio)

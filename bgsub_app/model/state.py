@@ -11,11 +11,13 @@ from bgsub_app.model.bands import Bands
 from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.illumination import Light
 from bgsub_app.model.mixture import NOMINAL_INTERVAL, Mixture
-from bgsub_app.model.preprocessing import cell_shape
+from bgsub_app.model.preprocessing import all_tiles, cell_shape
 from bgsub_app.model.stabilise import Shift
 from bgsub_app.model.weights import Weights
 from bgsub_app.settings import Settings
-from bgsub_kernels import features
+from bgsub_kernels import cells, features
+
+RATIO = "ratio"  # its name in `Model.cache`
 
 
 def _seconds() -> Array:
@@ -43,13 +45,13 @@ class Scene:
     @classmethod
     def of(cls, background: Array, samples: int = 1) -> Self:
         height, width = cell_shape(background)
-        baselines = np.zeros((height, features.BASELINES, width), np.float32)
-        history = np.zeros((height, features.HISTORY, width), np.float32)
+        baselines = np.zeros((height, cells.BASELINES, width), np.float32)
+        history = np.zeros((height, cells.HISTORY, width), np.float32)
         even = np.pad(
             background[:, :3], [(0, len(background) % 2), (0, 0), (0, background.shape[2] % 2)], "edge"
         )
         history[:, :3] = (even[::2].astype(np.float32) + even[1::2]).reshape(height, 3, width, 2).sum(3) / 4
-        history[:, features.SAMPLES] = samples
+        history[:, cells.SAMPLES] = samples
         rest = np.zeros((height, width), np.float32)
         return cls(background, baselines, history, rest.astype(np.uint8), rest, np.stack([rest] * 4))
 
@@ -60,8 +62,8 @@ class Scene:
     def forget_motion(self) -> None:
         """Keep only the background's own, which is about as large as its baseline difference."""
         self.rest[...] = 0
-        for mean in (features.RECENT_MOTION, features.FLICKER):
-            self.history[:, mean] = self.baselines[:, features.DIFFERENCE]
+        for mean in (cells.RECENT_MOTION, cells.FLICKER):
+            self.history[:, mean] = self.baselines[:, cells.DIFFERENCE]
 
 
 class Learned(NamedTuple):
@@ -80,16 +82,16 @@ class Learned(NamedTuple):
         self.mixture.set_spread(sigma)
         if self.scene:
             self.scene.background[:, 3] = 4 * sigma
-            self.scene.history[:, features.SAMPLES] = frames
+            self.scene.history[:, cells.SAMPLES] = frames
             # Against a baseline of 0, the faintest trace of compression would be an object.
-            self.scene.baselines[:, features.DIFFERENCE] = sigma / 2
-            self.scene.baselines[:, features.CHROMA] = sigma / 6
+            self.scene.baselines[:, cells.DIFFERENCE] = sigma / 2
+            self.scene.baselines[:, cells.CHROMA] = sigma / 6
 
     def mature(self, pixels: Array) -> None:
         """Count the background as long known in some pixels, so that no object there is learned."""
         if self.scene:
             rows, columns = np.nonzero(pixels[::2, ::2])
-            self.scene.history[rows, features.SAMPLES, columns] = 8 * features.YOUNG
+            self.scene.history[rows, cells.SAMPLES, columns] = 8 * cells.YOUNG
 
 
 @dataclass
@@ -102,6 +104,8 @@ class Model:
     learned: Learned
     former: Learned | None = None
     """What was known before the view changed, in case it comes back."""
+    cache: Buffers = field(default_factory=Buffers)
+    """The likelihood ratios and the network's activations, which quiet tiles keep from frame to frame."""
     buffers: Buffers = field(default_factory=Buffers)
 
     @property
@@ -112,6 +116,15 @@ class Model:
     def scene(self) -> Scene:
         assert self.learned.scene, "only the refined model's stages ask for it"
         return self.learned.scene
+
+    def background_for(self, frame: "Observation") -> Array:
+        """As blurred as stabilising has made the frame."""
+        return self.scene.background if frame.blurred is None else frame.blurred
+
+    def measures(self) -> Array:
+        """The array for a frame's measures."""
+        height, width = self.scene.rest.shape
+        return self.buffers.get("measures", (height, cells.MEASURES, width))
 
 
 @dataclass
@@ -125,7 +138,11 @@ class Observation:
     planes: Array = field(init=False)
     """The same, stabilised and in the background's light."""
     shift: Shift = 0.0, 0.0
+    blurred: Array | None = None
+    """The background as blurred as the frame, if there is a shift."""
     light: Light | None = None
+    tiles: Array = field(init=False)
+    """The map of active tiles, as `bgsub_kernels.tiles` describes. At first all count as changed."""
     ratio: Array = field(init=False)
     """Each pixel's int16 log-likelihood ratio."""
     measures: Array = field(init=False)
@@ -136,7 +153,7 @@ class Observation:
     """Each pixel's int16 log-odds of foreground, in the frame as it came."""
 
     def __post_init__(self) -> None:
-        self.planes = self.original
+        self.planes, self.tiles = self.original, all_tiles(*cell_shape(self.original))
 
     def feature(self, name: str) -> Array:
         """One of the network's inputs, as float32 over cells."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from zipfile import ZipFile
+from zlib import crc32
 
 import numpy as np
 from pydantic import BaseModel
@@ -11,9 +12,11 @@ from pydantic_core import from_json
 
 from bgsub_app.errors import BgsubError, SettingsError
 from bgsub_app.images import MAX_PIXELS, Array
+from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.mixture import NOMINAL_INTERVAL
+from bgsub_app.model.network import OUTPUTS, SHIPPED, shipped
 from bgsub_app.model.preprocessing import FrameFormat, working_size
-from bgsub_app.model.state import Learned
+from bgsub_app.model.state import RATIO, Learned
 from bgsub_app.settings import Settings
 from bgsub_app.storage import AnyPath, atomic_write, check_format
 
@@ -30,10 +33,11 @@ class Header(BaseModel):
     interval: float = NOMINAL_INTERVAL
 
 
-def write(path: AnyPath, header: Header, learned: Learned, former: Learned | None) -> None:
+def write(path: AnyPath, header: Header, learned: Learned, former: Learned | None, cache: Buffers) -> None:
     arrays = _arrays(learned) | (
         {_FORMER + key: each for key, each in _arrays(former).items()} if former else {}
     )
+    arrays |= {_cache_key(name): each for name, each in cache.arrays.items()}
     with atomic_write(path) as file:
         np.savez_compressed(file, allow_pickle=False, **{_HEADER: header.model_dump_json()}, **arrays)
 
@@ -43,16 +47,33 @@ def read_header(path: AnyPath) -> Header:
         return _header(archive, path)
 
 
-def read(path: AnyPath) -> tuple[Header, Learned, Learned | None]:
-    """The header, the model, and the former model if there is one. No array is read beyond its right size."""
+def read(path: AnyPath) -> tuple[Header, Learned, Learned | None, Buffers]:
+    """The header, the model, any former model, and the cache. No array is read beyond its right size."""
     with _opened(path) as archive:
         header = _header(archive, path)
         has_former = f"{_FORMER}state.npy" in archive.namelist()
-        return (
-            header,
+        learned, former = (
             _learned(archive, header, ""),
             _learned(archive, header, _FORMER) if has_former else None,
         )
+        return header, learned, former, _cache(archive, learned)
+
+
+def _cache_key(name: str) -> str:
+    """Another network's activations are of no use, so it has other keys."""
+    return f"cache_{crc32(SHIPPED.read_bytes()):08x}_{name}"
+
+
+def _cache(archive: ZipFile, learned: Learned) -> Buffers:
+    """A file needs none: the next frame is then analysed in full."""
+    cache = Buffers()
+    if learned.scene and f"{_cache_key(OUTPUTS)}.npy" in archive.namelist():
+        cache.get(RATIO, learned.scene.background.shape[::2], np.int16)
+        for name, shape in shipped().shapes(*learned.scene.rest.shape).items():
+            cache.get(name, shape, np.int32)
+        for name, array in cache.arrays.items():
+            array[...] = _read(archive, _cache_key(name), array)
+    return cache
 
 
 def _arrays(learned: Learned) -> dict[str, Array]:

@@ -11,23 +11,23 @@ import numpy as np
 
 from bgsub_app.errors import BgsubError, ImageError, SettingsError
 from bgsub_app.images import Array, Picture, checked, to_bgr8
-from bgsub_app.model import channels, stored
+from bgsub_app.model import stored
 from bgsub_app.model.bands import Bands
+from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.color import ColorModel
+from bgsub_app.model.context import lighting
 from bgsub_app.model.decision import decide
 from bgsub_app.model.explanation import Explanation, explain
 from bgsub_app.model.hindsight import empty_scene, hidden_places
 from bgsub_app.model.mixture import NOMINAL_INTERVAL
-from bgsub_app.model.network import LIGHT
-from bgsub_app.model.preprocessing import FrameFormat, working_size
-from bgsub_app.model.result import Lighting, Result
+from bgsub_app.model.preprocessing import FrameFormat, all_tiles, cell_shape, working_size
+from bgsub_app.model.result import Result
 from bgsub_app.model.stages import BARE, REFINED, Order, default_stages
 from bgsub_app.model.state import Learned, Model, Observation
 from bgsub_app.model.weights import Weights
 from bgsub_app.settings import Settings
 from bgsub_app.storage import AnyPath
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
-from bgsub_kernels.features import NAMES
 
 Layer = Literal["luma", "background_likelihood", "foreground_likelihood", "spread"]
 
@@ -39,7 +39,6 @@ _WARM_SIGMA = 3
 _WARM_FRAMES = 4
 # Seconds that each sample of a warm start counts for.
 _WARM_INTERVAL = 0.16
-_GAIN = NAMES.index("gain")
 
 
 class _Before(NamedTuple):
@@ -115,8 +114,10 @@ class Subtractor:
             self._model.settings, self._model.weights, self._model.bands = new, weights, self._bands
         if self._format and _structure(new) != _structure(old):
             self._rebuild(self._format, old)
+        elif self._frame and _evidence(new) != _evidence(old):
+            self._frame.tiles = all_tiles(*cell_shape(self._frame.planes))
 
-    def apply(self, image: Picture, time: float | None = None) -> Result:
+    def apply(self, image: Picture, time: float | None = None, *, tentative: bool = False) -> Result:
         """Score the next frame.
 
         Parameters
@@ -126,13 +127,19 @@ class Subtractor:
             A frame's `picture` is quicker than its `image`.
         time
             In seconds, from any origin. All durations follow it. Without it, frames are 1/25 s apart.
+        tentative
+            Whether `retract` may follow. No part of such a frame is skipped as quiet.
         """
         image = checked(image)
         if self._format is None or self._settings.model == "none":
             self._format = FrameFormat.of(image)
         self._format.check(image)
         self._learn(self._model)
-        self._before = _Before.of(self._format, self._model, self._time, self._interval)
+        self._before = (
+            _Before.of(self._format, self._model, self._time, self._interval) if tentative else None
+        )
+        if tentative and self._model:
+            self._model.cache = Buffers()
         window = self._format.window
         if self._settings.learning_rate > 0 and window and not window.holds(np.asarray(image)):
             self._format, self._model = FrameFormat.of(image), None
@@ -141,7 +148,7 @@ class Subtractor:
         return self.rescore()
 
     def retract(self) -> None:
-        """Take back the last `apply`, so that the frames before that one can still be given."""
+        """Take back a tentative `apply`, so that the frames before that one can still be given."""
         if before := self._before:
             self._format, self._model, self._time, self._interval, changed_for = before
             if self._model and self._model.learned.scene:
@@ -153,16 +160,13 @@ class Subtractor:
         if self._format is None or self._image is None:
             raise BgsubError("there is no frame to score yet")
         check_evidence(self)
-        moving = lighting = None
+        moving = light = None
         if self._model and (frame := self._frame):
             self._run(self._order.score, self._model, frame)
             moving = frame.log_odds
-            if self._settings.refine:
-                maps = (frame.outputs, LIGHT), (frame.features, _GAIN)
-                light, gain = (channels.kept(*each, frame.measures.shape[2]) for each in maps)
-                lighting = Lighting(light, gain, frame.shift)
+            light = lighting(self._model, frame) if self._settings.refine else None
         self._final = decide(moving, self._color_ratio(self._format, self._image), self._settings)
-        return Result(self._final, self._format.size, self._settings.threshold, lighting)
+        return Result(self._final, self._format.size, self._settings.threshold, light)
 
     def warm_start(
         self, images: Iterable[Picture], others: Iterable[Picture] = (), lead: Iterable[Picture] = ()
@@ -197,7 +201,7 @@ class Subtractor:
         model = self._model = self._new_model(scene, self._format)
         model.learned.trust(min(len(samples), _WARM_FRAMES), _WARM_SIGMA)
         # A bright sample must not start the model afresh.
-        prepare = [name for name in self._order.prepare if name != "scene change"]
+        prepare = [name for name in self._order.prepare if name not in ("scene change", "tiles")]
         for planes in pictures:
             self._run(
                 [*prepare, *self._order.score, *self._order.learn], model, Observation(planes, _WARM_INTERVAL)
@@ -251,15 +255,15 @@ class Subtractor:
         header = stored.Header(
             settings=self._settings.replace(**found), frames=format_, interval=self._interval
         )
-        stored.write(path, header, model.learned, model.former)
+        stored.write(path, header, model.learned, model.former, model.cache)
 
     @classmethod
     def load(cls, path: AnyPath, settings: Settings | None = None) -> Self:
         """A subtractor that goes on where the saved one stopped, under its settings or the given ones."""
-        header, learned, former = stored.read(path)
+        header, learned, former, cache = stored.read(path)
         loaded = cls(header.settings, **({"weights": None, "color_model": None} if settings else {}))
         loaded._format, loaded._interval = header.frames, header.interval
-        loaded._model = Model(loaded._settings, loaded._bands, loaded._weights, learned, former)
+        loaded._model = Model(loaded._settings, loaded._bands, loaded._weights, learned, former, cache)
         loaded.settings = settings or header.settings
         return loaded
 
@@ -330,6 +334,11 @@ class Subtractor:
 def check_evidence(subtractor: Subtractor) -> None:
     if subtractor.settings.model == "none" and subtractor.color_model is None:
         raise SettingsError("model 'none' goes by colour alone, so it needs a color_model")
+
+
+def _evidence(settings: Settings) -> tuple[object, ...]:
+    """The settings that put out of date what quiet tiles have kept."""
+    return settings.noise, settings.min_weight, settings.weights
 
 
 def _structure(settings: Settings) -> tuple[object, ...]:

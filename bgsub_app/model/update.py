@@ -2,13 +2,13 @@
 
 import math
 
-import cv2
 import numpy as np
 from numpy import float32 as f32
 
 from bgsub_app.images import Array
 from bgsub_app.model.state import Model, Observation, Scene
-from bgsub_kernels import features
+from bgsub_app.model.tiles import PERIOD
+from bgsub_kernels import cells
 from bgsub_kernels import update as kernels
 
 # Seconds over which a cell's recent motion, its flicker and its drift are averaged, and a ghost is forgotten.
@@ -17,7 +17,6 @@ _TIME_CONSTANTS = 0.5, 8.0, 0.25, 0.1
 _FOLLOW_EVERY, _FOLLOW_RATE = 0.64, 0.25
 # Grey levels. A cell is still while its recent motion is less than this over its baseline difference.
 _STILL = 6
-_AROUND = np.ones((3, 3), np.uint8)
 
 
 def learn_all(model: Model, frame: Observation) -> None:
@@ -36,45 +35,64 @@ def learn_background(model: Model, frame: Observation) -> None:
     rows, rate = mixture.turn(settings, frame.interval)
     rates = np.empty((len(rows), 2 * by_cell.shape[1]), f32)
     turns = rate / mixture.rate(settings, frame.interval)
-    kernels.pixel_rates(by_cell, rows, f32(turns), f32(max(rate, kernels.LARGEST_STEP)), rates)
+    kernels.pixel_rates(
+        by_cell,
+        rows,
+        frame.tiles,
+        mixture.round(settings, frame.interval),
+        f32(turns),
+        f32(max(rate, kernels.LARGEST_STEP)),
+        rates,
+    )
     mixture.learn(frame.planes, rows, rates, settings, bands, frame.interval)
     if frame.light and scene.is_due(_FOLLOW_EVERY, frame.interval):
         frame.light.follow(mixture.state, scene.background, scene.foreground, _FOLLOW_RATE, bands)
-        rows = np.arange(len(scene.background))
-    mixture.refresh(scene.background, rows, settings, bands)
+        scene.background[...] = mixture.background(settings)
+    else:
+        mixture.refresh(scene.background, rows, rates, settings, bands)
     if scene.rest.max() > settings.rest_seconds:
         absorb(model, frame, (scene.rest > settings.rest_seconds) & is_still(scene))
     scene.age += frame.interval
 
 
 def is_still(scene: Scene) -> Array:
-    still: Array = scene.history[:, features.RECENT_MOTION] < scene.baselines[:, features.DIFFERENCE] + _STILL
+    still: Array = scene.history[:, cells.RECENT_MOTION] < scene.baselines[:, cells.DIFFERENCE] + _STILL
     return still
 
 
-def absorb(model: Model, frame: Observation, cells: Array) -> None:
+def absorb(model: Model, frame: Observation, where: Array) -> None:
     """Make the frame the background in some cells, at once."""
     height, _, width = frame.planes.shape
-    row, column = np.nonzero(cells)
+    row, column = np.nonzero(where)
     y = np.minimum(2 * row[:, None] + (0, 0, 1, 1), height - 1).ravel()
     x = np.minimum(2 * column[:, None] + (0, 1, 0, 1), width - 1).ravel()
     model.mixture.replace(frame.planes, y, x)
     model.scene.background[y, :3, x] = frame.planes[y, :, x]
-    model.scene.history[row, features.DRIFT, column] = 0
+    model.scene.history[row, cells.DRIFT, column] = 0
 
 
 def cell_rates(model: Model, frame: Observation) -> Array:
     """Advance all that is kept for each cell by one frame, and give its learning rate."""
     scene, interval = model.scene, frame.interval
-    rates = np.empty_like(scene.rest)
-    kernels.discount(frame.outputs, scene.baselines, rates)
-    nearby = cv2.dilate(rates, _AROUND)
-    np.greater(nearby, kernels.NO_LEARNING, out=scene.foreground.view(bool))
+    height, width = scene.rest.shape
+    rates, discounted = (
+        model.buffers.get("rates", (height, width)),
+        model.buffers.get("discounted", (height, width + 2)),
+    )
+    model.bands.run(kernels.discount, height, scene.baselines, frame.outputs, discounted)
 
     young = 1 / (int(model.mixture.frames) + 1)
     steps = [min(max(-math.expm1(-interval / span), young), kernels.LARGEST_STEP) for span in _TIME_CONSTANTS]
     steps.insert(0, model.mixture.rate(model.settings, interval))
-    given = frame.measures, nearby, frame.outputs, f32(interval), f32(model.settings.rest_seconds)
-    changed = scene.rest, scene.baselines, scene.history, rates
-    model.bands.run(kernels.average, len(rates), *given, tuple(map(f32, steps)), *changed)
+    given = frame.measures, discounted, frame.outputs, f32(interval), f32(model.settings.rest_seconds)
+    changed = scene.foreground, scene.rest, scene.baselines, scene.history, rates
+    model.bands.run(
+        kernels.average,
+        len(rates),
+        *given,
+        tuple(map(f32, steps)),
+        frame.tiles,
+        f32(PERIOD / interval),
+        *changed,
+    )
     return rates

@@ -63,6 +63,10 @@ class Weights(_Versioned):
     color: Terms
     grey: Terms
 
+    @cached_property
+    def is_network_alone(self) -> bool:
+        return self.color == self.grey == NETWORK_ALONE
+
     def for_picture(self, colorfulness: float) -> Regression:
         """Without colour to go by, the other cues must count for more. In between, the two sets blend."""
         pairs = zip(self.grey.regression, self.color.regression, strict=True)

@@ -15,8 +15,9 @@ from bgsub_app.model.network import FOREGROUND, Network
 from bgsub_app.model.stabilise import unwarp
 from bgsub_app.model.state import Model, Observation
 from bgsub_app.model.subtractor import Subtractor
+from bgsub_app.model.tiles import analyse_all
 from bgsub_app.training.objects import LIGHT
-from bgsub_kernels import features
+from bgsub_kernels import cells
 
 
 class Video(NamedTuple):
@@ -55,7 +56,7 @@ def collect(random: Generator, video: Video, count: int, network: Network | None
             examples.append(_example(model, frame, *maps, is_real=video.is_real))
 
     with Subtractor(threads=1, scale=1) as subtractor:
-        subtractor.stages["context"] = sampling
+        subtractor.stages |= {"tiles": analyse_all, "context": sampling}
         for index, (image, labels) in enumerate(video.frames):
             front = classes(labels)[0].view(np.uint8)
             if not index:
@@ -80,8 +81,8 @@ def _example(
     """`always` and `ever` mark where there has been an object in all frames so far, and in any."""
     front, back = classes(labels)
     difference, baseline = (
-        frame.measures[:, features.DIFFERENCE],
-        model.scene.baselines[:, features.DIFFERENCE],
+        frame.measures[:, cells.DIFFERENCE],
+        model.scene.baselines[:, cells.DIFFERENCE],
     )
     counts = np.where(back, 1, _object_weights(front, always, difference, baseline))
 
@@ -92,9 +93,7 @@ def _example(
     near = cv2.dilate((~back).view(np.uint8), np.ones((5, 5), np.uint8))[::2, ::2] > 0
     is_lit, was_hidden = labels[::2, ::2] == LIGHT, ever[::2, ::2] > 0
     differs = difference > 2 * baseline + 5
-    lasts = (
-        np.abs(model.scene.history[:, features.DRIFT]) + 2 * frame.measures[:, features.CHROMA] > baseline + 5
-    )
+    lasts = np.abs(model.scene.history[:, cells.DRIFT]) + 2 * frame.measures[:, cells.CHROMA] > baseline + 5
     ghost, light = differs & lasts & was_hidden & ~near & ~is_lit, differs & is_lit
     is_unknown = (back[::2, ::2] & ~is_lit & differs & is_real) | ~(front | back)[::2, ::2]
     ghost_counts = ghost | ~(is_unknown | (was_hidden & back[::2, ::2] & (difference > 5)))

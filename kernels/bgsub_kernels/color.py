@@ -9,6 +9,7 @@ from numpy import float32 as f32
 
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT, MAX_LOG_ODDS, clip, exp, log, to_log_odds
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
+from bgsub_kernels.threads import distribute
 
 CENTRE = 128
 
@@ -27,8 +28,9 @@ def _quadratic(c: Scalar, blue: Scalar, green: Scalar, red: Scalar) -> Scalar:
 
 
 @kernel
-def quadratic(rows: Array, coefficients: Array, out: Array, start: int, stop: int) -> None:
+def quadratic(rows: Array, coefficients: Array, out: Array, queue: int, start: int, stop: int) -> None:
     """One quadratic, as log-odds."""
+    stop = distribute(queue, start, stop)
     c = _held(coefficients)
     for y in range(start, stop):
         row = rows[y]
@@ -38,8 +40,9 @@ def quadratic(rows: Array, coefficients: Array, out: Array, start: int, stop: in
 
 
 @kernel
-def log_sum(rows: Array, coefficients: Array, out: Array, start: int, stop: int) -> None:
+def log_sum(rows: Array, coefficients: Array, out: Array, queue: int, start: int, stop: int) -> None:
     """log sum_k exp(quadratic_k): the log density of a mixture."""
+    stop = distribute(queue, start, stop)
     components, width = len(coefficients), out.shape[1]
     levels, terms = np.empty((3, width), np.float32), np.empty((components, width), np.float32)
     largest, total = np.empty(width, np.float32), np.empty(width, np.float32)
@@ -77,7 +80,8 @@ def tabulate(rows: Array, log_odds: Array, table: Array) -> None:
 
 
 @kernel
-def look_up(rows: Array, table: Array, out: Array, start: int, stop: int) -> None:
+def look_up(rows: Array, table: Array, out: Array, queue: int, start: int, stop: int) -> None:
+    stop = distribute(queue, start, stop)
     width = out.shape[1]
     places, found = np.empty(width, np.uint32), np.empty(width, np.int16)
     for y in range(start, stop):

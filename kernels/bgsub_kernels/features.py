@@ -1,28 +1,34 @@
 """The network's input: how a frame differs from the background, on cells of 2 x 2 pixels.
 
-Arrays of cells are float32 `[y, field, x]`, but the features are `pairs`. They put each difference beside
-its running mean, so that one which means nothing on water can mean much on a wall.
+The features are `pairs`. They put each difference beside its running mean, so that one which means nothing
+on water can mean much on a wall.
 """
 
 import numpy as np
 
 from bgsub_kernels import pairs
-from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, exp, log, sigmoid
+from bgsub_kernels.cells import (
+    BASELINES,
+    CHROMA,
+    DIFFERENCE,
+    DRIFT,
+    FLAGGED,
+    FLICKER,
+    HISTORY,
+    MEASURES,
+    RECENT_MOTION,
+    SAMPLES,
+    TEXTURE,
+    motion,
+    youth,
+)
+from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, log, sigmoid
 from bgsub_kernels.jit import Array, inline, kernel
 from bgsub_kernels.lanes import WIDTH, Lanes, sqrt, where
 from bgsub_kernels.planes import NEUTRAL
 from bgsub_kernels.rows import load, load_pairs, prefetch, store, within
-
-# The measures of a cell. The first BASELINES also have a running mean over the time that it was background.
-DIFFERENCE, CHROMA, TEXTURE, FLAGGED = range(4)
-COLOR, KNOWN_COLOR = 4, 7  # Y, Cb and Cr each: the frame's, and the background's
-BASELINES, MEASURES = 4, 10
-
-# A cell's history: its last Y, Cb and Cr; its change from frame to frame, averaged briefly and for long;
-# its signed difference from the background, averaged briefly, in which noise cancels; and the number of
-# frames that its background rests on.
-LAST_COLOR, RECENT_MOTION, FLICKER, DRIFT, SAMPLES = 0, 3, 4, 5, 6
-HISTORY = 7
+from bgsub_kernels.threads import distribute
+from bgsub_kernels.tiles import active_row
 
 NAMES = (
     *("likelihood", "surprise", "gain", "signed difference"),
@@ -41,8 +47,6 @@ LEAST_RATIO, MOST_RATIO, MOST_SURPRISE = -12, 6, 40
 BLACK = 8
 # Squared grey levels. Gradients with less energy than this are noise, and match nothing.
 FLAT = 30
-# Frames. A background that rests on no more than about this many is young, and may well be wrong.
-YOUNG = 12
 # Pixels. A leaf or a shaken edge may have come from this far away.
 REACH = 4
 
@@ -131,17 +135,6 @@ def _level(value: Lanes) -> Lanes:
 
 
 @inline
-def motion(color: Lanes, last: Lanes) -> Lanes:
-    """How much a cell has changed since the last frame, in grey levels."""
-    return abs(color[0] - last[0]) + abs(color[1] - last[1]) + abs(color[2] - last[2])
-
-
-@inline
-def youth(samples: Lanes) -> Lanes:
-    return exp(max(samples * (-1 / YOUNG), -20))
-
-
-@inline
 def _put(features: Array, y: int, pair: int, x: int, first: Lanes, second: Lanes) -> None:
     pairs.store(features, pairs.offset(features, y, pair, x), pairs.packed(first, second))
 
@@ -154,21 +147,29 @@ def describe(
     ratio: Array,
     baselines: Array,
     history: Array,
+    tiles: Array,
     measures: Array,
     features: Array,
+    queue: int,
     start: int,
     stop: int,
 ) -> None:
-    """Fill `measures`, and `features` in the order of NAMES. No feature is the frame's own colour.
+    """In active tiles, fill `measures`, and `features` in the order of NAMES. None is the frame's own colour.
 
     `blurred` is the background as blurred as the frame, and `ratio` the int16 log-likelihood ratio.
     """
+    stop = distribute(queue, start, stop)
     width, pixels = measures.shape[2], planes.shape[2]
     down, extremes = np.empty((2, pixels + 2 * REACH), np.uint8), np.empty((2, 3, pixels), np.uint8)
+    active = np.empty(tiles.shape[1], np.uint8)
     for y in range(start, stop):
         top, low = 2 * y, min(2 * y + 1, len(planes) - 1)
+        if not active_row(tiles, 0, y >> 1, active):
+            continue
         _extremes(background, top, down, extremes)
         for column in range(0, width, WIDTH):
+            if not active[column // WIDTH]:
+                continue
             x = within(column, width)
             prefetch(measures, (y + 1, 0, x), MEASURES)
             prefetch(features, (y + 1, 0, x), _PAIRS)

@@ -18,6 +18,7 @@ from bgsub_kernels.lanes import WIDTH, Lanes, numbered, where
 from bgsub_kernels.mixture import LUMA, MEAN_UNIT
 from bgsub_kernels.planes import NEUTRAL, load_color, store_color, ycbcr
 from bgsub_kernels.rows import load, store, within
+from bgsub_kernels.threads import distribute
 
 LUMA_TERMS, COEFFICIENTS = 10, 16
 # A pixel may show up to this multiple of the fitted change, which is an average over unlike surfaces.
@@ -122,8 +123,9 @@ def _change(seen: Lanes, known: Lanes, b: Scalar, u: Lanes, v: Scalar) -> tuple[
 
 
 @kernel
-def undo(planes: Array, background: Array, b: Scalar, out: Array, start: int, stop: int) -> None:
+def undo(planes: Array, background: Array, b: Scalar, out: Array, queue: int, start: int, stop: int) -> None:
     """The frame in the background's light, with the contrast back that dimming took. `b` is a tuple."""
+    stop = distribute(queue, start, stop)
     height, _, width = planes.shape
     for y in range(start, stop):
         for column in range(0, width, WIDTH):
@@ -149,10 +151,12 @@ def follow(
     foreground: Array,
     rate: Scalar,
     state: Array,
+    queue: int,
     start: int,
     stop: int,
 ) -> None:
     """Move all means a part of the way into the present light, also those that an object hides."""
+    stop = distribute(queue, start, stop)
     height, _, width = planes.shape
     for y in range(start, stop):
         for x in range(0, width, WIDTH):

@@ -42,6 +42,12 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, WIDTH)(None))
 
 
+def bounded(builder: Any, value: Any, low: Any, high: Any) -> Any:
+    """Emits the code that clips whole numbers."""
+    value = builder.select(builder.icmp_signed(">", value, low), value, low)
+    return builder.select(builder.icmp_signed("<", value, high), value, high)
+
+
 def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return emit(
@@ -95,9 +101,26 @@ numbered = intrinsic(
 """Each lane's own number, from 0."""
 
 
+def _bits(builder: Any, condition: Any) -> Any:
+    return builder.zext(builder.bitcast(condition, ir.IntType(WIDTH)), cgutils.intp_t)
+
+
 def _any(builder: Any, condition: Any) -> Any:
-    bits = ir.IntType(WIDTH)
-    return builder.icmp_unsigned("!=", builder.bitcast(condition, bits), bits(0))
+    return builder.icmp_unsigned("!=", _bits(builder, condition), cgutils.intp_t(0))
 
 
+bits = intrinsic(lambda _, condition: (types.intp(condition), _lowering(_bits)))
+"""A number with a bit for each lane, the first lowest."""
 some = intrinsic(lambda _, condition: (types.boolean(condition), _lowering(_any)))
+
+
+def _doubled(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    picks = [
+        ir.VectorType(cgutils.int32_t, WIDTH)([(first + lane) // 2 for lane in range(WIDTH)])
+        for first in (0, WIDTH)
+    ]
+    return cgutils.pack_array(builder, [builder.shuffle_vector(values[0], values[0], each) for each in picks])
+
+
+doubled = intrinsic(lambda _, a: (types.UniTuple(floats, 2)(a), _doubled))
+"""Each lane twice over, in two vectors."""

@@ -14,10 +14,12 @@ import math
 
 import numpy as np
 
-from bgsub_kernels.fastmath import LEAST_EXPONENT, clip, exp, log, to_level, to_log_odds
+from bgsub_kernels.fastmath import LEAST_EXPONENT, clip, exp, log, to_log_odds
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
 from bgsub_kernels.lanes import WIDTH, Lanes, numbered, some, spread, sqrt, where
 from bgsub_kernels.rows import load, prefetch, store, within
+from bgsub_kernels.threads import distribute
+from bgsub_kernels.tiles import tile_at
 
 WEIGHT, LUMA, BLUE, RED, LUMA_INVERSE_SIGMA, CHROMA_INVERSE_SIGMA = range(6)
 FIELDS, SHAPE = 6, 5  # all of them, and those after the weight
@@ -60,11 +62,11 @@ def _admitted(weight: Lanes, min_weight: Scalar) -> Lanes:
 
 
 @inline
-def _first_is_alone(state: Array, y: int, x: int, min_weight: Scalar) -> bool:
-    """Whether no other component is admitted, as in most of most scenes."""
+def _first_is_alone(state: Array, y: int, next_row: int, x: int, min_weight: Scalar) -> bool:
+    """Whether no other component has so much weight, as in most of most scenes."""
     heaviest = spread(0)
     for k in range(1, state.shape[1]):
-        prefetch(state, (y + 1, k, WEIGHT, x), 1)
+        prefetch(state, (next_row, k, WEIGHT, x), 1)
         heaviest = max(heaviest, load(state, (y, k, WEIGHT, x)))
     return not some(_admitted(heaviest, min_weight) > 0)
 
@@ -77,17 +79,25 @@ def score(
     min_weight: Scalar,
     color: bool,
     prior_log_odds: Scalar,
+    tiles: Array,
     log_odds: Array,
+    queue: int,
     start: int,
     stop: int,
 ) -> None:
-    """Bayes' rule: prior_log_odds + log uniform(x) - log (sum w_k N_k(x) / sum w_k), over admitted k."""
+    """Bayes' rule: prior_log_odds + log uniform(x) - log (sum w_k N_k(x) / sum w_k), over admitted k.
+
+    Only the active `tiles` are scored.
+    """
+    stop = distribute(queue, start, stop)
     width, foreground = planes.shape[2], prior_log_odds + _UNIFORM * (3 if color else 1)
     for y in range(start, stop):
         for column in range(0, width, WIDTH):
+            if not tile_at(tiles, y >> 1, column >> 1):
+                continue
             x = within(column, width)
             pixel = load(planes, (y, 0, x), 3)
-            if _first_is_alone(state, y, x, min_weight):
+            if _first_is_alone(state, y, y + 1, x, min_weight):
                 prefetch(state, (y + 1, 0, LUMA, x), SHAPE)
                 distance, peak = _fit(pixel, load(state, (y, 0, LUMA, x), SHAPE), noise, color)
                 background = log(peak) + max(distance * -0.5, LEAST_EXPONENT)
@@ -112,6 +122,7 @@ def learn(
     color: bool,
     dither: Scalar,
     rows: Array,
+    queue: int,
     start: int,
     stop: int,
 ) -> None:
@@ -122,6 +133,7 @@ def learn(
 
     A novel value instead replaces the lightest component, with weight a.
     """
+    stop = distribute(queue, start, stop)
     components, width = state.shape[1], planes.shape[2]
     fits = np.empty((components, 2, WIDTH), np.float32)
     for i in range(start, stop):
@@ -132,20 +144,24 @@ def learn(
             rate = where(is_overlap, 0, load(rates, (min(i, len(rates) - 1), x)))
             if not some(rate > 0):
                 continue
-            pixel, total, mass = load(planes, (y, 0, x), 3), spread(0), spread(0)
-            nearest, least, lightest = spread(1e9), spread(1e9), spread(0)
+            pixel = load(planes, (y, 0, x), 3)
             prefetch(planes, (next_row, 0, x), 3)
+            if _first_is_alone(state, y, next_row, x, 0.5 / WEIGHT_UNIT):
+                prefetch(state, (next_row, 0, WEIGHT, x), FIELDS)
+                shape = load(state, (y, 0, LUMA, x), SHAPE)
+                if components == 1 or not some(_fit(pixel, shape, noise, color)[0] > NOVEL):
+                    moved = _moved(pixel, shape, rate, rate < 0, dither)
+                    store(state, (y, 0, WEIGHT, x), (spread(WEIGHT_UNIT), *moved))
+                    continue
+            total = mass = lightest = spread(0)
+            nearest = least = spread(1e9)
             for k in range(components):
                 weight, fit = load(state, (y, k, WEIGHT, x)), spread(0)
-                prefetch(state, (next_row, k, WEIGHT, x), 1)
                 if some(weight > 0):
                     prefetch(state, (next_row, k, LUMA, x), SHAPE)
-                    if components == 1:
-                        fit, nearest = weight, spread(0)
-                    else:
-                        distance, peak = _fit(pixel, load(state, (y, k, LUMA, x), SHAPE), noise, color)
-                        fit = weight * peak * exp(distance * -0.5)
-                        nearest = min(nearest, where(weight > 0, distance, 1e9))
+                    distance, peak = _fit(pixel, load(state, (y, k, LUMA, x), SHAPE), noise, color)
+                    fit = weight * peak * exp(distance * -0.5)
+                    nearest = min(nearest, where(weight > 0, distance, 1e9))
                 store(fits, (k, 0, 0), (weight, fit))
                 total, mass = total + fit, mass + weight
                 lightest, least = where(weight < least, k, lightest), min(least, weight)
@@ -187,19 +203,32 @@ def _new_inverse_sigma(stored: Lanes, square: Lanes, rho: Lanes) -> Lanes:
 @inline
 def _fixed(value: Lanes, dither: Scalar) -> Lanes:
     """To be rounded up or down by turns, so that steps smaller than one unit still add up."""
-    return min(value + dither, 65535)
+    return value + dither
 
 
 @kernel
 def summarise(
-    background: Array, state: Array, min_weight: Scalar, rows: Array, start: int, stop: int
+    background: Array,
+    state: Array,
+    min_weight: Scalar,
+    rows: Array,
+    rates: Array,
+    queue: int,
+    start: int,
+    stop: int,
 ) -> None:
-    """`background[y]`: the admitted components' mean Y, Cb and Cr, and four times their luma spread."""
+    """`background[y]`: the admitted components' mean Y, Cb and Cr, and four times their luma spread.
+
+    Only where `learn` has changed the state, given the same `rows` and `rates`.
+    """
+    stop = distribute(queue, start, stop)
     width = state.shape[3]
     for i in range(start, stop):
         y, next_row = rows[i], rows[min(i + 1, stop - 1)]
         for column in range(0, width, WIDTH):
             x = within(column, width)
+            if not some(load(rates, (min(i, len(rates) - 1), x)) > 0):
+                continue
             total = luma = blue = red = square = spread(0)
             for k in range(state.shape[1]):
                 weight = _admitted(load(state, (y, k, WEIGHT, x)), min_weight)
@@ -213,4 +242,4 @@ def summarise(
             share = (1 / MEAN_UNIT) / total
             luma, blue, red = luma * share, blue * share, red * share
             sigma = sqrt(max(square * share * (1 / MEAN_UNIT) - luma * luma, 0))
-            store(background, (y, 0, x), (to_level(luma), to_level(blue), to_level(red), to_level(4 * sigma)))
+            store(background, (y, 0, x), (luma + 0.5, blue + 0.5, red + 0.5, 4 * sigma + 0.5))

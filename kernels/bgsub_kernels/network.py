@@ -3,18 +3,21 @@
 Activations are fixed point, with two channels in each item of an array `[y, pair, 1 + x]`; see `pairs`. A
 row repeats its first and last values to both sides, so a convolution needs no second loop for the border.
 Weights are pairs too, `[tap, BLOCK]`: the BLOCK output channels that are summed at once stay in registers.
+A layer writes only around the active `tiles`. Its cells have been halved `level` times.
 """
 
 import numpy as np
-from numpy import float32 as f32
 
-from bgsub_kernels import pairs
-from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, to_log_odds
+from bgsub_kernels import lanes, pairs
+from bgsub_kernels.cells import COLOR, KNOWN_COLOR
+from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 from bgsub_kernels.features import LEAST_RATIO, MOST_RATIO
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
-from bgsub_kernels.lanes import WIDTH
+from bgsub_kernels.lanes import WIDTH, some, where
 from bgsub_kernels.pairs import Words, add, multiply_add, offset, spread, subtract, towards
-from bgsub_kernels.rows import load, prefetch, store
+from bgsub_kernels.rows import load, prefetch, store, within
+from bgsub_kernels.threads import distribute
+from bgsub_kernels.tiles import active_row, tile_at
 
 BLOCK = 4
 # Weights lie within 8 then, and no sum overflows while those of one output add up to under 32.
@@ -56,12 +59,23 @@ def _put(out: Array, y: int, block: int, x: int, sums: Sums, least: int) -> None
 
 @kernel
 def project(
-    source: Array, weights: Array, bias: Array, width: int, out: Array, start: int, stop: int
+    source: Array,
+    out: Array,
+    tiles: Array,
+    width: int,
+    weights: Array,
+    bias: Array,
+    queue: int,
+    start: int,
+    stop: int,
 ) -> None:
     """A 1 x 1 convolution and ReLU. The taps are in the order block, pair."""
+    stop = distribute(queue, start, stop)
     inputs = source.shape[1]
     for y in range(start, stop):
         for x in range(0, width, WIDTH):
+            if not tile_at(tiles, y, x):
+                continue
             for block in range(len(bias)):
                 sums = _biases(bias, block)
                 prefetch(source, (y + 1, BLOCK * block, x), BLOCK)
@@ -75,19 +89,22 @@ def project(
 
 
 @inline
-def _combine_rows(source: Array, y: int, terms: Array) -> None:
-    """With a to d the rows from y - 1 on: b + c, c - b, a - c and d - b."""
+def _combine_rows(source: Array, y: int, active: Array, terms: Array) -> None:
+    """With a to d the rows from y - 1 on: b + c, c - b, a - c and d - b, in and beside the active vectors."""
     last, length = len(source) - 1, source.shape[1] * source.shape[2]
     above, below, lowest = max(y - 1, 0) * length, min(y + 1, last) * length, min(y + 2, last) * length
-    for column in range(0, length, WIDTH):
-        x = min(column, length - WIDTH)
-        prefetch(source, (y + 3, 0, x), 1)
-        prefetch(source, (y + 4, 0, x), 1)
-        b, c = pairs.load(source, y * length + x), pairs.load(source, below + x)
-        pairs.store(terms, x, pairs.plus(b, c))
-        pairs.store(terms, length + x, pairs.minus(c, b))
-        pairs.store(terms, 2 * length + x, pairs.minus(pairs.load(source, above + x), c))
-        pairs.store(terms, 3 * length + x, pairs.minus(pairs.load(source, lowest + x), b))
+    for vector in range(len(active)):
+        if not (active[vector] or active[max(vector - 1, 0)]):
+            continue
+        for pair in range(source.shape[1]):
+            x = pair * source.shape[2] + vector * WIDTH
+            prefetch(source, (y + 3, 0, x), 1)
+            prefetch(source, (y + 4, 0, x), 1)
+            b, c = pairs.load(source, y * length + x), pairs.load(source, below + x)
+            pairs.store(terms, x, pairs.plus(b, c))
+            pairs.store(terms, length + x, pairs.minus(c, b))
+            pairs.store(terms, 2 * length + x, pairs.minus(pairs.load(source, above + x), c))
+            pairs.store(terms, 3 * length + x, pairs.minus(pairs.load(source, lowest + x), b))
 
 
 @inline
@@ -102,18 +119,34 @@ def _add_term(sums: Sums, terms: Array, term: int, x: int, weights: Array, block
 
 @kernel
 def convolve(
-    source: Array, weights: Array, bias: Array, least: int, width: int, out: Array, start: int, stop: int
+    source: Array,
+    out: Array,
+    tiles: Array,
+    width: int,
+    level: int,
+    weights: Array,
+    bias: Array,
+    least: int,
+    queue: int,
+    start: int,
+    stop: int,
 ) -> None:
     """A 3 x 3 convolution with the border repeated. With `least` 0 it ends in a ReLU.
 
     `start` and `stop` count pairs of rows, which take four products of rows in place of six (Winograd's
     F(2, 3), as in Lavin and Gray, 2016). The taps are in the order block, TERMS, pair, dx.
     """
+    stop = distribute(queue, start, stop)
     terms = np.empty((4, source.shape[1], source.shape[2]), np.int32)
+    active = np.empty(source.shape[2] // WIDTH, np.uint8)
     for y in range(2 * start, 2 * stop, 2):
-        _combine_rows(source, y, terms)
+        if not active_row(tiles, level, y >> 1, active):
+            continue
+        _combine_rows(source, y, active, terms)
         lower = min(y + 1, len(out) - 1)
         for x in range(0, width, WIDTH):
+            if not active[x // WIDTH]:
+                continue
             for block in range(len(bias)):
                 prefetch(out, (y + 2, 2 * block, x), 2)
                 prefetch(out, (y + 3, 2 * block, x), 2)
@@ -129,57 +162,91 @@ def convolve(
 
 
 @kernel
-def halve(source: Array, width: int, out: Array, start: int, stop: int) -> None:
-    """The mean of each 2 x 2, with the border repeated where a side is odd. `width` is that of `out`."""
+def halve(
+    source: Array, out: Array, tiles: Array, width: int, level: int, queue: int, start: int, stop: int
+) -> None:
+    """The mean of each 2 x 2, with the border repeated where a side is odd. `width` is that of `out`.
+
+    Where `source` is not active, `add_doubled` has since changed it, so those lanes of `out` are kept.
+    """
+    stop = distribute(queue, start, stop)
+    active = np.empty(source.shape[2] // WIDTH, np.uint8)
     for y in range(start, stop):
-        for pair in range(out.shape[1]):
-            upper, lower = (
-                offset(source, 2 * y, pair, 0),
-                offset(source, min(2 * y + 1, len(source) - 1), pair, 0),
-            )
-            for x in range(0, width, WIDTH):
-                at, next_ = 2 * x, 2 * x + WIDTH
-                left = towards(pairs.load(source, upper + at), pairs.load(source, lower + at), 1)
-                right = towards(pairs.load(source, upper + next_), pairs.load(source, lower + next_), 1)
-                even, odd = pairs.deinterleaved(left, right)
-                pairs.store(out, offset(out, y, pair, x), towards(even, odd, 1))
+        if not active_row(tiles, level, y, active):
+            continue
+        for x in range(0, width, WIDTH):
+            first, second = active[2 * x // WIDTH], active[2 * x // WIDTH + 1]
+            for pair in range(out.shape[1] if first or second else 0):
+                upper = offset(source, 2 * y, pair, 2 * x)
+                lower = offset(source, min(2 * y + 1, len(source) - 1), pair, 2 * x)
+                left = towards(pairs.load(source, upper), pairs.load(source, lower), 1)
+                right = towards(pairs.load(source, upper + WIDTH), pairs.load(source, lower + WIDTH), 1)
+                (even, odd), at = pairs.deinterleaved(left, right), offset(out, y, pair, x)
+                new, old = towards(even, odd, 1), pairs.load(out, at)
+                pairs.store(out, at, pairs.spliced(new if first else old, new if second else old))
         _repeat_ends(out, y, width)
 
 
 @inline
-def _doubled(source: Array, y: int, pair: int, x: int) -> tuple[Words, Words]:
-    """Two vectors from (y, x) on, of `source` enlarged bilinearly to twice its size. `x` is even."""
+def _around(source: Array, y: int, pair: int, x: int) -> tuple[Words, Words, Words]:
+    """Of `source` at twice its height, row `y`: the vectors from x / 2 - 1, x / 2 and x / 2 + 1 on."""
     near = offset(source, y >> 1, pair, x >> 1)
     far = offset(source, min(max((y >> 1) + 2 * (y & 1) - 1, 0), len(source) - 1), pair, x >> 1)
-    left = towards(pairs.load(source, near - 1), pairs.load(source, far - 1), 2)
-    middle = towards(pairs.load(source, near), pairs.load(source, far), 2)
-    right = towards(pairs.load(source, near + 1), pairs.load(source, far + 1), 2)
-    both: tuple[Words, Words] = pairs.interleaved(towards(middle, left, 2), towards(middle, right, 2))
-    return both
+    return (
+        towards(pairs.load(source, near - 1), pairs.load(source, far - 1), 2),
+        towards(pairs.load(source, near), pairs.load(source, far), 2),
+        towards(pairs.load(source, near + 1), pairs.load(source, far + 1), 2),
+    )
 
 
 @kernel
-def add_doubled(skip: Array, coarse: Array, width: int, start: int, stop: int) -> None:
+def add_doubled(
+    coarse: Array, skip: Array, tiles: Array, width: int, level: int, queue: int, start: int, stop: int
+) -> None:
     """skip = ReLU(skip + `coarse` enlarged). `width` is that of `skip`."""
+    stop = distribute(queue, start, stop)
+    active = np.empty(skip.shape[2] // WIDTH, np.uint8)
     for y in range(start, stop):
-        for pair in range(skip.shape[1]):
-            for x in range(0, width, 2 * WIDTH):
-                (left, right), at = _doubled(coarse, y, pair, x), offset(skip, y, pair, x)
-                pairs.store(skip, at, pairs.rectified_sum(pairs.load(skip, at), left))
-                pairs.store(skip, at + WIDTH, pairs.rectified_sum(pairs.load(skip, at + WIDTH), right))
+        if not active_row(tiles, level, y >> 1, active):
+            continue
+        for x in range(0, width, 2 * WIDTH):
+            first, second = active[x // WIDTH], active[x // WIDTH + 1]
+            for pair in range(skip.shape[1] if first or second else 0):
+                (before, middle, after), at = _around(coarse, y, pair, x), offset(skip, y, pair, x)
+                left, right = pairs.interleaved(towards(middle, before, 2), towards(middle, after, 2))
+                if first:
+                    pairs.store(skip, at, pairs.rectified_sum(pairs.load(skip, at), left))
+                if second:
+                    pairs.store(skip, at + WIDTH, pairs.rectified_sum(pairs.load(skip, at + WIDTH), right))
         _repeat_ends(skip, y, width)
 
 
 @kernel
 def to_pixels(
-    ratio: Array, cells: Array, own: Scalar, shift: Scalar, log_odds: Array, start: int, stop: int
+    ratio: Array, cells: Array, own: int, shift: int, log_odds: Array, queue: int, start: int, stop: int
 ) -> None:
-    """log_odds = the first channel of `cells`, enlarged, + own * the pixel's clipped ratio + shift."""
-    width = ratio.shape[1]
+    """log_odds = the first channel of `cells`, enlarged, + own / 2^15 * the pixel's clipped ratio + shift."""
+    stop = distribute(queue, start, stop)
     for y in range(start, stop):
-        for column in range(0, width, 2 * WIDTH):
-            left, right = _doubled(cells, y, 0, column)
-            for x in range(column, min(column + 2 * WIDTH, width), WIDTH):
-                clipped = clip(load(ratio, (y, x)) * f32(1 / LOG_ODDS_UNIT), LEAST_RATIO, MOST_RATIO)
-                store(log_odds, (y, x), to_log_odds(pairs.unpacked(left)[0] + own * clipped + shift))
-                left = right
+        for x in range(0, ratio.shape[1], 2 * WIDTH):
+            before, middle, after = _around(cells, y, 0, x)
+            enlarged = towards(pairs.firsts(middle, middle), pairs.firsts(before, after), 2)
+            clipped = pairs.clipped(
+                pairs.load_row(ratio, (y, x)), LEAST_RATIO * LOG_ODDS_UNIT, MOST_RATIO * LOG_ODDS_UNIT
+            )
+            pairs.store_row(log_odds, (y, x), pairs.plus(enlarged, pairs.scaled(clipped, own, shift)))
+
+
+@kernel
+def light_changes(outputs: Array, measures: Array, out: Array, queue: int, start: int, stop: int) -> None:
+    """0, but where the third output is positive: -1 if the frame is darker than the background, else 1."""
+    stop = distribute(queue, start, stop)
+    width = out.shape[1]
+    for y in range(start, stop):
+        for column in range(0, width, WIDTH):
+            x = within(column, width)
+            log_odds, sign = pairs.unpacked(pairs.load(outputs, offset(outputs, y, 1, x)))[0], lanes.spread(0)
+            if some(log_odds > 0):
+                is_darker = load(measures, (y, COLOR, x)) < load(measures, (y, KNOWN_COLOR, x))
+                sign = where(log_odds > 0, where(is_darker, -1, 1), 0)
+            store(out, (y, x), sign)

@@ -13,7 +13,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from bgsub_kernels.jit import FEATURES, Array, Scalar, inline
-from bgsub_kernels.lanes import WIDTH, Lanes, floats, vector_type
+from bgsub_kernels.lanes import WIDTH, Lanes, bounded, floats, vector_type
+from bgsub_kernels.rows import Block
 
 UNIT_BITS = 9
 UNIT = 1 << UNIT_BITS
@@ -51,13 +52,13 @@ def _spread(builder: Any, number: Any) -> Any:
     return _picked(builder, first, first, [0] * WIDTH)
 
 
-def _bounded(builder: Any, value: Any, low: Any, high: Any) -> Any:
-    value = builder.select(builder.icmp_signed(">", value, low), value, low)
-    return builder.select(builder.icmp_signed("<", value, high), value, high)
-
-
 def _joined(builder: Any, first: Any, second: Any) -> Any:
     return builder.or_(builder.and_(first, _WORDS(0xFFFF)), builder.shl(second, _WORDS(16)))
+
+
+def _both(builder: Any, number: Any) -> Any:
+    """A number in both halves of every pair."""
+    return builder.bitcast(_joined(builder, *[_spread(builder, number)] * 2), _HALVES)
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -73,9 +74,20 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> None:
     builder.store(values[2], _address(context, builder, signature, values), align=4)
 
 
+def _load_row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.bitcast(Block(context, builder, signature, values).read(1, 2 * WIDTH)[0], _WORDS)
+
+
+def _store_row(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    Block(context, builder, signature, values).write([builder.bitcast(values[2], _HALVES)])
+
+
 load = intrinsic(lambda _, array, offset: (_words(array, offset), _load))
 """From an offset into a C-contiguous array, with no test for its end: all lanes must lie within it."""
 store = intrinsic(lambda _, array, offset, value: (types.void(array, offset, value), _store))
+load_row = intrinsic(lambda _, array, index: (_words(array, index), _load_row))
+"""Neighbours in a row of int16, as pairs. The index and the row's end are as in `rows`."""
+store_row = intrinsic(lambda _, array, index, value: (types.void(array, index, value), _store_row))
 spread = _operation(_words, 1)(_spread)
 add = _operation(_words, 2)(lambda builder, a, b: builder.add(a, b))
 subtract = _operation(_words, 2)(lambda builder, a, b: builder.sub(a, b))
@@ -121,14 +133,14 @@ def narrowed(builder: Any, sums: Any, bits: Any, least: Any) -> Any:
     """Two vectors of sums as one of pairs: shifted down by so many bits, and held from `least` to LIMIT."""
     shift, low = _spread(builder, bits), _spread(builder, least)
     both = [builder.ashr(each, shift) for each in cgutils.unpack_tuple(builder, sums)]
-    return _joined(builder, *(_bounded(builder, each, low, _WORDS(LIMIT)) for each in both))
+    return _joined(builder, *(bounded(builder, each, low, _WORDS(LIMIT)) for each in both))
 
 
 @_operation(_words, 3)
 def towards(builder: Any, start: Any, end: Any, bits: Any) -> Any:
     """Half the way from `start` to `end` for 1 bit, and a quarter for 2; rounded up from half a step."""
     a, b = (builder.bitcast(each, _HALVES) for each in (start, end))
-    shift = builder.bitcast(_joined(builder, *[_spread(builder, bits)] * 2), _HALVES)
+    shift = _both(builder, bits)
     rounded = builder.add(builder.sub(b, a), shift)  # half of 2 ** bits, for 1 and 2
     return builder.bitcast(builder.add(a, builder.ashr(rounded, shift)), _WORDS)
 
@@ -136,7 +148,7 @@ def towards(builder: Any, start: Any, end: Any, bits: Any) -> Any:
 @_operation(_words, 2)
 def rectified_sum(builder: Any, a: Any, b: Any) -> Any:
     total = builder.add(*(builder.bitcast(each, _HALVES) for each in (a, b)))
-    return builder.bitcast(_bounded(builder, total, _HALVES(0), _HALVES(LIMIT)), _WORDS)
+    return builder.bitcast(bounded(builder, total, _HALVES(0), _HALVES(LIMIT)), _WORDS)
 
 
 @_operation(types.UniTuple(_words, 2), 2)
@@ -151,6 +163,37 @@ def interleaved(builder: Any, even: Any, odd: Any) -> Any:
     return cgutils.pack_array(
         builder, [_picked(builder, even, odd, order[at : at + WIDTH]) for at in (0, WIDTH)]
     )
+
+
+@_operation(_words, 2)
+def firsts(builder: Any, a: Any, b: Any) -> Any:
+    """Pairs of the first of `a` and the first of `b`."""
+    return _joined(builder, a, b)
+
+
+@_operation(_words, 3)
+def clipped(builder: Any, values: Any, low: Any, high: Any) -> Any:
+    return builder.bitcast(
+        bounded(builder, builder.bitcast(values, _HALVES), _both(builder, low), _both(builder, high)), _WORDS
+    )
+
+
+@_operation(_words, 3)
+def scaled(builder: Any, values: Any, factor: Any, added: Any) -> Any:
+    """values * factor / 2^15 + added, for values within LIMIT."""
+    halves, wide = builder.bitcast(values, _HALVES), ir.VectorType(_WORDS.element, 2 * WIDTH)
+    product = builder.mul(
+        *(builder.sext(each, wide) for each in (builder.add(halves, halves), _both(builder, factor)))
+    )
+    return builder.bitcast(
+        builder.add(builder.trunc(builder.lshr(product, wide(16)), _HALVES), _both(builder, added)), _WORDS
+    )
+
+
+@_operation(_words, 2)
+def spliced(builder: Any, a: Any, b: Any) -> Any:
+    """The first half of the lanes of `a`, and the second half of those of `b`."""
+    return _picked(builder, a, b, [lane + WIDTH * (2 * lane >= WIDTH) for lane in range(WIDTH)])
 
 
 @_operation(_words, 2)
@@ -177,8 +220,8 @@ def unpacked(pairs: Words) -> tuple[Lanes, Lanes]:
 
 
 def padded(width: int) -> int:
-    """The length of a row of `width` pairs: whole pairs of vectors, and a column to each side."""
-    return -(-width // (2 * WIDTH)) * 2 * WIDTH + 2
+    """The length of a row of `width` pairs: whole pairs of vectors, and a third for a column to each side."""
+    return -(-width // (2 * WIDTH)) * 2 * WIDTH + WIDTH
 
 
 @inline

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from bgsub_kernels.fastmath import clip, fill, to_level
+from bgsub_kernels.fastmath import clip, fill
 from bgsub_kernels.jit import Array, inline, kernel
 from bgsub_kernels.lanes import WIDTH, Lanes
 from bgsub_kernels.rows import load, load_triples, prefetch, store, within
+from bgsub_kernels.threads import distribute
 
 NEUTRAL = 128
 # The sum of a block with this side just fits in 16 bits.
@@ -27,12 +28,13 @@ def load_color(planes: Array, y: int, x: int) -> tuple[Lanes, Lanes, Lanes]:
 
 @inline
 def store_color(planes: Array, y: int, x: int, color: tuple[Lanes, Lanes, Lanes]) -> None:
-    store(planes, (y, 0, x), (to_level(color[0]), to_level(color[1] + NEUTRAL), to_level(color[2] + NEUTRAL)))
+    store(planes, (y, 0, x), (color[0] + 0.5, color[1] + (NEUTRAL + 0.5), color[2] + (NEUTRAL + 0.5)))
 
 
 @kernel
-def from_bgr(rows: Array, planes: Array, start: int, stop: int) -> None:
+def from_bgr(rows: Array, planes: Array, queue: int, start: int, stop: int) -> None:
     """`rows` is a uint8 BGR picture as height x (3 * width)."""
+    stop = distribute(queue, start, stop)
     width = planes.shape[2]
     for y in range(start, stop):
         for column in range(0, width, WIDTH):
@@ -43,8 +45,9 @@ def from_bgr(rows: Array, planes: Array, start: int, stop: int) -> None:
 
 
 @kernel
-def from_larger_bgr(rows: Array, factor: int, planes: Array, start: int, stop: int) -> None:
+def from_larger_bgr(rows: Array, factor: int, planes: Array, queue: int, start: int, stop: int) -> None:
     """The same, with each pixel the mean of a `factor` x `factor` block, up to LARGEST_FACTOR."""
+    stop = distribute(queue, start, stop)
     length, width, share = rows.shape[1], planes.shape[2], 1 / (factor * factor)
     down, across = np.empty(length, np.uint16), np.empty(length, np.uint16)
     blocks, step = np.empty((3, width), np.uint16), np.uint64(3 * factor)
@@ -69,13 +72,14 @@ def from_larger_bgr(rows: Array, factor: int, planes: Array, start: int, stop: i
 
 @kernel
 def from_decoded(
-    planes: Array, decoded: tuple[Array, ...], boxes: Array, matrix: Array, start: int, stop: int
+    planes: Array, decoded: tuple[Array, ...], boxes: Array, matrix: Array, queue: int, start: int, stop: int
 ) -> None:
     """From a decoder's three uint8 planes, each pixel from the sum of a box of each, of up to 256 values.
 
     For each plane, uint32 `boxes` has a row: their height, their width, the top of those in each row, and
     the left of those in each column. The 3 x 4 `matrix` takes the three sums and 1 to blue, green and red.
     """
+    stop = distribute(queue, start, stop)
     height, width, m = len(planes), planes.shape[2], matrix
     scratch, sums = np.empty((2, decoded[0].shape[1]), np.uint16), np.empty((3, width), np.uint16)
     for y in range(start, stop):

@@ -14,13 +14,15 @@ def robust_fit(terms: Array, target: Array, trust: Array, ridge: float, rounds: 
     Returns the mean square of what the fit predicts, weighted by `trust`.
     """
     size, count = terms.shape
-    normal, counts = np.empty((size, size + 1), np.float64), np.empty(256, f32)
+    normal = np.empty((size, size + 1), np.float64)
     predicted, weight, weighted = np.empty(count, f32), np.empty(count, f32), np.empty(count, f32)
     for _ in range(rounds):
         _predict(terms, fit, predicted)
-        reach = f32(1) / (f32(5) * _median_error(predicted, target, trust, counts) + f32(3))
         for i in range(count):
-            error = (target[i] - predicted[i]) * reach
+            weighted[i] = target[i] - predicted[i]
+        reach = f32(1) / (f32(5) * _median_error(weighted, trust) + f32(3))
+        for i in range(count):
+            error = weighted[i] * reach
             inside = max(f32(1) - error * error, f32(0))
             weight[i] = trust[i] * inside * inside
         for j in range(size):
@@ -54,18 +56,15 @@ def _predict(terms: Array, fit: Array, predicted: Array) -> None:
             predicted[i] += coefficient * terms[j, i]
 
 
-@inline
-def _median_error(predicted: Array, target: Array, trust: Array, counts: Array) -> Scalar:
-    """Weighted by trust, to half a grey level."""
-    fill(counts, f32(0))
-    half = f32(0)
-    for i in range(target.size):
-        half += f32(0.5) * trust[i]
-        counts[np.uint32(min(abs(target[i] - predicted[i]) * f32(2), f32(255)))] += trust[i]
+@summing
+def _median_error(errors: Array, trust: Array) -> Scalar:
+    """Weighted by trust, to half a grey level. Bisection can be vectorised, unlike a histogram."""
     level = 0
-    while half > counts[level] and level < 255:
-        half -= counts[level]
-        level += 1
+    for bit in range(7, -1, -1):
+        limit, balance = f32(level + (1 << bit)) * f32(0.5), f32(0)
+        for i in range(errors.size):
+            balance += trust[i] if abs(errors[i]) >= limit else -trust[i]
+        level += int(balance > 0) << bit
     return f32((level + 0.5) / 2)
 
 

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from bgsub_kernels.jit import inline
-from bgsub_kernels.lanes import WIDTH, floats
+from bgsub_kernels.lanes import WIDTH, bounded, floats
 
 _FLOATS, _INTEGERS = (ir.VectorType(each, WIDTH) for each in (ir.FloatType(), cgutils.int32_t))
 _size = cgutils.intp_t
@@ -25,7 +25,7 @@ def within(column: int, width: int) -> int:
     return max(min(column, width - WIDTH), 0)
 
 
-class _Block:
+class Block:
     """Emits the code that reaches the same columns of some consecutive rows."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -50,14 +50,14 @@ class _Block:
         return [builder.load(at, align=1) for at in self.vectors(start, stride, rows, columns)]
 
     def write(self, vectors: list[Any]) -> None:
-        builder, rows = self.builder, len(vectors)
-        overhangs, spare = builder.icmp_signed("<", self.room, _size(WIDTH)), self._spare(rows * WIDTH)
+        builder, rows, columns = self.builder, len(vectors), vectors[0].type.count
+        overhangs, spare = builder.icmp_signed("<", self.room, _size(columns)), self._spare(rows * columns)
         start = builder.select(overhangs, spare, self.start)
-        stride = builder.select(overhangs, _size(WIDTH), self.stride)
-        for vector, at in zip(vectors, self.vectors(start, stride, rows, WIDTH), strict=True):
+        stride = builder.select(overhangs, _size(columns), self.stride)
+        for vector, at in zip(vectors, self.vectors(start, stride, rows, columns), strict=True):
             builder.store(vector, at, align=1)
         with builder.if_then(overhangs, likely=False):
-            self._copy(spare, _size(WIDTH), self.start, self.stride, _size(rows), self.room)
+            self._copy(spare, _size(columns), self.start, self.stride, _size(rows), self.room)
 
     def vectors(self, start: Any, stride: Any, rows: int, columns: int) -> list[Any]:
         kind = ir.VectorType(self.element, columns).as_pointer()
@@ -87,17 +87,17 @@ class _Block:
         self.builder.call(function, [*arguments, self.room])
 
 
-def _to_floats(block: _Block, vector: Any) -> Any:
+def _to_floats(block: Block, vector: Any) -> Any:
     if not isinstance(block.number, types.Integer):
         return vector
     return (block.builder.sitofp if block.number.signed else block.builder.uitofp)(vector, _FLOATS)
 
 
-def _singles(block: _Block, rows: int) -> list[Any]:
+def _singles(block: Block, rows: int) -> list[Any]:
     return [_to_floats(block, row) for row in block.read(rows, WIDTH)]
 
 
-def _pairs(block: _Block, rows: int) -> list[Any]:
+def _pairs(block: Block, rows: int) -> list[Any]:
     """Shifting the halves out of a number twice as wide is quicker than a shuffle."""
     builder, bits, halves = block.builder, block.number.bitwidth, []
     down = builder.ashr if block.number.signed else builder.lshr
@@ -107,13 +107,21 @@ def _pairs(block: _Block, rows: int) -> list[Any]:
     return [builder.sitofp(half, _FLOATS) for half in halves]
 
 
-def _triples(block: _Block, rows: int) -> list[Any]:
+def _sums(block: Block, rows: int) -> list[Any]:
+    """Of uint8."""
+    builder, wide = block.builder, ir.VectorType(ir.IntType(16), WIDTH)
+    both = [builder.bitcast(row, wide) for row in block.read(rows, 2 * WIDTH)]
+    sums = [builder.add(builder.and_(each, wide(255)), builder.lshr(each, wide(8))) for each in both]
+    return [builder.uitofp(each, _FLOATS) for each in sums]
+
+
+def _triples(block: Block, rows: int) -> list[Any]:
     picks = [_INTEGERS(list(range(way, 3 * WIDTH, 3))) for way in range(3)]
     read = block.read(rows, 3 * WIDTH)
     return [_to_floats(block, block.builder.shuffle_vector(row, row, pick)) for row in read for pick in picks]
 
 
-def _loader(ways: int, emit: Callable[[_Block, int], list[Any]]) -> Callable[..., Any]:
+def _loader(ways: int, emit: Callable[[Block, int], list[Any]]) -> Callable[..., Any]:
     """Each loader takes a constant number of consecutive rows, which is quicker than one at a time."""
 
     def typed(_: Any, array: Any, index: Any, rows: Any = 1) -> Any:
@@ -121,7 +129,7 @@ def _loader(ways: int, emit: Callable[[_Block, int], list[Any]]) -> Callable[...
         result = types.UniTuple(floats, ways * count) if ways * count > 1 else floats
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            parts = emit(_Block(context, builder, signature, values), count)
+            parts = emit(Block(context, builder, signature, values), count)
             return parts[0] if result == floats else context.make_tuple(builder, result, parts)
 
         return (
@@ -136,26 +144,31 @@ def _loader(ways: int, emit: Callable[[_Block, int], list[Any]]) -> Callable[...
 load = _loader(1, _singles)
 load_pairs = _loader(2, _pairs)
 """The even and the odd of twice as many columns, of 8 or 16 bits."""
+load_sums = _loader(1, _sums)
+"""The even plus the odd."""
 load_triples = _loader(3, _triples)
 
 
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> None:
-    block = _Block(context, builder, signature, values)
+    block = Block(context, builder, signature, values)
     vectors = [values[2]] if signature.args[2] == floats else cgutils.unpack_tuple(builder, values[2])
     if isinstance(block.number, types.Integer):
-        kind = ir.VectorType(block.element, WIDTH)
-        vectors = [builder.trunc(builder.fptosi(vector, _INTEGERS), kind) for vector in vectors]
+        kind, low, high = ir.VectorType(block.element, WIDTH), block.number.minval, block.number.maxval
+        whole = [builder.fptosi(vector, _INTEGERS) for vector in vectors]
+        vectors = [
+            builder.trunc(bounded(builder, each, _INTEGERS(low), _INTEGERS(high)), kind) for each in whole
+        ]
     block.write(vectors)
 
 
 store = intrinsic(
     lambda _, array, index, value: (types.void(array, index, value), _store) if array.layout == "C" else None
 )
-"""A tuple goes to consecutive rows. In an integer array a value must be in range, and loses its fraction."""
+"""A tuple goes to consecutive rows. In an integer array a value loses its fraction, and saturates."""
 
 
 def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
-    block = _Block(context, builder, signature, values)
+    block = Block(context, builder, signature, values)
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     reading_data_soon = [cgutils.int32_t(flag) for flag in (0, 2, 1)]

@@ -1,8 +1,7 @@
 """What the network's outputs mean for learning, and the running means of each cell."""
 
 from bgsub_kernels import pairs
-from bgsub_kernels.fastmath import clip, sigmoid
-from bgsub_kernels.features import (
+from bgsub_kernels.cells import (
     BASELINES,
     COLOR,
     DIFFERENCE,
@@ -15,9 +14,12 @@ from bgsub_kernels.features import (
     motion,
     youth,
 )
-from bgsub_kernels.jit import Array, Scalar, kernel
-from bgsub_kernels.lanes import WIDTH, where
-from bgsub_kernels.rows import load, prefetch, store
+from bgsub_kernels.fastmath import clip, sigmoid
+from bgsub_kernels.jit import Array, Scalar, inline, kernel
+from bgsub_kernels.lanes import WIDTH, Lanes, doubled, some, spread, where
+from bgsub_kernels.rows import load, prefetch, store, within
+from bgsub_kernels.threads import distribute
+from bgsub_kernels.tiles import CHANGED, DUE, QUIET, tile_at
 
 # Log-odds. Above the first a cell is kept from learning; below the second it learns at the full rate.
 NO_LEARNING, FULL_LEARNING = -0.5, -3.5
@@ -35,62 +37,89 @@ _TINY = 1e-6
 
 
 @kernel
-def discount(outputs: Array, baselines: Array, log_odds: Array) -> None:
-    """The network's log-odds of foreground, less the doubt that a restless cell calls for."""
-    for y in range(len(log_odds)):
-        for x in range(0, log_odds.shape[1], WIDTH):
+def discount(baselines: Array, outputs: Array, log_odds: Array, queue: int, start: int, stop: int) -> None:
+    """`log_odds[y, 1 + x]`: the network's, less the doubt that a restless cell calls for. The ends repeat."""
+    stop = distribute(queue, start, stop)
+    width = baselines.shape[2]
+    for y in range(start, stop):
+        for column in range(0, width, WIDTH):
+            x = within(column, width)
+            prefetch(baselines, (y + 1, DIFFERENCE, x), 1)
             doubt = DOUBT * clip(load(baselines, (y, DIFFERENCE, x)) * (1 / RESTLESS) - 1, 0, 1)
             store(
                 log_odds,
-                (y, x),
+                (y, 1 + x),
                 pairs.unpacked(pairs.load(outputs, pairs.offset(outputs, y, 0, x)))[0] - doubt,
             )
+        log_odds[y, 0], log_odds[y, width + 1] = log_odds[y, 1], log_odds[y, width]
+
+
+@inline
+def _greatest(log_odds: Array, y: int, x: int) -> Lanes:
+    """In and around each cell."""
+    most = spread(-99)
+    for row in (max(y - 1, 0), y, min(y + 1, len(log_odds) - 1)):
+        for dx in range(3):
+            most = max(most, load(log_odds, (row, x + dx)))
+    return most
 
 
 @kernel
 def average(
     measures: Array,
-    nearby: Array,
+    discounted: Array,
     outputs: Array,
     interval: Scalar,
     rest_seconds: Scalar,
     steps: Scalar,
+    tiles: Array,
+    turns: Scalar,
+    foreground: Array,
     rest: Array,
     baselines: Array,
     history: Array,
     rates: Array,
+    queue: int,
     start: int,
     stop: int,
 ) -> None:
     """One step of each cell's seconds at `rest` and of its running means, and its learning rate.
 
-    `nearby` is the greatest log-odds of foreground in and around the cell. `steps` has the least learning
-    rate; the rates of recent motion, flicker and drift; and the share of its samples that a certain ghost
-    loses. A cell with n samples learns at 1 / (n + 1) while that is faster.
+    The greatest log-odds in and around the cell decide. `steps` has the least learning rate; the rates of
+    recent motion, flicker and drift; and the share of its samples that a certain ghost loses. A cell with n
+    samples learns at 1 / (n + 1) while that is faster. In the baselines of a quiet tile, the frame at which
+    it is due counts for all `turns` frames.
     """
+    stop = distribute(queue, start, stop)
     for y in range(start, stop):
         for x in range(0, rates.shape[1], WIDTH):
             prefetch(history, (y + 1, 0, x), HISTORY)
-            prefetch(measures, (y + 1, 0, x), 8)
-            prefetch(baselines, (y + 1, 0, x), BASELINES)
-            log_odds, past = load(nearby, (y, x)), load(history, (y, 0, x), HISTORY)
+            prefetch(measures, (y + 1, COLOR, x), 4)
+            log_odds, past = _greatest(discounted, y, x), load(history, (y, 0, x), HISTORY)
+            store(foreground, (y, x), where(log_odds > NO_LEARNING, 1, 0))
             passed = where(log_odds > NO_LEARNING, interval, -UNWINDING * interval)
             rested = clip(load(rest, (y, x)) + passed, 0, rest_seconds + UNWINDING * interval)
             store(rest, (y, x), rested)
 
-            share = clip((NO_LEARNING - log_odds) * (1 / (NO_LEARNING - FULL_LEARNING)), 0, 1)
-            residual = RESIDUAL_RATE * youth(past[SAMPLES]) * sigmoid(-log_odds)
+            share = spread(1)
             ghost = pairs.unpacked(pairs.load(outputs, pairs.offset(outputs, y, 0, x)))[1]
-            ghost = max(2 * sigmoid(ghost) - 1, 0)
-            share = where(rested > rest_seconds, 1, max(max(share, residual), ghost))
+            if some((log_odds > FULL_LEARNING) | (ghost > 0)):
+                share = clip((NO_LEARNING - log_odds) * (1 / (NO_LEARNING - FULL_LEARNING)), 0, 1)
+                residual = RESIDUAL_RATE * youth(past[SAMPLES]) * sigmoid(-log_odds)
+                ghost = max(2 * sigmoid(ghost) - 1, 0)
+                share = where(rested > rest_seconds, 1, max(max(share, residual), ghost))
+            ghost = max(ghost, 0)
             samples = min(past[SAMPLES] * (1 - steps[4] * ghost) + share, 1 / steps[0])
             rate = share * clip(1 / (samples + _TINY), steps[0], max(steps[0], LARGEST_STEP))
             store(rates, (y, x), rate)
 
-            step, color = where(ghost > 0, 0, rate), load(measures, (y, COLOR, x), 3)
-            now, usual = load(measures, (y, 0, x), BASELINES), load(baselines, (y, 0, x), BASELINES)
-            for field in range(BASELINES):
-                store(baselines, (y, field, x), usual[field] + step * (now[field] + _TINY - usual[field]))
+            if tile_at(tiles, y, x) != QUIET:
+                frames = turns if tile_at(tiles, y, x) == DUE else 1
+                step = where(ghost > 0, 0, min(rate * frames, max(steps[0], LARGEST_STEP)))
+                now, usual = load(measures, (y, 0, x), BASELINES), load(baselines, (y, 0, x), BASELINES)
+                for field in range(BASELINES):
+                    store(baselines, (y, field, x), usual[field] + step * (now[field] + _TINY - usual[field]))
+            color = load(measures, (y, COLOR, x), 3)
             moved = motion(color, past) + _TINY
             signed = color[0] - load(measures, (y, KNOWN_COLOR, x)) + _TINY
             recent = past[RECENT_MOTION] + steps[1] * (moved - past[RECENT_MOTION])
@@ -100,9 +129,18 @@ def average(
 
 
 @kernel
-def pixel_rates(cells: Array, rows: Array, factor: Scalar, most: Scalar, rates: Array) -> None:
-    """For each pixel in `rows`, `factor` times its cell's rate, up to `most`."""
+def pixel_rates(
+    cells: Array, rows: Array, tiles: Array, round_: int, factor: Scalar, most: Scalar, rates: Array
+) -> None:
+    """For each pixel in `rows`, `factor` times its cell's rate, up to `most`.
+
+    Quiet tiles learn only in every other `round_`, by twice as much.
+    """
     for i in range(len(rows)):
         y = rows[i] // 2
-        for x in range(cells.shape[1]):
-            rates[i, 2 * x] = rates[i, 2 * x + 1] = min(factor * cells[y, x], most)
+        for x in range(0, cells.shape[1], WIDTH):
+            weight = 1 if tile_at(tiles, y, x) == CHANGED else 2 * ((round_ + y // 2) % 2)
+            left, right = doubled(min(load(cells, (y, x)) * factor * weight, most))
+            store(rates, (i, 2 * x), left)
+            if 2 * x + WIDTH < rates.shape[1]:
+                store(rates, (i, 2 * x + WIDTH), right)

@@ -161,5 +161,5 @@ def test_accuracy_on_unseen_skin_pixels(kind, floor):
 )
 def test_the_arithmetic_is_vectorised(kernel, model):
     fresh = numba.jit(**kernel.targetoptions)(kernel.py_func)  # code from the cache cannot be inspected
-    fresh(np.zeros((1, 3), np.uint8), model, np.zeros((1, 1), np.float32), 0, 1)
+    fresh(np.zeros((1, 3), np.uint8), model, np.zeros((1, 1), np.float32), 0, 0, 1)
     assert len(re.findall(r"fmul [a-z ]*<\d+ x float>", fresh.inspect_llvm(fresh.signatures[0]))) >= 9

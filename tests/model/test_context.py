@@ -12,12 +12,12 @@ from bgsub_app import Settings
 from bgsub_app.model import channels, cues
 from bgsub_app.model.bands import Bands
 from bgsub_app.model.buffers import Buffers
-from bgsub_app.model.context import Context, describe
-from bgsub_app.model.network import FOREGROUND, GHOST, shipped
+from bgsub_app.model.context import Context, describe, lighting
+from bgsub_app.model.network import FOREGROUND, GHOST, LIGHT, shipped
 from bgsub_app.model.state import Learned, Model, Observation
 from bgsub_app.model.update import cell_rates
 from bgsub_app.model.weights import Weights
-from bgsub_kernels import features, pairs, update
+from bgsub_kernels import cells, features, pairs, update
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 from tests.model import reference
 
@@ -34,7 +34,7 @@ def described(width, weights=None, **settings):
     scene.background[...] = random.integers(0, 256, scene.background.shape)
     scene.baselines[...] = random.uniform(0, 9, scene.baselines.shape)
     scene.history[...] = random.uniform(1, 60, scene.history.shape)
-    scene.history[:, features.DRIFT] -= 30
+    scene.history[:, cells.DRIFT] -= 30
     frame.ratio = random.integers(-15 * LOG_ODDS_UNIT, 15 * LOG_ODDS_UNIT, (12, width)).astype(np.int16)
     describe(model, frame)
     return model, frame, reference.measures(planes, scene.background, frame.ratio / LOG_ODDS_UNIT)
@@ -97,6 +97,14 @@ def test_weights_of_format_1_give_the_log_odds_that_their_formula_says():
     assert frame.log_odds / LOG_ODDS_UNIT == pytest.approx(expected, abs=0.02)
 
 
+@pytest.mark.parametrize("width", [9, 47])
+def test_a_change_of_light_is_where_the_network_says_and_has_the_differences_sign(width):
+    model, frame, measures = described(width)
+    frame.outputs = channels.pack(np.random.default_rng(0).normal(-1, 1, (4, *measures.gain.shape)))
+    expected = (frame.output(LIGHT) > 0) * np.where(measures.gain < 1, -1, 1)
+    assert np.array_equal(lighting(model, frame).changes, expected)
+
+
 def test_the_update_agrees_with_its_rules():
     model, frame, measures = described(99, rest_seconds=3)
     random, scene, frame.interval = np.random.default_rng(0), model.scene, 0.08
@@ -105,6 +113,8 @@ def test_the_update_agrees_with_its_rules():
     scene.rest[...] = random.uniform(0, 3.5, scene.rest.shape)
     scene.baselines[:, 0] *= 3
     rest, baselines, history = scene.rest.copy(), scene.baselines.copy(), scene.history.copy()
+    frame.tiles = random.integers(0, 3, frame.tiles.shape, np.uint8)
+    frames = np.choose(frame.tiles, (0, 1, 0.31 / 0.08)).repeat(2, 0).repeat(16, 1)[:, :50]
     found = cell_rates(model, frame)
 
     nearby = ndimage.maximum_filter(
@@ -122,7 +132,7 @@ def test_the_update_agrees_with_its_rules():
 
     now = np.stack([measures.difference, measures.chroma, measures.texture, measures.flagged], axis=1)
     assert scene.baselines == pytest.approx(
-        baselines + (rates * (ghost == 0))[:, None] * (now - baselines), abs=0.02
+        baselines + (np.minimum(frames * rates, 0.5) * (ghost == 0))[:, None] * (now - baselines), abs=0.02
     )
     motion = np.abs(measures.seen - history[:, :3].transpose(1, 0, 2)).sum(0)
     followed = zip(
@@ -134,5 +144,7 @@ def test_the_update_agrees_with_its_rules():
     assert scene.history == pytest.approx(np.stack([*measures.seen, *means, samples], axis=1), abs=0.01)
 
     pixels = np.empty((2, 100), np.float32)
-    update.pixel_rates(found, np.array([1, 6]), np.float32(4), np.float32(0.1), pixels)
-    assert pixels == pytest.approx(np.minimum(4 * found[[0, 3]].repeat(2, 1), 0.1))
+    tiles = np.array([[1, 0, 1, 1], [2, 1, 1, 0], [1, 1, 1, 1]], np.uint8)
+    update.pixel_rates(found, np.array([1, 6]), tiles, 7, np.float32(4), np.float32(0.2), pixels)
+    weights = np.repeat([[1, 2, 1, 1], [0, 1, 1, 0]], 32, 1)[:, :100]
+    assert pixels == pytest.approx(np.minimum(4 * weights * found[[0, 3]].repeat(2, 1), 0.2))

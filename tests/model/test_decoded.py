@@ -35,7 +35,7 @@ def test_a_retracted_frame_leaves_no_trace(other):
     plain, diverted = Subtractor(), Subtractor()
     for frame in frames([crossing(1, 3)], steady(2), gain=lambda now: 0.3):
         if frame.index % 4 == 3:
-            diverted.apply(other(frame.image), frame.time + 0.3)
+            diverted.apply(other(frame.image), frame.time + 0.3, tentative=True)
             diverted.retract()
         one, two = (each.apply(frame.image, frame.time).posterior for each in (plain, diverted))
         assert np.array_equal(one, two)

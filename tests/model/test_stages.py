@@ -16,6 +16,7 @@ from bgsub_app.model.stabilise import find_shift, unwarp, warp
 from bgsub_kernels import illumination
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 from bgsub_kernels.regression import robust_fit
+from bgsub_kernels.stabilise import changed_share
 from tests.model import reference
 from tests.model.stage import SIZE, STILL, disc, painted
 
@@ -138,6 +139,13 @@ def test_a_shift_is_found_along_slanting_lines(shift):
     paving = 0.3 * STILL + (90 + 70 * np.sin((y - x / 2) / 3))[..., None]
     found = find_shift(planes_of(np.roll(paving, shift, (0, 1))), background_of(planes_of(paving)))
     assert found == pytest.approx(shift, abs=0.2)
+
+
+def test_the_changed_share_counts_every_eighth_row(random):
+    planes, background = (random.integers(0, 256, (30, fields, 77), np.uint8) for fields in (3, 4))
+    furthest = np.abs(planes.astype(int) - background[:, :3]).max(1)
+    expected = (furthest > background[:, 3] // 4 * 3 + 8)[3::8].mean()
+    assert changed_share(planes, background, 8) == pytest.approx(expected)
 
 
 def test_a_pan_is_told_from_an_object():

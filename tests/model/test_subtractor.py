@@ -18,6 +18,7 @@ from scipy.special import expit, logit
 from bgsub_app import BgsubError, ColorModel, ImageError, SettingsError, Subtractor
 from bgsub_app.model import channels
 from bgsub_app.model.network import shipped
+from bgsub_app.model.tiles import analyse_all
 from tests.model import reference
 from tests.model.stage import PURPLE, STILL, disc, film, masks, painted, unchanged
 
@@ -130,7 +131,7 @@ def test_the_context_and_colour_terms_are_what_their_models_give():
     pixels = np.r_[random.normal(PURPLE, 60, (300, 3)).clip(0, 255), random.uniform(0, 255, (300, 3))]
     taught = ColorModel.fit(pixels.astype(np.uint8), np.arange(600) < 300, "gaussian")
     subtractor = Subtractor(color_model=taught)
-    context = subtractor.stages["context"]
+    context, subtractor.stages["tiles"] = subtractor.stages["context"], analyse_all
     subtractor.stages["context"] = lambda model, frame: (context(model, frame), seen.append(frame))
     masks(subtractor, WALK)
     cells = reference.network(shipped(), channels.unpack(seen[-1].features, 160))

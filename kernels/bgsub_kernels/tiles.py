@@ -1,0 +1,105 @@
+"""Which tiles of a frame need the mixture and the network.
+
+A tile is one vector of cells wide and two cells high: 32 x 4 pixels. A map of tiles is uint8 `[y, x]`.
+A kernel that takes one works on the active tiles, and leaves its output as it is in the others.
+"""
+
+import numpy as np
+
+from bgsub_kernels import pairs
+from bgsub_kernels.cells import COLOR, DIFFERENCE, DRIFT, mean_color, motion
+from bgsub_kernels.fastmath import fill
+from bgsub_kernels.jit import Array, inline, kernel
+from bgsub_kernels.lanes import WIDTH, bits
+from bgsub_kernels.rows import load, prefetch, store, within
+from bgsub_kernels.threads import distribute
+
+QUIET, CHANGED, DUE = range(3)
+"""Both of the last are active: DUE is a quiet tile whose turn it is."""
+
+# A cell has changed if it is so many baseline differences and grey levels from the background,
+CHANGE_BASELINES, CHANGE_LEVELS = 4, 5
+# or so many if its drift is too: a faint object shows only in that mean.
+DRIFT_BASELINES, DRIFT_LEVELS = 2, 1.5
+# Log-odds of foreground above which the network follows a cell that shows no change.
+UNSURE = -2.5
+# Cells to the left and right of one that has changed, whose tiles have too. Above and below it is one.
+MARGIN = 2
+
+
+@inline
+def tile_at(tiles: Array, y: int, x: int) -> int:
+    """For the cell at (y, x). Unsigned indices spare Numba its test for negative ones."""
+    return int(tiles[np.uint64(y) // np.uint64(2), np.uint64(x) // np.uint64(WIDTH)])
+
+
+@inline
+def active_row(tiles: Array, level: int, row: int, out: Array) -> bool:
+    """One row of the map for cells that have been halved `level` times, and whether any of it is active.
+
+    A convolution spreads a change by one of these cells, so the tiles within so much count too.
+    """
+    columns, above, beside, found = tiles.shape[1], (1 << level) >> 1, int(1 << level > MARGIN), 0
+    for x in range(len(out)):
+        out[x] = 0
+    for y in range(max((row << level) - above, 0), min(((row + 1) << level) + above, len(tiles))):
+        for x in range(columns):
+            if tiles[y, x]:
+                found = out[max(x - beside, 0) >> level] = out[min(x + beside, columns - 1) >> level] = 1
+    return found != 0
+
+
+@kernel
+def compare(
+    planes: Array,
+    background: Array,
+    baselines: Array,
+    history: Array,
+    outputs: Array,
+    measures: Array,
+    changed: Array,
+    queue: int,
+    start: int,
+    stop: int,
+) -> None:
+    """Fill the colours in `measures`, and uint16 `changed[y, tile]` with a bit for each cell.
+
+    A cell also counts as changed if the network's last `outputs` are unsure of it, or call it a ghost.
+    """
+    stop = distribute(queue, start, stop)
+    width = measures.shape[2]
+    in_row = (1 << min(width, WIDTH)) - 1
+    for y in range(start, stop):
+        top, low = 2 * y, min(2 * y + 1, len(planes) - 1)
+        for column in range(0, width, WIDTH):
+            x = within(column, width)
+            prefetch(planes, (top + 2, 0, 2 * x), 6)
+            prefetch(background, (top + 2, 0, 2 * x), 7)
+            prefetch(measures, (y + 1, COLOR, x), 6)
+            prefetch(baselines, (y + 1, DIFFERENCE, x), 1)
+            prefetch(history, (y + 1, DRIFT, x), 1)
+            color, known = mean_color(planes, top, low, x), mean_color(background, top, low, x)
+            store(measures, (y, COLOR, x), (*color, *known))
+            usual = load(baselines, (y, DIFFERENCE, x))
+            differs = motion(color, known) > CHANGE_BASELINES * usual + CHANGE_LEVELS
+            drift = min(abs(load(history, (y, DRIFT, x))), abs(color[0] - known[0]))
+            drifts = drift > DRIFT_BASELINES * usual + DRIFT_LEVELS
+            log_odds, ghost = pairs.unpacked(pairs.load(outputs, pairs.offset(outputs, y, 0, x)))
+            found = bits(differs | drifts | (log_odds > UNSURE) | (ghost > 0))
+            changed[y, column // WIDTH] = (found & in_row) >> (column - x)
+
+
+@kernel
+def activate(changed: Array, first: int, last: int, tiles: Array) -> None:
+    """CHANGED in and around the cells that have, and else DUE in some rows, which may wrap around."""
+    rows, columns = tiles.shape
+    for y in range(rows):
+        fill(tiles[y], DUE if (y - first) % rows < last - first else QUIET)
+    for y in range(len(changed)):
+        for x in range(columns):
+            cells = changed[y, x]
+            if cells:
+                left = max(x - (cells % 2**MARGIN > 0), 0)
+                right = min(x + (cells >= 2 ** (WIDTH - MARGIN)), columns - 1)
+                for row in (max(y - 1, 0) // 2, min((y + 1) // 2, rows - 1)):
+                    tiles[row, left] = tiles[row, x] = tiles[row, right] = CHANGED

@@ -1,0 +1,147 @@
+"""Skipping quiet tiles, against analysing all of them."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from bgsub_app import Subtractor
+from bgsub_app.model import channels
+from bgsub_app.model.bands import Bands
+from bgsub_app.model.buffers import Buffers
+from bgsub_app.model.network import shipped
+from bgsub_app.model.tiles import PERIOD, analyse_all
+from bgsub_kernels import cells, features, tiles
+from tests.model import reference
+from tests.model.stage import STILL, disc, film, masks, painted, unchanged
+
+EMPTY = list(film(unchanged, 40))
+
+
+def grown(is_dense=False, frames=EMPTY):
+    subtractor = Subtractor(threads=1)
+    if is_dense:
+        subtractor.stages["tiles"] = analyse_all
+    masks(subtractor, frames)
+    return subtractor
+
+
+def maps_of(subtractor):
+    """A list that each frame's map of tiles is added to."""
+    found, select = [], subtractor.stages["tiles"]
+    subtractor.stages["tiles"] = lambda model, frame: (select(model, frame), found.append(frame.tiles))
+    return found
+
+
+def any_in_tiles(flags):
+    whole = np.pad(flags, [(0, -len(flags) % 2), (0, -flags.shape[1] % 16)])
+    return whole.reshape(len(whole) // 2, 2, -1, 16).any((1, 3))
+
+
+@pytest.mark.parametrize("width", [7, 64, 150, 191])
+def test_tiles_are_chosen_by_their_rules(width):
+    random, shape = np.random.default_rng(width), (45, (width + 1) // 2)
+    background = random.integers(30, 200, (90, 4, width), np.uint8)
+    planes = background[:, :3] + (30 * (random.random((90, 3, width)) < 0.002)).astype(np.uint8) + np.uint8(1)
+    baselines, history, measures = (np.zeros((45, fields, shape[1]), np.float32) for fields in (4, 7, 10))
+    baselines[:, cells.DIFFERENCE], history[:, cells.DRIFT] = (
+        random.uniform(0, 3, shape),
+        9 * random.random(shape),
+    )
+    outputs = channels.pack(
+        np.where(random.random((4, *shape)) < 0.003, random.uniform(-4, 2, (4, *shape)), -9)
+    )
+    changed = np.empty((45, -(-shape[1] // 16)), np.uint16)
+    found = np.empty((23, changed.shape[1]), np.uint8)
+    Bands(1).run(tiles.compare, 45, planes, background, baselines, history, outputs, measures, changed)
+    tiles.activate(changed, 44, 48, found)
+
+    seen, known = (
+        np.array([reference.cell_means(each[:, c]) for c in range(3)]) for each in (planes, background)
+    )
+    assert np.array_equal(measures[:, cells.COLOR :].swapaxes(0, 1), [*seen, *known])
+    usual, (log_odds, ghost, *_) = baselines[:, cells.DIFFERENCE], channels.unpack(outputs, shape[1])
+    drift = np.minimum(history[:, cells.DRIFT], np.abs(seen - known)[0])
+    flags = (
+        (np.abs(seen - known).sum(0) > 4 * usual + 5)
+        | (drift > 2 * usual + 1.5)
+        | (log_odds > -2.5)
+        | (ghost > 0)
+    )
+    is_changed = any_in_tiles(ndimage.maximum_filter(flags, (3, 5)))
+    is_due = np.isin(np.arange(23), (21, 22, 0, 1))[:, None]
+    assert 0 < is_changed.mean() < 0.8
+    assert np.array_equal(found, np.where(is_changed, tiles.CHANGED, is_due * tiles.DUE))
+
+
+@pytest.mark.parametrize("shape", [(37, 49), (60, 160), (91, 129)])
+def test_the_network_keeps_its_outputs_in_quiet_tiles_and_renews_them_in_others(shape):
+    random, buffers, bands = np.random.default_rng(0), Buffers(), Bands(1)
+    inputs = random.uniform(0, 1, (features.FEATURES, *shape))
+
+    def outputs(*active):
+        return channels.unpack(shipped()(channels.pack(inputs), shape[1], bands, buffers, *active), shape[1])
+
+    before = outputs()
+    for _ in range(5):
+        active = random.random(any_in_tiles(inputs[0] > 0).shape) < 0.1
+        assert np.array_equal(outputs(active.view(np.uint8)), before)
+
+    is_new = np.zeros(shape, bool)
+    is_new[14:19, 30:35] = True
+    inputs[:8, is_new] += 2
+    active = any_in_tiles(ndimage.maximum_filter(is_new, (3, 5)))
+    found, expected = outputs(active.view(np.uint8)), outputs()
+    is_quiet = ~active.repeat(2, 0).repeat(16, 1)[: shape[0], : shape[1]]
+    assert np.array_equal(found[:, is_quiet], before[:, is_quiet])
+    assert np.abs(found - expected)[:, is_new].mean() < 0.03 * np.abs(before - expected)[:, is_new].mean()
+
+
+@pytest.mark.parametrize("fps", [4, 12.5, 25, 60])
+def test_every_tile_has_its_turn_and_little_else_is_analysed(fps):
+    subtractor, frames = grown(), int(np.ceil(PERIOD * fps))
+    found = maps_of(subtractor)
+    for index, image in enumerate(EMPTY):
+        subtractor.apply(image, index / fps)
+    active = np.array(found[1:]) != tiles.QUIET
+    assert all(active[first : first + frames].any(0).all() for first in range(len(active) - frames))
+    assert active.mean() < 1 / (PERIOD * fps) + 0.05
+
+
+def test_a_speck_is_found_in_its_first_frame_wherever_it_lies_among_the_tiles():
+    found = []
+    for is_dense in False, True:
+        subtractor, count = grown(is_dense), []
+        for step in range(16):
+            speck = disc(58 + step + 64 * (step % 3), 100 + 4 * step + step % 4, 2)
+            count.append(np.count_nonzero(subtractor.apply(painted(EMPTY[step].copy(), speck)).mask))
+            masks(subtractor, EMPTY[20:23])
+        found.append(np.array(count))
+    assert found[1].min() > 8
+    assert np.abs(found[0] - found[1]).max() <= 3
+
+
+def test_a_faint_object_is_found_as_soon_as_without_skipping():
+    frames = list(film(lambda picture, index: picture + 14 * disc(100 + index, 120, 12)[..., None], 30))
+    sparse, dense = ([mask.sum() for mask in masks(grown(is_dense), frames)] for is_dense in (False, True))
+    assert max(dense) > 200
+    assert np.argmax(np.greater(sparse, 50)) <= np.argmax(np.greater(dense, 50)) + 1
+    assert sum(sparse) > 0.9 * sum(dense)
+
+
+def test_a_paused_frame_takes_a_new_noise_in_every_tile():
+    subtractor = grown()
+    before = subtractor.rescore().posterior
+    assert np.array_equal(subtractor.rescore().posterior, before)
+    subtractor.settings = subtractor.settings.replace(noise=12)
+    assert (subtractor.rescore().posterior != before).mean() > 0.95
+
+
+def test_a_saved_model_needs_no_activations(tmp_path):
+    grown().save(path := tmp_path / "model.npz")
+    with np.load(path) as file:
+        kept = {name: array for name, array in file.items() if not name.startswith("cache_")}
+        assert len(kept) < len(file)
+    np.savez(path, **kept)
+    mask = Subtractor.load(path).apply(painted(STILL.copy(), disc(160))).mask > 0
+    assert mask[disc(160)].mean() > 0.9
+    assert not mask[~disc(160, radius=20)].any()
