@@ -72,6 +72,11 @@ class Planar:
         Float32, 3 x 4: from (Y, Cb, Cr, 1) to (blue, green, red).
     convert
         Gives the whole picture, from any thread.
+
+    Attributes
+    ----------
+    reduced
+        Once they have been made: uint8 planes `[y, channel, x]` of JPEG's Y, Cb and Cr at the working size.
     """
 
     ndim = 3
@@ -88,6 +93,7 @@ class Planar:
         self.planes, self.subsampling, self.matrix, self._convert = planes, subsampling, matrix, convert
         self.shape, self.nbytes = (size[1], size[0], 3), 3 * size[0] * size[1]
         self.converted: Array | None = None
+        self.reduced: Array | None = None
 
     def __array__(self, dtype: object = None, copy: bool | None = None) -> Array:
         if self.converted is None:
@@ -117,6 +123,11 @@ class Planar:
 
 
 Picture = Array | Planar
+
+
+def planes_to_bgr(planes: Array) -> Array:
+    """From uint8 `[y, channel, x]` of JPEG's Y, Cb and Cr."""
+    return cv2.cvtColor(cv2.merge([planes[:, 0], planes[:, 2], planes[:, 1]]), cv2.COLOR_YCrCb2BGR)
 
 
 def shrink(image: Picture, size: tuple[int, int]) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bgsub_app.analysis.pictures import window
 from bgsub_app.analysis.regions import Box, Point
-from bgsub_app.images import Array, Picture, Planar, Window, shrink, to_bgr8
+from bgsub_app.images import Array, Picture, Planar, Window, planes_to_bgr, shrink, to_bgr8
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +63,10 @@ class WorkingFrame:
     def picture(self, box: Box | None = None, margin: int = 0) -> Array:
         """The `window` of a box, or the whole frame: uint8 at the working size, smoothed against noise."""
         rows, columns = self.window(box or (0, 0, *self.size), margin)
-        across, down = self.scale
-        part = self.image
+        (across, down), part = self.scale, self.image
+        reduced = part.reduced if isinstance(part, Planar) else None
+        if reduced is not None and reduced.shape[::2] == self.mask.shape:
+            return cv2.GaussianBlur(planes_to_bgr(reduced[rows, :, columns]), (3, 3), 0)
         if box:
             part = part[
                 int(rows.start * down) : math.ceil(rows.stop * down),

@@ -50,7 +50,10 @@ def run(
         Share it on a Dask cluster instead, such as tcp://host:8786.
     """
     with stop_requests() as stop, progress_bar() as bar:
+        import cv2
+
         from bgsub_app import job, spans
+        from bgsub_app.model.bands import automatic_threads
 
         task = bar.add_task("starting", total=None)
 
@@ -73,6 +76,7 @@ def run(
                 say(_describe(event, Path(source).name))
 
         settings = flags.resolve(job_flags.stored_settings())
+        cv2.setNumThreads(settings.threads or automatic_threads())  # idle ones spin
         options = job_flags.options(resolution, recorded_at)
         with alerts.sender(source) as send:
             report = spans.run(

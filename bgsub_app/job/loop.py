@@ -11,11 +11,14 @@ from typing import Any, Self
 
 from bgsub_app.analysis.analyser import Records
 from bgsub_app.errors import ImageError, SettingsError, SourceError
+from bgsub_app.images import Planar
 from bgsub_app.initialisation import initialise
 from bgsub_app.job.options import Options
 from bgsub_app.job.skimming import Skimmer
 from bgsub_app.job.watchdog import watchdog
+from bgsub_app.model.bands import SERIAL
 from bgsub_app.model.jit_warmup import compile_all
+from bgsub_app.model.preprocessing import reduce, working_size
 from bgsub_app.model.subtractor import Subtractor, check_evidence
 from bgsub_app.pipeline import Pipeline, Step
 from bgsub_app.settings import Settings
@@ -166,8 +169,17 @@ class Job:
         source, start, end = self.source, self.options.start - TIME_TOLERANCE, self._end - TIME_TOLERANCE
         begun = dropwhile(lambda frame: frame.time < start, source)
         span = takewhile(lambda frame: min((frame.time, *frame.left_out)) < end, begun)
-        with nullcontext(span) if source.live else read_ahead(span, FRAMES_AHEAD) as frames:
+        with (
+            nullcontext(span) if source.live else read_ahead(map(self._reduced, span), FRAMES_AHEAD) as frames
+        ):
             yield takewhile(lambda _: not self.cancel.is_set(), frames)
+
+    def _reduced(self, frame: Frame) -> Frame:
+        """The reading thread has time to shrink each frame that will not be passed over."""
+        picture, settings = frame.picture, self.pipeline.settings
+        if isinstance(picture, Planar) and not self.source.skim and settings.model != "none":
+            reduce(picture, working_size(self.source.size, settings.scale), SERIAL)
+        return frame
 
     def _first(self, steps: Iterator[Step]) -> Step | None:
         source = self.source

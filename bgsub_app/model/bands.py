@@ -17,10 +17,15 @@ from bgsub_kernels import threads as kernels
 _LEAST_BAND = 20_000
 # With several bands for each thread, one that starts late or shares its core just takes fewer.
 _BANDS_A_THREAD = 4
-# Half the processors are left to decoding. With more threads than this, memory is the limit.
+# With more threads than this, memory is the limit.
 _MOST_AUTOMATIC_THREADS = 8
 # Polls after which an idle worker sleeps: about half a millisecond, as between a frame's kernels.
 _PATIENCE = 500
+
+
+def automatic_threads() -> int:
+    """Half the processors are left to decoding."""
+    return min(max(cv2.getNumberOfCPUs() // 2, 1), _MOST_AUTOMATIC_THREADS)
 
 
 class Bands:
@@ -29,7 +34,7 @@ class Bands:
     _workers: list[Future[None]]
 
     def __init__(self, threads: int | None = None) -> None:
-        self.threads = threads or min(max(cv2.getNumberOfCPUs() // 2, 1), _MOST_AUTOMATIC_THREADS)
+        self.threads = threads or automatic_threads()
         self._renew()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -67,3 +72,7 @@ class Bands:
         self._queue, self._lock = kernels.new_queue(), Lock()
         self._address = self._queue.ctypes.data
         self._workers = []
+
+
+SERIAL = Bands(1)
+"""It has no threads, so anyone may use it at any time."""

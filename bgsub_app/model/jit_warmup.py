@@ -5,12 +5,13 @@ import os
 import subprocess
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 
 import cv2
 import numpy as np
 
 from bgsub_app.images import Array, Planar
-from bgsub_app.model.bands import Bands
+from bgsub_app.model.bands import SERIAL
 from bgsub_app.model.preprocessing import to_planes
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
@@ -30,7 +31,7 @@ def compile_common(settings: Settings, like: Array) -> None:
             for _ in range(4):
                 result = subtractor.apply(small)
             _ = result.mask, result.working_posterior
-    to_planes(_decoded(), (2, 2), Bands(1))
+    to_planes(_decoded(), (2, 2), SERIAL)
 
 
 def _decoded() -> Planar:
@@ -49,6 +50,7 @@ def compile_rare(settings: Settings, like: Array) -> None:
         for picture in [scene] * 4 + [visited] * 4 + [np.roll(scene, 2, axis=1)] + [darker] * 24:
             subtractor.apply(picture)
     compile_tracking()
+    import_module("scipy.optimize")  # for the first two objects that meet
 
 
 def compile_all(settings: Settings) -> None:

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy import float32 as f32
 
-from bgsub_app.images import Array
-from bgsub_app.model.bands import Bands
-from bgsub_app.model.preprocessing import all_tiles, cell_shape, to_bgr
+from bgsub_app.images import Array, planes_to_bgr
+from bgsub_app.model.bands import SERIAL, Bands
+from bgsub_app.model.preprocessing import all_tiles, cell_shape
 from bgsub_app.settings import Settings
 from bgsub_kernels import mixture as kernels
 
@@ -127,7 +127,7 @@ class Mixture:
         """Uint8 `[y, 4, x]`: the expected Y, Cb and Cr, and four times the luma's standard deviation."""
         height, _, _, width = self.state.shape
         background = np.empty((height, 4, width), np.uint8)
-        self.refresh(background, np.arange(height), np.ones((1, width), f32), settings, Bands(1))
+        self.refresh(background, np.arange(height), np.ones((1, width), f32), settings, SERIAL)
         return background
 
     def refresh(self, background: Array, rows: Array, rates: Array, settings: Settings, bands: Bands) -> None:
@@ -140,7 +140,7 @@ class Mixture:
         """One pixel's components, the heaviest first."""
         fields = self.state[y, :, :, x].astype(np.float32)
         means = fields[:, kernels.LUMA : kernels.RED + 1] / kernels.MEAN_UNIT
-        colors = to_bgr(means.round().astype(np.uint8)[:, :, None])[:, 0].tolist()
+        colors = planes_to_bgr(means.round().astype(np.uint8)[:, :, None])[:, 0].tolist()
         weights = fields[:, kernels.WEIGHT] / kernels.WEIGHT_UNIT
         sigmas = np.maximum(
             kernels.INVERSE_SIGMA_UNIT / fields[:, kernels.LUMA_INVERSE_SIGMA], settings.noise

@@ -38,14 +38,16 @@ def regions(mask: Array) -> Iterator[tuple[Box, Array]]:
 def own_outline(one: Array, other: Array, region: Array) -> float:
     """From 0 to 1: how much of their difference's step across the region's outline is in `one`."""
     sides = region, 1 - cv2.dilate(region, _AROUND)
-    counts = [cv2.blur(side.astype(np.float32), DISC.shape) for side in sides]
-    on_outline = np.minimum(*counts) > _BOTH_SIDES
+    counts = [cv2.boxFilter(side, cv2.CV_32F, DISC.shape) for side in sides]
+    on_outline = np.flatnonzero(np.minimum(*counts) > _BOTH_SIDES)
 
     def step(picture: Array) -> Array:
         """Between the means on either side, in which texture cancels."""
         inside, outside = (
-            cv2.blur(picture * side[..., None].astype(np.float32), DISC.shape)[on_outline]
-            / count[on_outline, None]
+            cv2.boxFilter(cv2.copyTo(picture, side), cv2.CV_32F, DISC.shape)
+            .reshape(-1, 3)
+            .take(on_outline, 0)
+            / count.take(on_outline)[:, None]
             for side, count in zip(sides, counts, strict=True)
         )
         return np.asarray(inside - outside)

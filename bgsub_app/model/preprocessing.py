@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from bgsub_app.errors import ImageError
-from bgsub_app.images import Array, Picture, Planar, Window
+from bgsub_app.images import Array, Picture, Planar, Window, planes_to_bgr
 from bgsub_app.model.bands import Bands
 from bgsub_kernels import planes as kernels
 from bgsub_kernels.lanes import WIDTH
@@ -30,13 +30,9 @@ def working_size(size: tuple[int, int], scale: float | None) -> tuple[int, int]:
 def to_planes(image: Picture, size: tuple[int, int], bands: Bands) -> Array:
     """A uint8 picture as planes `[y, channel, x]` of the given width and height."""
     width, height = size
-    planes = np.empty((height, 3, width), np.uint8)
-    ratio = image.shape[1] / width
-    if isinstance(image, Planar) and (ratio == 1 or _LEAST_RATIO <= ratio <= kernels.LARGEST_FACTOR):
-        boxes = _boxes(image.shape, image.subsampling, size)
-        matrix = image.matrix / np.append(boxes[:, 0] * boxes[:, 1], 1).astype(np.float32)
-        bands.run(kernels.from_decoded, height, planes, image.planes, boxes, matrix)
-        return planes
+    if isinstance(image, Planar) and (reduced := reduce(image, size, bands)) is not None:
+        return reduced
+    planes, ratio = np.empty((height, 3, width), np.uint8), image.shape[1] / width
     image, factor = np.asarray(image), int(ratio)
     if 1 < factor <= kernels.LARGEST_FACTOR and image.shape == (height * factor, width * factor, 3):
         bands.run(kernels.from_larger_bgr, height, _rows(image), factor, planes)
@@ -50,8 +46,17 @@ def to_planes(image: Picture, size: tuple[int, int], bands: Bands) -> Array:
     return planes
 
 
-def to_bgr(planes: Array) -> Array:
-    return cv2.cvtColor(cv2.merge([planes[:, 0], planes[:, 2], planes[:, 1]]), cv2.COLOR_YCrCb2BGR)
+def reduce(image: Planar, size: tuple[int, int], bands: Bands) -> Array | None:
+    """`to_planes` without BGR, where the size allows. The image keeps them, so any thread may do it ahead."""
+    (width, height), ratio = size, image.shape[1] / size[0]
+    if not (ratio == 1 or _LEAST_RATIO <= ratio <= kernels.LARGEST_FACTOR):
+        return None
+    if image.reduced is None or image.reduced.shape != (height, 3, width):
+        planes, boxes = np.empty((height, 3, width), np.uint8), _boxes(image.shape, image.subsampling, size)
+        matrix = image.matrix / np.append(boxes[:, 0] * boxes[:, 1], 1).astype(np.float32)
+        bands.run(kernels.from_decoded, height, planes, image.planes, boxes, matrix)
+        image.reduced = planes
+    return image.reduced
 
 
 def cell_shape(planes: Array) -> tuple[int, int]:
@@ -118,7 +123,7 @@ class FrameFormat:
 
     def picture(self, planes: Array) -> Array:
         """The inverse of `planes`, as far as there is one."""
-        picture = cv2.resize(to_bgr(planes) if self.color else planes[:, 0], self.size)
+        picture = cv2.resize(planes_to_bgr(planes) if self.color else planes[:, 0], self.size)
         return self.window.widen(picture) if self.window else picture
 
 

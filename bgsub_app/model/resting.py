@@ -56,9 +56,10 @@ def follow_resting(model: Model, frame: Observation) -> None:
 
 
 def _is_in_moving_object(model: Model, y: Array, x: Array) -> Array:
-    foreground = model.scene.foreground.view(bool)
-    count, regions = cv2.connectedComponents(model.scene.foreground)
-    numbers = regions[foreground]
-    moving = np.bincount(numbers, ~is_still(model.scene)[foreground], count)
+    scene = model.scene
+    count, regions = cv2.connectedComponents(scene.foreground)
+    rows, columns = np.divmod(np.flatnonzero(scene.foreground.view(bool)), regions.shape[1])
+    numbers = regions[rows, columns]
+    moving = np.bincount(numbers, ~is_still(scene, rows, columns), count)
     is_moving: Array = moving > _MOVING * np.bincount(numbers, minlength=count)
     return is_moving.take(regions[y, x].astype(np.intp))

@@ -25,7 +25,7 @@ def select_tiles(model: Model, frame: Observation) -> None:
     scene, age, (rows, columns) = model.scene, float(model.scene.age), frame.tiles.shape
     first, last = math.floor(rows * age / PERIOD), math.floor(rows * (age + frame.interval) / PERIOD)
     changed = model.buffers.get("changed", (len(scene.rest), columns), np.uint16)
-    known = model.background_for(frame), scene.baselines, scene.history, model.cache.arrays[OUTPUTS]
+    known = model.background_for(frame), scene.baselines, model.cache.arrays[OUTPUTS]
     model.bands.run(kernels.compare, len(changed), frame.planes, *known, model.measures(), changed)
     frame.tiles = np.empty_like(frame.tiles)
     kernels.activate(changed, first, last, frame.tiles)

@@ -55,8 +55,8 @@ def learn_background(model: Model, frame: Observation) -> None:
     scene.age += frame.interval
 
 
-def is_still(scene: Scene) -> Array:
-    still: Array = scene.history[:, cells.RECENT_MOTION] < scene.baselines[:, cells.DIFFERENCE] + _STILL
+def is_still(scene: Scene, y: Array | slice = np.s_[:], x: Array | slice = np.s_[:]) -> Array:
+    still: Array = scene.history[y, cells.RECENT_MOTION, x] < scene.baselines[y, cells.DIFFERENCE, x] + _STILL
     return still
 
 

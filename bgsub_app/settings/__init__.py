@@ -183,7 +183,11 @@ class Settings(BaseModel):
         log=True,
     )
     threads: int | None = _setting(
-        None, "Speed", "Threads for the model. Automatic is one a core, and at most 8.", ge=1, le=64
+        None,
+        "Speed",
+        "Threads for the model. Automatic is one for two processors, and at most 8.",
+        ge=1,
+        le=64,
     )
 
     zones: tuple[Zone, ...] = _setting(

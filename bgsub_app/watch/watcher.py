@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from importlib import import_module
 from pathlib import Path
 from threading import Event as Flag
 from threading import Thread
@@ -115,7 +114,6 @@ def _prepared(file: CamerasFile) -> list[Camera]:
         if kernels not in compiled:
             compiled.add(kernels)
             compile_all(settings)
-    import_module("scipy.optimize")  # else the first two objects to meet would hold up every camera
     return cameras
 
 

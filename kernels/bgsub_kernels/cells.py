@@ -29,7 +29,7 @@ def mean_color(planes: Array, top: int, low: int, x: int) -> tuple[Lanes, Lanes,
 
 @inline
 def motion(color: Lanes, last: Lanes) -> Lanes:
-    """How far apart two colours are, in grey levels."""
+    """How much a cell has changed since the last frame, in grey levels."""
     return abs(color[0] - last[0]) + abs(color[1] - last[1]) + abs(color[2] - last[2])
 
 

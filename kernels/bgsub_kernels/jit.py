@@ -64,7 +64,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """A helper that dissolves into its caller, which can then be vectorised."""
-    return cast(Callable[P, R], numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))
+    helper = numba.njit(forceinline=True, **_HELPER_OPTIONS)(function)
+    # Numba would compile it again for each constant that it is given, which LLVM folds in anyway.
+    for_types = helper.get_call_template
+    helper.get_call_template = lambda kinds, named: for_types(tuple(map(numba.types.unliteral, kinds)), named)
+    return cast(Callable[P, R], helper)
 
 
 def summing(function: Callable[P, R]) -> Callable[P, R]:

@@ -7,7 +7,7 @@ A kernel that takes one works on the active tiles, and leaves its output as it i
 import numpy as np
 
 from bgsub_kernels import pairs
-from bgsub_kernels.cells import COLOR, DIFFERENCE, DRIFT, mean_color, motion
+from bgsub_kernels.cells import COLOR, DIFFERENCE, mean_color
 from bgsub_kernels.fastmath import fill
 from bgsub_kernels.jit import Array, inline, kernel
 from bgsub_kernels.lanes import WIDTH, bits
@@ -17,10 +17,9 @@ from bgsub_kernels.threads import distribute
 QUIET, CHANGED, DUE = range(3)
 """Both of the last are active: DUE is a quiet tile whose turn it is."""
 
-# A cell has changed if it is so many baseline differences and grey levels from the background,
-CHANGE_BASELINES, CHANGE_LEVELS = 4, 5
-# or so many if its drift is too: a faint object shows only in that mean.
-DRIFT_BASELINES, DRIFT_LEVELS = 2, 1.5
+# A cell has changed if its luma, or its chroma, is further from the background than so many times its
+# baseline and so many grey levels. Noise hardly gets that far.
+LUMA_BASELINES, CHROMA_BASELINES, LEVELS = 4, 3, 3
 # Log-odds of foreground above which the network follows a cell that shows no change.
 UNSURE = -2.5
 # Cells to the left and right of one that has changed, whose tiles have too. Above and below it is one.
@@ -54,7 +53,6 @@ def compare(
     planes: Array,
     background: Array,
     baselines: Array,
-    history: Array,
     outputs: Array,
     measures: Array,
     changed: Array,
@@ -76,16 +74,16 @@ def compare(
             prefetch(planes, (top + 2, 0, 2 * x), 6)
             prefetch(background, (top + 2, 0, 2 * x), 7)
             prefetch(measures, (y + 1, COLOR, x), 6)
-            prefetch(baselines, (y + 1, DIFFERENCE, x), 1)
-            prefetch(history, (y + 1, DRIFT, x), 1)
+            prefetch(baselines, (y + 1, DIFFERENCE, x), 2)
             color, known = mean_color(planes, top, low, x), mean_color(background, top, low, x)
             store(measures, (y, COLOR, x), (*color, *known))
-            usual = load(baselines, (y, DIFFERENCE, x))
-            differs = motion(color, known) > CHANGE_BASELINES * usual + CHANGE_LEVELS
-            drift = min(abs(load(history, (y, DRIFT, x))), abs(color[0] - known[0]))
-            drifts = drift > DRIFT_BASELINES * usual + DRIFT_LEVELS
+            difference, chroma = load(baselines, (y, DIFFERENCE, x), 2)  # the first has the second twice
+            in_luma = abs(color[0] - known[0]) > LUMA_BASELINES * (difference - 2 * chroma) + LEVELS
+            in_chroma = (
+                abs(color[1] - known[1]) + abs(color[2] - known[2]) > CHROMA_BASELINES * chroma + LEVELS
+            )
             log_odds, ghost = pairs.unpacked(pairs.load(outputs, pairs.offset(outputs, y, 0, x)))
-            found = bits(differs | drifts | (log_odds > UNSURE) | (ghost > 0))
+            found = bits(in_luma | in_chroma | (log_odds > UNSURE) | (ghost > 0))
             changed[y, column // WIDTH] = (found & in_row) >> (column - x)
 
 

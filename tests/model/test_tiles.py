@@ -41,32 +41,25 @@ def any_in_tiles(flags):
 def test_tiles_are_chosen_by_their_rules(width):
     random, shape = np.random.default_rng(width), (45, (width + 1) // 2)
     background = random.integers(30, 200, (90, 4, width), np.uint8)
-    planes = background[:, :3] + (30 * (random.random((90, 3, width)) < 0.002)).astype(np.uint8) + np.uint8(1)
-    baselines, history, measures = (np.zeros((45, fields, shape[1]), np.float32) for fields in (4, 7, 10))
-    baselines[:, cells.DIFFERENCE], history[:, cells.DRIFT] = (
-        random.uniform(0, 3, shape),
-        9 * random.random(shape),
-    )
+    planes = background[:, :3] + (30 * (random.random((90, 3, width)) < 0.001)).astype(np.uint8)
+    baselines, measures = (np.zeros((45, fields, shape[1]), np.float32) for fields in (4, 10))
+    luma, chroma = random.uniform(0, 2, (2, *shape))
+    baselines[:, cells.DIFFERENCE], baselines[:, cells.CHROMA] = luma + 2 * chroma, chroma
     outputs = channels.pack(
-        np.where(random.random((4, *shape)) < 0.003, random.uniform(-4, 2, (4, *shape)), -9)
+        np.where(random.random((4, *shape)) < 0.002, random.uniform(-4, 2, (4, *shape)), -9)
     )
     changed = np.empty((45, -(-shape[1] // 16)), np.uint16)
     found = np.empty((23, changed.shape[1]), np.uint8)
-    Bands(1).run(tiles.compare, 45, planes, background, baselines, history, outputs, measures, changed)
+    Bands(1).run(tiles.compare, 45, planes, background, baselines, outputs, measures, changed)
     tiles.activate(changed, 44, 48, found)
 
     seen, known = (
         np.array([reference.cell_means(each[:, c]) for c in range(3)]) for each in (planes, background)
     )
     assert np.array_equal(measures[:, cells.COLOR :].swapaxes(0, 1), [*seen, *known])
-    usual, (log_odds, ghost, *_) = baselines[:, cells.DIFFERENCE], channels.unpack(outputs, shape[1])
-    drift = np.minimum(history[:, cells.DRIFT], np.abs(seen - known)[0])
-    flags = (
-        (np.abs(seen - known).sum(0) > 4 * usual + 5)
-        | (drift > 2 * usual + 1.5)
-        | (log_odds > -2.5)
-        | (ghost > 0)
-    )
+    distance, (log_odds, ghost, *_) = np.abs(seen - known), channels.unpack(outputs, shape[1])
+    differs = (distance[0] > 4 * luma + 3) | (distance[1] + distance[2] > 3 * chroma + 3)
+    flags = differs | (log_odds > -2.5) | (ghost > 0)
     is_changed = any_in_tiles(ndimage.maximum_filter(flags, (3, 5)))
     is_due = np.isin(np.arange(23), (21, 22, 0, 1))[:, None]
     assert 0 < is_changed.mean() < 0.8
@@ -120,11 +113,16 @@ def test_a_speck_is_found_in_its_first_frame_wherever_it_lies_among_the_tiles():
     assert np.abs(found[0] - found[1]).max() <= 3
 
 
-def test_a_faint_object_is_found_as_soon_as_without_skipping():
-    frames = list(film(lambda picture, index: picture + 14 * disc(100 + index, 120, 12)[..., None], 30))
-    sparse, dense = ([mask.sum() for mask in masks(grown(is_dense), frames)] for is_dense in (False, True))
+@pytest.mark.parametrize("change", [(6, 6, 6), (4, -4, 4)])
+def test_a_faint_object_is_found_as_soon_as_without_skipping(change):
+    def cross(picture, index):
+        return picture + disc(100 + 2 * index, 120, 12)[..., None] * change
+
+    floor = np.full_like(STILL, 110)
+    empty, frames = list(film(unchanged, 60, floor)), list(film(cross, 30, floor))
+    sparse, dense = ([mask.sum() for mask in masks(grown(each, empty), frames)] for each in (False, True))
     assert max(dense) > 200
-    assert np.argmax(np.greater(sparse, 50)) <= np.argmax(np.greater(dense, 50)) + 1
+    assert np.argmax(np.greater(sparse, 50)) <= np.argmax(np.greater(dense, 50))
     assert sum(sparse) > 0.9 * sum(dense)
 
 

@@ -13,7 +13,7 @@ from pydantic import Field, TypeAdapter
 
 from bgsub_app.errors import ImageError, SettingsError
 from bgsub_app.images import Array, checked, to_bgr8
-from bgsub_app.model.bands import Bands
+from bgsub_app.model.bands import SERIAL, Bands
 from bgsub_app.storage import AnyPath, atomic_write, check_format, read_limited
 from bgsub_kernels import color as kernels
 
@@ -139,5 +139,5 @@ def _floats(coefficients: object) -> Array:
 def _run(kernel: Callable[..., None], image: Array, model: Array, bands: Bands | None = None) -> Array:
     image = to_bgr8(checked(image))
     out = np.empty(image.shape[:2], np.float32)
-    (bands or Bands(1)).run(kernel, len(image), image.reshape(len(image), -1), model, out)
+    (bands or SERIAL).run(kernel, len(image), image.reshape(len(image), -1), model, out)
     return out
