@@ -31,6 +31,8 @@ def automatic_threads() -> int:
 class Bands:
     """A pool of threads. A copy, also the one that a fork makes, starts threads of its own."""
 
+    _queue: Array | None
+    """Made at its first use, as that compiles."""
     _workers: list[Future[None]]
 
     def __init__(self, threads: int | None = None) -> None:
@@ -49,6 +51,9 @@ class Bands:
         if self._process != os.getpid():  # the threads stayed in the parent
             self._renew()
         with self._lock:
+            if self._queue is None:
+                self._queue = kernels.new_queue()
+                self._address = self._queue.ctypes.data
             queue, self._workers = self._queue, [each for each in self._workers if not each.done()]
             while len(self._workers) < min(count, self.threads) - 1:
                 self._workers.append(self._pool.submit(self._serve))
@@ -69,9 +74,7 @@ class Bands:
 
     def _renew(self) -> None:
         self._pool, self._process = ThreadPoolExecutor(max(self.threads - 1, 1), "bgsub-band"), os.getpid()
-        self._queue, self._lock = kernels.new_queue(), Lock()
-        self._address = self._queue.ctypes.data
-        self._workers = []
+        self._lock, self._queue, self._workers = Lock(), None, []
 
 
 SERIAL = Bands(1)

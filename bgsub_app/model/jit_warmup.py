@@ -15,6 +15,7 @@ from bgsub_app.model.bands import SERIAL
 from bgsub_app.model.preprocessing import to_planes
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
+from bgsub_kernels import threads
 from bgsub_kernels.jit import CACHE
 from bgsub_kernels.tracking.warmup import compile_tracking
 
@@ -50,6 +51,7 @@ def compile_rare(settings: Settings, like: Array) -> None:
         for picture in [scene] * 4 + [visited] * 4 + [np.roll(scene, 2, axis=1)] + [darker] * 24:
             subtractor.apply(picture)
     compile_tracking()
+    threads.serve(threads.new_queue().ctypes.data, 0)
     import_module("scipy.optimize")  # for the first two objects that meet
 
 

@@ -1,7 +1,8 @@
 """How functions here are compiled."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 from zlib import crc32
@@ -52,6 +53,18 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(*arguments)
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """The compiler makes so many objects that searching them for garbage takes a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Serial and free of the GIL, to be run on bands of rows; cached on disk where that is possible."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
@@ -59,7 +72,15 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     with suppress(RuntimeError):  # no folder is writable
         compiled._cache = _Cache(function)
     numba.config.CACHE_DIR = usual
+    compiled.compile = _without_collections()(compiled.compile)
     return cast(Callable[P, R], compiled)
+
+
+def address_of(function: Any, arguments: tuple[object, ...]) -> int:
+    """Of a kernel's machine code for these types of argument."""
+    function.compile(arguments)
+    result = function.overloads[arguments]
+    return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:

@@ -16,15 +16,14 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from bgsub_kernels.jit import Array, inline, kernel
+from bgsub_kernels.jit import Array, address_of, inline, kernel
 
-# Set by the owner: the number of bands to make, and the system's function that lets another thread run.
-BANDS, _YIELD = range(2)
+# The number of bands to make, and the addresses of `_lead` and of the system's way to let another thread run.
+BANDS, _LEAD, _YIELD = range(3)
 # The present call: a function of its arguments and a band, and its rows.
-_FUNCTION, _ARGUMENTS, _START, _STOP = range(2, 6)
+_FUNCTION, _ARGUMENTS, _START, _STOP = range(3, 7)
 # Counts of bands: not yet begun, not yet ended, and failed for want of memory.
-_WAITING, _UNFINISHED, FAILED = range(6, 9)
-_FIELDS = 9
+_WAITING, _UNFINISHED, FAILED = range(7, 10)
 
 ALONE = 0
 """In place of a queue's address: the caller does all rows."""
@@ -37,9 +36,19 @@ def new_queue() -> Array:
         give_way = ctypes.windll.kernel32.SwitchToThread
     else:
         give_way = ctypes.CDLL(None).sched_yield
-    queue = np.zeros(_FIELDS, np.int64)
+    queue = np.zeros(FAILED + 1, np.int64)
+    queue[_LEAD] = address_of(_lead, (types.int64,) * 5)
     queue[_YIELD] = ctypes.cast(give_way, ctypes.c_void_p).value or 0
     return queue
+
+
+def _field(builder: Any, queue: Any, field: Any) -> Any:
+    return builder.gep(builder.inttoptr(queue, _WORD.as_pointer()), [field])
+
+
+def _invoke(builder: Any, address: Any, arguments: list[Any]) -> Any:
+    kind = ir.FunctionType(cgutils.int32_t, [each.type for each in arguments])
+    return builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
 
 
 def _on_field(count: int, emit: Callable[..., Any]) -> Any:
@@ -47,7 +56,7 @@ def _on_field(count: int, emit: Callable[..., Any]) -> Any:
 
     def lower(_: Any, builder: Any, __: Any, values: Any) -> Any:
         queue, field, *numbers = values
-        return emit(builder, builder.gep(builder.inttoptr(queue, _WORD.as_pointer()), [field]), *numbers)
+        return emit(builder, _field(builder, queue, field), *numbers)
 
     typed = types.int64(*[types.int64] * (2 + count)), lower
     return intrinsic((lambda _, q, f: typed, lambda _, q, f, a: typed, lambda _, q, f, a, b: typed)[count])
@@ -62,10 +71,8 @@ _replace = _on_field(
 """Compare and swap: each returns the old value."""
 
 
-def _lower_call(_: Any, builder: Any, signature: Any, values: Any) -> Any:
-    arguments = cgutils.unpack_tuple(builder, values[1])
-    kind = ir.FunctionType(cgutils.int32_t, [_WORD] * len(arguments))
-    return builder.call(builder.inttoptr(values[0], kind.as_pointer()), arguments)
+def _lower_call(_: Any, builder: Any, __: Any, values: Any) -> Any:
+    return _invoke(builder, values[0], cgutils.unpack_tuple(builder, values[1]))
 
 
 _call = intrinsic(lambda _, address, arguments: (types.int32(address, arguments), _lower_call))
@@ -97,7 +104,9 @@ def serve(queue: int, patience: int) -> None:
             _call(_get(queue, _YIELD), ())
 
 
+@kernel
 def _lead(queue: int, function: int, arguments: int, start: int, stop: int) -> None:
+    """The caller's part. Kernels call it by its address, as a copy in each would take a second to compile."""
     _set(queue, _FUNCTION, function)
     _set(queue, _ARGUMENTS, arguments)
     _set(queue, _START, start)
@@ -127,14 +136,15 @@ def _on_band(function: Any, packed: Any) -> Any:
     return wrapper
 
 
-def _lower_distribute(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _lower_distribute(_: Any, builder: Any, __: Any, values: Any) -> Any:
     queue, start, stop = values
     is_shared = builder.icmp_unsigned("!=", queue, _WORD(ALONE))
     with builder.if_then(is_shared):
         packed = cgutils.make_anonymous_struct(builder, builder.function.args[2:-3])
         pointers = _on_band(builder.function, packed.type), cgutils.alloca_once_value(builder, packed)
         arguments = queue, *(builder.ptrtoint(each, _WORD) for each in pointers), start, stop
-        context.compile_internal(builder, _lead, types.void(*[types.int64] * 5), arguments)
+        lead = builder.load(_field(builder, queue, _WORD(_LEAD)))
+        _invoke(builder, lead, [*builder.function.args[:2], *arguments])
     return builder.select(is_shared, start, stop)
 
 
