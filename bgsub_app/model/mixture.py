@@ -37,6 +37,18 @@ class Component(NamedTuple):
     """Whether its weight has reached `min_weight`."""
 
 
+class Turn(NamedTuple):
+    """Rows take turns to learn."""
+
+    rows: Array
+    round: int
+    """How often all rows have learned."""
+    single_rate: float
+    """The learning rate for one frame."""
+    rate: float
+    """The rate that makes up for the frames that these rows sit out."""
+
+
 @dataclass
 class Mixture:
     state: Array
@@ -91,22 +103,17 @@ class Mixture:
         steps = min(interval, _LONGEST_INTERVAL) / NOMINAL_INTERVAL
         return max(1 - math.pow(1 - settings.learning_rate, steps), 1 / (int(self.frames) + 1))
 
-    def turn(self, settings: Settings, interval: float = NOMINAL_INTERVAL) -> tuple[Array, float]:
-        """The rows that learn the next frame, and a rate that makes up for the frames that they sit out."""
-        turns = self._turns(settings, interval)
+    def turn(self, settings: Settings, interval: float = NOMINAL_INTERVAL) -> Turn:
+        """For the next frame to be learned."""
+        rate, largest = (
+            self.rate(settings, interval),
+            _LARGEST_STEP if settings.refine else _LARGEST_BARE_STEP,
+        )
+        turns = max(min(int(largest / rate), _MOST_TURNS), 1)
         round_, step = divmod(int(self.frames), turns)
         # The order changes from round to round, or a screen that flickers in step would be half unseen.
         first = (step + int(round_ * _GOLDEN_RATIO % 1 * turns)) % turns
-        return np.arange(first, len(self.state), turns), 1 - (1 - self.rate(settings, interval)) ** turns
-
-    def round(self, settings: Settings, interval: float) -> int:
-        """How often all rows have had their turn."""
-        return int(self.frames) // self._turns(settings, interval)
-
-    def _turns(self, settings: Settings, interval: float) -> int:
-        """Each row learns from one frame in this many."""
-        step = _LARGEST_STEP if settings.refine else _LARGEST_BARE_STEP
-        return max(min(int(step / self.rate(settings, interval)), _MOST_TURNS), 1)
+        return Turn(np.arange(first, len(self.state), turns), round_, rate, 1 - (1 - rate) ** turns)
 
     def learn(
         self,
@@ -115,10 +122,10 @@ class Mixture:
         rates: Array,
         settings: Settings,
         bands: Bands,
-        interval: float = NOMINAL_INTERVAL,
+        round_: int | None = None,
     ) -> None:
-        """`rates` is float32, a row of rates for each of `rows` or one for all."""
-        dither = f32(0.01 + 0.98 * (self.round(settings, interval) * math.sqrt(2) % 1))
+        """`rates` is float32, a row of rates for each of `rows` or one for all. `round_` is the `Turn`'s."""
+        dither = f32(0.01 + 0.98 * ((int(self.frames) if round_ is None else round_) * math.sqrt(2) % 1))
         arguments = rates, f32(settings.noise), self.color, dither, rows
         bands.run(kernels.learn, len(rows), planes, self.state, *arguments)
         self.frames += 1

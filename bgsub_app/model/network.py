@@ -15,7 +15,9 @@ from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.preprocessing import all_tiles
 from bgsub_app.storage import AnyPath, atomic_write
 from bgsub_kernels import network as kernels
+from bgsub_kernels.lanes import WIDTH
 from bgsub_kernels.pairs import LIMIT, UNIT
+from bgsub_kernels.tiles import pyramid
 
 FOREGROUND, GHOST, LIGHT = range(3)
 """The outputs: an object; background that the model has wrong; background in another light."""
@@ -30,6 +32,7 @@ class _Step(NamedTuple):
     """One call of a kernel, on what the step before has written."""
 
     kernel: Callable[..., None]
+    level: int
     rows: int
     out: str
     shape: tuple[int, int, int]
@@ -54,10 +57,12 @@ class Network:
         Outside the active `tiles`, each layer keeps what it has in `buffers`.
         """
         tiles = all_tiles(len(features), width) if tiles is None else tiles
+        maps = np.zeros((self._levels, len(tiles), features.shape[2] // WIDTH), np.uint8)
+        pyramid(tiles, maps)
         source = features
-        for step in self._steps(len(features), width):
-            out = buffers.get(step.out, step.shape, np.int32)
-            bands.run(step.kernel, step.rows, source, out, tiles, *step.arguments)
+        for kernel, level, rows, name, shape, arguments in self._steps(len(features), width):
+            out = buffers.get(name, shape, np.int32)
+            bands.run(kernel, rows, source, out, maps[level], *arguments)
             source = out
         return source
 
@@ -65,36 +70,37 @@ class Network:
         """Of the buffers that it fills for so many cells."""
         return {step.out: step.shape for step in self._steps(height, width)}
 
+    @property
+    def _levels(self) -> int:
+        return len(self.weights) // 2
+
     @lru_cache(maxsize=8)  # noqa: B019
     def _steps(self, height: int, width: int) -> list[_Step]:
         (weights, bias), *rest = self._blocked
-        layers = iter(rest)
+        layers, sizes = (
+            iter(rest),
+            [(-(-height >> level), -(-width >> level)) for level in range(self._levels)],
+        )
 
         def convolve(out: str, level: int, least: int) -> _Step:
-            (weights, bias), (height, width) = next(layers), sizes[level]
-            shape = channels.shape(height, bias.size, width)
+            (weights, bias), (rows, columns) = next(layers), sizes[level]
+            shape = channels.shape(rows, bias.size, columns)
             return _Step(
-                kernels.convolve, (height + 1) // 2, out, shape, (width, level, weights, bias, least)
+                kernels.convolve, level, (rows + 1) // 2, out, shape, (columns, weights, bias, least)
             )
 
-        sizes = [(-(-height >> level), -(-width >> level)) for level in range(len(self.weights) // 2)]
-        skips = [
-            _Step(
-                kernels.project,
-                height,
-                "down_0",
-                channels.shape(height, bias.size, width),
-                (width, weights, bias),
-            )
-        ]
-        steps = skips.copy()
+        shape = channels.shape(height, bias.size, width)
+        steps = [_Step(kernels.project, 0, height, "down_0", shape, (width, weights, bias))]
+        skips = []
         for level, (rows, columns) in enumerate(sizes[1:], 1):
-            shape = channels.shape(rows, 2 * skips[-1].shape[1], columns)
-            skips.append(convolve(f"down_{level}", level, _RELU))
-            steps += _Step(kernels.halve, rows, f"halved_{level}", shape, (columns, level - 1)), skips[-1]
-        for level, (rows, columns) in reversed(list(enumerate(sizes[:-1]))):
-            added = _Step(kernels.add_doubled, rows, skips[level].out, skips[level].shape, (columns, level))
-            steps += convolve(f"up_{level}", level + 1, _LINEAR), added
+            skips.append(steps[-1])
+            shape = channels.shape(rows, 2 * steps[-1].shape[1], columns)
+            steps.append(_Step(kernels.halve, level - 1, rows, f"halved_{level}", shape, (columns,)))
+            steps.append(convolve(f"down_{level}", level, _RELU))
+        for skip in reversed(skips):
+            rows, columns = sizes[skip.level]
+            steps.append(convolve(f"up_{skip.level}", skip.level + 1, _LINEAR))
+            steps.append(skip._replace(kernel=kernels.add_doubled, rows=rows, arguments=(columns,)))
         return [*steps, convolve(OUTPUTS, 0, _LINEAR)]
 
     @cached_property

@@ -90,8 +90,7 @@ class Result:
     def working_mask(self) -> Array:
         """The mask at the working size."""
         above: Array = (self._log_odds >= _cut(self._threshold)[0]).view(np.uint8)
-        above *= 255
-        return above
+        return np.negative(above, out=above)  # 1 wraps round to 255
 
     @cached_property
     def working_light(self) -> Array:

@@ -41,6 +41,6 @@ def time_stages(images: Sequence[Array], settings: Settings) -> Timings:
             mask = subtractor.apply(image).mask
         totals["other"] = perf_counter() - start - sum(totals.values())
     mixture = models[0].mixture
-    learning = mixture.state[mixture.turn(settings)[0]].nbytes if settings.learning_rate > 0 else 0
+    learning = mixture.state[mixture.turn(settings).rows].nbytes if settings.learning_rate > 0 else 0
     seconds = {stage: total / (len(images) - first_timed) for stage, total in totals.items()}
     return Timings(seconds, image.nbytes + mixture.state[:, 0].nbytes + 2 * learning + mask.nbytes)

@@ -1,4 +1,4 @@
-"""Quiet tiles: where nothing has changed, the mixture and the network run only a few times a second.
+"""Quiet tiles: where nothing has changed, the mixture and the network run only twice a second.
 
 In between, such a tile keeps its likelihood ratios and activations in `Model.cache`.
 """
@@ -13,7 +13,7 @@ from bgsub_kernels import tiles as kernels
 from bgsub_kernels.cells import YOUNG
 
 # Seconds in which every tile has its turn. It is no multiple of a common frame interval.
-PERIOD = 0.31
+PERIOD = 0.53
 # A model of fewer frames than this is still finding its baselines.
 _LEAST_FRAMES = 2 * YOUNG
 

@@ -21,9 +21,9 @@ _STILL = 6
 
 def learn_all(model: Model, frame: Observation) -> None:
     """The bare model learns every pixel alike."""
-    rows, rate = model.mixture.turn(model.settings, frame.interval)
-    rates = np.full((1, frame.planes.shape[2]), rate, f32)
-    model.mixture.learn(frame.planes, rows, rates, model.settings, model.bands, frame.interval)
+    turn = model.mixture.turn(model.settings, frame.interval)
+    rates = np.full((1, frame.planes.shape[2]), turn.rate, f32)
+    model.mixture.learn(frame.planes, turn.rows, rates, model.settings, model.bands, turn.round)
 
 
 def learn_background(model: Model, frame: Observation) -> None:
@@ -31,25 +31,16 @@ def learn_background(model: Model, frame: Observation) -> None:
     mixture, scene, settings, bands = model.mixture, model.scene, model.settings, model.bands
     if scene.changed_for:  # the camera may be showing something else, and may yet turn back
         return
-    by_cell = cell_rates(model, frame)
-    rows, rate = mixture.turn(settings, frame.interval)
-    rates = np.empty((len(rows), 2 * by_cell.shape[1]), f32)
-    turns = rate / mixture.rate(settings, frame.interval)
-    kernels.pixel_rates(
-        by_cell,
-        rows,
-        frame.tiles,
-        mixture.round(settings, frame.interval),
-        f32(turns),
-        f32(max(rate, kernels.LARGEST_STEP)),
-        rates,
-    )
-    mixture.learn(frame.planes, rows, rates, settings, bands, frame.interval)
+    by_cell, turn = cell_rates(model, frame), mixture.turn(settings, frame.interval)
+    rates = np.empty((len(turn.rows), 2 * by_cell.shape[1]), f32)
+    factor, most = turn.rate / turn.single_rate, max(turn.rate, kernels.LARGEST_STEP)
+    kernels.pixel_rates(by_cell, turn.rows, frame.tiles, turn.round, f32(factor), f32(most), rates)
+    mixture.learn(frame.planes, turn.rows, rates, settings, bands, turn.round)
     if frame.light and scene.is_due(_FOLLOW_EVERY, frame.interval):
         frame.light.follow(mixture.state, scene.background, scene.foreground, _FOLLOW_RATE, bands)
         scene.background[...] = mixture.background(settings)
     else:
-        mixture.refresh(scene.background, rows, rates, settings, bands)
+        mixture.refresh(scene.background, turn.rows, rates, settings, bands)
     if scene.rest.max() > settings.rest_seconds:
         absorb(model, frame, (scene.rest > settings.rest_seconds) & is_still(scene))
     scene.age += frame.interval
@@ -77,7 +68,7 @@ def cell_rates(model: Model, frame: Observation) -> Array:
     height, width = scene.rest.shape
     rates, discounted = (
         model.buffers.get("rates", (height, width)),
-        model.buffers.get("discounted", (height, width + 2)),
+        model.buffers.get("discounted", (height + 2, width + 2)),
     )
     model.bands.run(kernels.discount, height, scene.baselines, frame.outputs, discounted)
 

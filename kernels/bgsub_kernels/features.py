@@ -28,7 +28,7 @@ from bgsub_kernels.lanes import WIDTH, Lanes, sqrt, where
 from bgsub_kernels.planes import NEUTRAL
 from bgsub_kernels.rows import load, load_pairs, prefetch, store, within
 from bgsub_kernels.threads import distribute
-from bgsub_kernels.tiles import active_row
+from bgsub_kernels.tiles import any_active, tile_at
 
 NAMES = (
     *("likelihood", "surprise", "gain", "signed difference"),
@@ -161,14 +161,13 @@ def describe(
     stop = distribute(queue, start, stop)
     width, pixels = measures.shape[2], planes.shape[2]
     down, extremes = np.empty((2, pixels + 2 * REACH), np.uint8), np.empty((2, 3, pixels), np.uint8)
-    active = np.empty(tiles.shape[1], np.uint8)
     for y in range(start, stop):
         top, low = 2 * y, min(2 * y + 1, len(planes) - 1)
-        if not active_row(tiles, 0, y >> 1, active):
+        if not any_active(tiles, y):
             continue
         _extremes(background, top, down, extremes)
         for column in range(0, width, WIDTH):
-            if not active[column // WIDTH]:
+            if not tile_at(tiles, y, column):
                 continue
             x = within(column, width)
             prefetch(measures, (y + 1, 0, x), MEASURES)

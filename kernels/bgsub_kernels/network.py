@@ -3,7 +3,7 @@
 Activations are fixed point, with two channels in each item of an array `[y, pair, 1 + x]`; see `pairs`. A
 row repeats its first and last values to both sides, so a convolution needs no second loop for the border.
 Weights are pairs too, `[tap, BLOCK]`: the BLOCK output channels that are summed at once stay in registers.
-A layer writes only around the active `tiles`. Its cells have been halved `level` times.
+A layer works only in the active `tiles`, a map for its larger side that spans the padded rows.
 """
 
 import numpy as np
@@ -17,7 +17,7 @@ from bgsub_kernels.lanes import WIDTH, some, where
 from bgsub_kernels.pairs import Words, add, multiply_add, offset, spread, subtract, towards
 from bgsub_kernels.rows import load, prefetch, store, within
 from bgsub_kernels.threads import distribute
-from bgsub_kernels.tiles import active_row, tile_at
+from bgsub_kernels.tiles import any_active, tile_at
 
 BLOCK = 4
 # Weights lie within 8 then, and no sum overflows while those of one output add up to under 32.
@@ -73,6 +73,8 @@ def project(
     stop = distribute(queue, start, stop)
     inputs = source.shape[1]
     for y in range(start, stop):
+        if not any_active(tiles, y):
+            continue
         for x in range(0, width, WIDTH):
             if not tile_at(tiles, y, x):
                 continue
@@ -89,15 +91,15 @@ def project(
 
 
 @inline
-def _combine_rows(source: Array, y: int, active: Array, terms: Array) -> None:
+def _combine_rows(source: Array, y: int, tiles: Array, terms: Array) -> None:
     """With a to d the rows from y - 1 on: b + c, c - b, a - c and d - b, in and beside the active vectors."""
     last, length = len(source) - 1, source.shape[1] * source.shape[2]
     above, below, lowest = max(y - 1, 0) * length, min(y + 1, last) * length, min(y + 2, last) * length
-    for vector in range(len(active)):
-        if not (active[vector] or active[max(vector - 1, 0)]):
+    for column in range(0, source.shape[2], WIDTH):
+        if not (tile_at(tiles, y, column) or tile_at(tiles, y, max(column - 1, 0))):
             continue
         for pair in range(source.shape[1]):
-            x = pair * source.shape[2] + vector * WIDTH
+            x = pair * source.shape[2] + column
             prefetch(source, (y + 3, 0, x), 1)
             prefetch(source, (y + 4, 0, x), 1)
             b, c = pairs.load(source, y * length + x), pairs.load(source, below + x)
@@ -123,7 +125,6 @@ def convolve(
     out: Array,
     tiles: Array,
     width: int,
-    level: int,
     weights: Array,
     bias: Array,
     least: int,
@@ -138,14 +139,13 @@ def convolve(
     """
     stop = distribute(queue, start, stop)
     terms = np.empty((4, source.shape[1], source.shape[2]), np.int32)
-    active = np.empty(source.shape[2] // WIDTH, np.uint8)
     for y in range(2 * start, 2 * stop, 2):
-        if not active_row(tiles, level, y >> 1, active):
+        if not any_active(tiles, y):
             continue
-        _combine_rows(source, y, active, terms)
+        _combine_rows(source, y, tiles, terms)
         lower = min(y + 1, len(out) - 1)
         for x in range(0, width, WIDTH):
-            if not active[x // WIDTH]:
+            if not tile_at(tiles, y, x):
                 continue
             for block in range(len(bias)):
                 prefetch(out, (y + 2, 2 * block, x), 2)
@@ -162,20 +162,17 @@ def convolve(
 
 
 @kernel
-def halve(
-    source: Array, out: Array, tiles: Array, width: int, level: int, queue: int, start: int, stop: int
-) -> None:
+def halve(source: Array, out: Array, tiles: Array, width: int, queue: int, start: int, stop: int) -> None:
     """The mean of each 2 x 2, with the border repeated where a side is odd. `width` is that of `out`.
 
     Where `source` is not active, `add_doubled` has since changed it, so those lanes of `out` are kept.
     """
     stop = distribute(queue, start, stop)
-    active = np.empty(source.shape[2] // WIDTH, np.uint8)
     for y in range(start, stop):
-        if not active_row(tiles, level, y, active):
+        if not any_active(tiles, 2 * y):
             continue
         for x in range(0, width, WIDTH):
-            first, second = active[2 * x // WIDTH], active[2 * x // WIDTH + 1]
+            first, second = tile_at(tiles, 2 * y, 2 * x), tile_at(tiles, 2 * y, 2 * x + WIDTH)
             for pair in range(out.shape[1] if first or second else 0):
                 upper = offset(source, 2 * y, pair, 2 * x)
                 lower = offset(source, min(2 * y + 1, len(source) - 1), pair, 2 * x)
@@ -201,16 +198,15 @@ def _around(source: Array, y: int, pair: int, x: int) -> tuple[Words, Words, Wor
 
 @kernel
 def add_doubled(
-    coarse: Array, skip: Array, tiles: Array, width: int, level: int, queue: int, start: int, stop: int
+    coarse: Array, skip: Array, tiles: Array, width: int, queue: int, start: int, stop: int
 ) -> None:
     """skip = ReLU(skip + `coarse` enlarged). `width` is that of `skip`."""
     stop = distribute(queue, start, stop)
-    active = np.empty(skip.shape[2] // WIDTH, np.uint8)
     for y in range(start, stop):
-        if not active_row(tiles, level, y >> 1, active):
+        if not any_active(tiles, y):
             continue
         for x in range(0, width, 2 * WIDTH):
-            first, second = active[x // WIDTH], active[x // WIDTH + 1]
+            first, second = tile_at(tiles, y, x), tile_at(tiles, y, x + WIDTH)
             for pair in range(skip.shape[1] if first or second else 0):
                 (before, middle, after), at = _around(coarse, y, pair, x), offset(skip, y, pair, x)
                 left, right = pairs.interleaved(towards(middle, before, 2), towards(middle, after, 2))

@@ -33,19 +33,30 @@ def tile_at(tiles: Array, y: int, x: int) -> int:
 
 
 @inline
-def active_row(tiles: Array, level: int, row: int, out: Array) -> bool:
-    """One row of the map for cells that have been halved `level` times, and whether any of it is active.
+def any_active(tiles: Array, y: int) -> bool:
+    """In the row of cells `y`."""
+    found = 0
+    for x in range(tiles.shape[1]):
+        found |= tiles[y >> 1, x]
+    return found != 0
 
-    A convolution spreads a change by one of these cells, so the tiles within so much count too.
+
+@kernel
+def pyramid(tiles: Array, out: Array) -> None:
+    """In zeros `[level, y, x]`, mark the active tiles of cells that have been halved `level` times.
+
+    A convolution spreads a change by one of these cells, so all that lie within so much are active too.
     """
-    columns, above, beside, found = tiles.shape[1], (1 << level) >> 1, int(1 << level > MARGIN), 0
-    for x in range(len(out)):
-        out[x] = 0
-    for y in range(max((row << level) - above, 0), min(((row + 1) << level) + above, len(tiles))):
+    rows, columns = tiles.shape
+    for y in range(rows):
         for x in range(columns):
             if tiles[y, x]:
-                found = out[max(x - beside, 0) >> level] = out[min(x + beside, columns - 1) >> level] = 1
-    return found != 0
+                for level in range(len(out)):
+                    down, across = (1 << level) >> 1, 1 if 1 << level > MARGIN else 0
+                    top, low = max(y - down, 0) >> level, min(y + down, rows - 1) >> level
+                    left, right = max(x - across, 0) >> level, min(x + across, columns - 1) >> level
+                    marks = out[level]
+                    marks[top, left] = marks[top, right] = marks[low, left] = marks[low, right] = 1
 
 
 @kernel

@@ -34,11 +34,13 @@ LARGEST_STEP = 0.5
 RESTLESS, DOUBT = 12, 4
 # Added to what running means follow, as means of zeros would become denormal numbers, which are slow.
 _TINY = 1e-6
+# Added to log-odds, so that a border of zeros is below them all.
+_RAISED = 64
 
 
 @kernel
-def discount(baselines: Array, outputs: Array, log_odds: Array, queue: int, start: int, stop: int) -> None:
-    """`log_odds[y, 1 + x]`: the network's, less the doubt that a restless cell calls for. The ends repeat."""
+def discount(baselines: Array, outputs: Array, out: Array, queue: int, start: int, stop: int) -> None:
+    """`out[1 + y, 1 + x]`: the network's log-odds + _RAISED, less the doubt that a restless cell needs."""
     stop = distribute(queue, start, stop)
     width = baselines.shape[2]
     for y in range(start, stop):
@@ -46,22 +48,18 @@ def discount(baselines: Array, outputs: Array, log_odds: Array, queue: int, star
             x = within(column, width)
             prefetch(baselines, (y + 1, DIFFERENCE, x), 1)
             doubt = DOUBT * clip(load(baselines, (y, DIFFERENCE, x)) * (1 / RESTLESS) - 1, 0, 1)
-            store(
-                log_odds,
-                (y, 1 + x),
-                pairs.unpacked(pairs.load(outputs, pairs.offset(outputs, y, 0, x)))[0] - doubt,
-            )
-        log_odds[y, 0], log_odds[y, width + 1] = log_odds[y, 1], log_odds[y, width]
+            log_odds = pairs.unpacked(pairs.load(outputs, pairs.offset(outputs, y, 0, x)))[0]
+            store(out, (1 + y, 1 + x), log_odds - doubt + _RAISED)
 
 
 @inline
-def _greatest(log_odds: Array, y: int, x: int) -> Lanes:
-    """In and around each cell."""
-    most = spread(-99)
-    for row in (max(y - 1, 0), y, min(y + 1, len(log_odds) - 1)):
-        for dx in range(3):
-            most = max(most, load(log_odds, (row, x + dx)))
-    return most
+def _greatest(discounted: Array, y: int, x: int) -> Lanes:
+    """The log-odds in and around each cell."""
+    most = spread(0)
+    for dx in range(3):
+        above, middle, below = load(discounted, (y, x + dx), 3)
+        most = max(max(most, above), max(middle, below))
+    return most - _RAISED
 
 
 @kernel

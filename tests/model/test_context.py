@@ -114,7 +114,7 @@ def test_the_update_agrees_with_its_rules():
     scene.baselines[:, 0] *= 3
     rest, baselines, history = scene.rest.copy(), scene.baselines.copy(), scene.history.copy()
     frame.tiles = random.integers(0, 3, frame.tiles.shape, np.uint8)
-    frames = np.choose(frame.tiles, (0, 1, 0.31 / 0.08)).repeat(2, 0).repeat(16, 1)[:, :50]
+    frames = np.choose(frame.tiles, (0, 1, 0.53 / 0.08)).repeat(2, 0).repeat(16, 1)[:, :50]
     found = cell_rates(model, frame)
 
     nearby = ndimage.maximum_filter(
