@@ -134,14 +134,12 @@ class Mixture:
         """Uint8 `[y, 4, x]`: the expected Y, Cb and Cr, and four times the luma's standard deviation."""
         height, _, _, width = self.state.shape
         background = np.empty((height, 4, width), np.uint8)
-        self.refresh(background, np.arange(height), np.ones((1, width), f32), settings, SERIAL)
+        self.refresh(background, np.arange(height), settings, SERIAL)
         return background
 
-    def refresh(self, background: Array, rows: Array, rates: Array, settings: Settings, bands: Bands) -> None:
-        """Bring a `background` up to date after `learn`."""
-        bands.run(
-            kernels.summarise, len(rows), background, self.state, self.min_weight(settings), rows, rates
-        )
+    def refresh(self, background: Array, rows: Array, settings: Settings, bands: Bands) -> None:
+        """Bring some rows of a `background` up to date."""
+        bands.run(kernels.summarise, len(rows), background, self.state, self.min_weight(settings), rows)
 
     def components(self, x: int, y: int, settings: Settings) -> list[Component]:
         """One pixel's components, the heaviest first."""

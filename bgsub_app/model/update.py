@@ -34,13 +34,13 @@ def learn_background(model: Model, frame: Observation) -> None:
     by_cell, turn = cell_rates(model, frame), mixture.turn(settings, frame.interval)
     rates = np.empty((len(turn.rows), 2 * by_cell.shape[1]), f32)
     factor, most = turn.rate / turn.single_rate, max(turn.rate, kernels.LARGEST_STEP)
-    kernels.pixel_rates(by_cell, turn.rows, frame.tiles, turn.round, f32(factor), f32(most), rates)
+    kernels.pixel_rates(by_cell, turn.rows, f32(factor), f32(most), rates)
     mixture.learn(frame.planes, turn.rows, rates, settings, bands, turn.round)
+    rows = turn.rows
     if frame.light and scene.is_due(_FOLLOW_EVERY, frame.interval):
         frame.light.follow(mixture.state, scene.background, scene.foreground, _FOLLOW_RATE, bands)
-        scene.background[...] = mixture.background(settings)
-    else:
-        mixture.refresh(scene.background, turn.rows, rates, settings, bands)
+        rows = np.arange(len(scene.background))
+    mixture.refresh(scene.background, rows, settings, bands)
     if scene.rest.max() > settings.rest_seconds:
         absorb(model, frame, (scene.rest > settings.rest_seconds) & is_still(scene))
     scene.age += frame.interval

@@ -112,15 +112,3 @@ def _any(builder: Any, condition: Any) -> Any:
 bits = intrinsic(lambda _, condition: (types.intp(condition), _lowering(_bits)))
 """A number with a bit for each lane, the first lowest."""
 some = intrinsic(lambda _, condition: (types.boolean(condition), _lowering(_any)))
-
-
-def _doubled(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    picks = [
-        ir.VectorType(cgutils.int32_t, WIDTH)([(first + lane) // 2 for lane in range(WIDTH)])
-        for first in (0, WIDTH)
-    ]
-    return cgutils.pack_array(builder, [builder.shuffle_vector(values[0], values[0], each) for each in picks])
-
-
-doubled = intrinsic(lambda _, a: (types.UniTuple(floats, 2)(a), _doubled))
-"""Each lane twice over, in two vectors."""

@@ -212,23 +212,17 @@ def summarise(
     state: Array,
     min_weight: Scalar,
     rows: Array,
-    rates: Array,
     queue: int,
     start: int,
     stop: int,
 ) -> None:
-    """`background[y]`: the admitted components' mean Y, Cb and Cr, and four times their luma spread.
-
-    Only where `learn` has changed the state, given the same `rows` and `rates`.
-    """
+    """`background[y]`: the admitted components' mean Y, Cb and Cr, and four times their luma spread."""
     stop = distribute(queue, start, stop)
     width = state.shape[3]
     for i in range(start, stop):
         y, next_row = rows[i], rows[min(i + 1, stop - 1)]
         for column in range(0, width, WIDTH):
             x = within(column, width)
-            if not some(load(rates, (min(i, len(rates) - 1), x)) > 0):
-                continue
             total = luma = blue = red = square = spread(0)
             for k in range(state.shape[1]):
                 weight = _admitted(load(state, (y, k, WEIGHT, x)), min_weight)

@@ -16,10 +16,10 @@ from bgsub_kernels.cells import (
 )
 from bgsub_kernels.fastmath import clip, sigmoid
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
-from bgsub_kernels.lanes import WIDTH, Lanes, doubled, some, spread, where
+from bgsub_kernels.lanes import WIDTH, Lanes, some, spread, where
 from bgsub_kernels.rows import load, prefetch, store, within
 from bgsub_kernels.threads import distribute
-from bgsub_kernels.tiles import CHANGED, DUE, QUIET, tile_at
+from bgsub_kernels.tiles import DUE, QUIET, tile_at
 
 # Log-odds. Above the first a cell is kept from learning; below the second it learns at the full rate.
 NO_LEARNING, FULL_LEARNING = -0.5, -3.5
@@ -127,18 +127,9 @@ def average(
 
 
 @kernel
-def pixel_rates(
-    cells: Array, rows: Array, tiles: Array, round_: int, factor: Scalar, most: Scalar, rates: Array
-) -> None:
-    """For each pixel in `rows`, `factor` times its cell's rate, up to `most`.
-
-    Quiet tiles learn only in every other `round_`, by twice as much.
-    """
+def pixel_rates(cells: Array, rows: Array, factor: Scalar, most: Scalar, rates: Array) -> None:
+    """For each pixel in `rows`, `factor` times its cell's rate, up to `most`."""
     for i in range(len(rows)):
         y = rows[i] // 2
-        for x in range(0, cells.shape[1], WIDTH):
-            weight = 1 if tile_at(tiles, y, x) == CHANGED else 2 * ((round_ + y // 2) % 2)
-            left, right = doubled(min(load(cells, (y, x)) * factor * weight, most))
-            store(rates, (i, 2 * x), left)
-            if 2 * x + WIDTH < rates.shape[1]:
-                store(rates, (i, 2 * x + WIDTH), right)
+        for x in range(cells.shape[1]):
+            rates[i, 2 * x] = rates[i, 2 * x + 1] = min(factor * cells[y, x], most)

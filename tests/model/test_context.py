@@ -144,7 +144,5 @@ def test_the_update_agrees_with_its_rules():
     assert scene.history == pytest.approx(np.stack([*measures.seen, *means, samples], axis=1), abs=0.01)
 
     pixels = np.empty((2, 100), np.float32)
-    tiles = np.array([[1, 0, 1, 1], [2, 1, 1, 0], [1, 1, 1, 1]], np.uint8)
-    update.pixel_rates(found, np.array([1, 6]), tiles, 7, np.float32(4), np.float32(0.2), pixels)
-    weights = np.repeat([[1, 2, 1, 1], [0, 1, 1, 0]], 32, 1)[:, :100]
-    assert pixels == pytest.approx(np.minimum(4 * weights * found[[0, 3]].repeat(2, 1), 0.2))
+    update.pixel_rates(found, np.array([1, 6]), np.float32(4), np.float32(0.1), pixels)
+    assert pixels == pytest.approx(np.minimum(4 * found[[0, 3]].repeat(2, 1), 0.1))
