@@ -83,7 +83,7 @@ class Follower:
         soon = frame.time - p.view_interval / 3
         for group in self._alone:
             target = targets[group.rows[0]]
-            if not target.is_whole and target.observations == p.low_rate_frames and target.score > 0:
+            if not target.is_whole and target.observations % p.low_rate_frames == 0 and target.score > 0:
                 target.is_whole = self._sizes.is_whole(target.region, frame.size)
             if not target.is_whole:
                 continue

@@ -9,6 +9,13 @@ import numpy as np
 import pytest
 
 from bgsub_app import Settings, job
+from bgsub_app.analysis.association import Association
+from bgsub_app.analysis.following import Follower
+from bgsub_app.analysis.parameters import TrackerParameters
+from bgsub_app.analysis.places import PlaceMap
+from bgsub_app.analysis.regions import Region
+from bgsub_app.analysis.segmentation import Segmentation
+from bgsub_app.analysis.working import WorkingFrame
 from bgsub_app.outputs.video import H264Writer
 from tests.analysis.drawn import GROUND, SIZE, analyse, film, repaired, steady
 
@@ -235,3 +242,22 @@ def test_any_crowd_gives_ordered_rows_within_the_frame_and_numbers_without_gaps(
     assert boxes[:, :2].min() >= 0 < boxes[:, 2:].min()
     assert (boxes[:, :2] + boxes[:, 2:] <= np.add(SIZE, 1)).all()
     assert not objects or len(mended) == objects * 90
+
+
+def test_a_candidate_that_came_joined_to_another_is_whole_once_it_has_the_usual_size():
+    parameters = TrackerParameters()
+    follower, targets = Follower(parameters, Association(parameters)), []
+    for _ in range(20):
+        follower._sizes.add(Region((100, 60, 20, 12), (110, 66), 240, 1, ()), SIZE)
+    may_share = []
+    for index in range(18):
+        mask = np.zeros(SIZE[::-1], np.uint8)
+        mask[60:72, 50 + 2 * index - 30 * (index < 8) : 70 + 2 * index] = 255
+        frame = WorkingFrame(index, index / 25, 1 / 25, GROUND, mask)
+        regions = Segmentation.of(mask, mask / np.float32(255))
+        [target] = follower.follow(targets, regions, frame, PlaceMap(frame), 0, False)
+        follower.look(targets, regions, frame)
+        may_share.append(target.may_share)
+    assert target.since == 0
+    assert not any(may_share[:8])
+    assert all(may_share[12:])
