@@ -169,9 +169,8 @@ class Job:
         source, start, end = self.source, self.options.start - TIME_TOLERANCE, self._end - TIME_TOLERANCE
         begun = dropwhile(lambda frame: frame.time < start, source)
         span = takewhile(lambda frame: min((frame.time, *frame.left_out)) < end, begun)
-        with (
-            nullcontext(span) if source.live else read_ahead(map(self._reduced, span), FRAMES_AHEAD) as frames
-        ):
+        reading = nullcontext(span) if source.live else read_ahead(map(self._reduced, span), FRAMES_AHEAD)
+        with reading as frames:
             yield takewhile(lambda _: not self.cancel.is_set(), frames)
 
     def _reduced(self, frame: Frame) -> Frame:

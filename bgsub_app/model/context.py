@@ -42,15 +42,8 @@ class Context:
         shift = logit(model.settings.prior) - logit(FITTED_PRIOR)
         if model.weights.is_network_alone:
             log_odds, own = np.empty_like(frame.ratio), round(self.network.pixel * 2**15)
-            model.bands.run(
-                network.to_pixels,
-                len(log_odds),
-                frame.ratio,
-                frame.outputs,
-                own,
-                round(shift * LOG_ODDS_UNIT),
-                log_odds,
-            )
+            terms = frame.ratio, frame.outputs, own, round(shift * LOG_ODDS_UNIT)
+            model.bands.run(network.to_pixels, len(log_odds), *terms, log_odds)
         else:
             log_odds = quantised(self._fitted(model, frame) + shift)
         frame.log_odds = unwarp(log_odds, frame.shift)

@@ -14,6 +14,7 @@ from bgsub_app.images import Array, Planar
 from bgsub_app.model.bands import SERIAL
 from bgsub_app.model.preprocessing import to_planes
 from bgsub_app.model.subtractor import Subtractor
+from bgsub_app.model.tiles import LEAST_FRAMES
 from bgsub_app.settings import Settings
 from bgsub_kernels import threads
 from bgsub_kernels.jit import CACHE
@@ -29,7 +30,7 @@ def compile_common(settings: Settings, like: Array) -> None:
     for scale in (0.5, 1.0):
         with Subtractor(settings, scale=scale, learning_rate=0.01) as subtractor:
             subtractor.warm_start([small] * 3)
-            for _ in range(4):
+            for _ in range(LEAST_FRAMES):
                 result = subtractor.apply(small)
             _ = result.mask, result.working_posterior
     to_planes(_decoded(), (2, 2), SERIAL)
@@ -48,7 +49,7 @@ def compile_rare(settings: Settings, like: Array) -> None:
     darker, visited = scene - scene // 4, scene.copy()
     visited[30:60, 50:70] = 0
     with Subtractor(settings, scale=1.0, learning_rate=0.01) as subtractor:
-        for picture in [scene] * 4 + [visited] * 4 + [np.roll(scene, 2, axis=1)] + [darker] * 24:
+        for picture in [scene] * 4 + [visited] * 4 + [np.roll(scene, 2, axis=1)] + [darker] * 20:
             subtractor.apply(picture)
     compile_tracking()
     threads.serve(threads.new_queue().ctypes.data, 0)

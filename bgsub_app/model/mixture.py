@@ -105,10 +105,8 @@ class Mixture:
 
     def turn(self, settings: Settings, interval: float = NOMINAL_INTERVAL) -> Turn:
         """For the next frame to be learned."""
-        rate, largest = (
-            self.rate(settings, interval),
-            _LARGEST_STEP if settings.refine else _LARGEST_BARE_STEP,
-        )
+        rate = self.rate(settings, interval)
+        largest = _LARGEST_STEP if settings.refine else _LARGEST_BARE_STEP
         turns = max(min(int(largest / rate), _MOST_TURNS), 1)
         round_, step = divmod(int(self.frames), turns)
         # The order changes from round to round, or a screen that flickers in step would be half unseen.

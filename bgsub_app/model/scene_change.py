@@ -42,9 +42,8 @@ def follow_scene(model: Model, frame: Observation) -> bool:
     limit = _OVEREXPOSED if int(model.mixture.frames) >= _YOUNG else _OVEREXPOSED_WHEN_YOUNG
     is_overexposed = frame.light is not None and frame.light.brightness > limit
     is_due = scene.changed_for or model.former or scene.is_due(_EVERY, frame.interval)
-    if not is_overexposed and changed_share(frame.planes, scene.background, _CHANGED) < (
-        _SOME if is_due else _MUCH
-    ):
+    least = _SOME if is_due else _MUCH
+    if not is_overexposed and changed_share(frame.planes, scene.background, _CHANGED) < least:
         scene.changed_for[...] = 0
         return False
     seen, known = small(frame.original), small(scene.background)

@@ -15,7 +15,7 @@ from bgsub_kernels.cells import YOUNG
 # Seconds in which every tile has its turn. It is no multiple of a common frame interval.
 PERIOD = 0.53
 # A model of fewer frames than this is still finding its baselines.
-_LEAST_FRAMES = 2 * YOUNG
+LEAST_FRAMES = 2 * YOUNG
 
 
 def select_tiles(model: Model, frame: Observation) -> None:
@@ -38,5 +38,5 @@ def analyse_all(_: Model, __: Observation) -> None:
 def _may_skip(model: Model, frame: Observation) -> bool:
     """Turns go by the scene's age, which stands while nothing is learned. Fitted weights read all cells."""
     is_learning = model.settings.learning_rate > 0 and not model.scene.changed_for
-    is_known = OUTPUTS in model.cache.arrays and int(model.mixture.frames) >= _LEAST_FRAMES
+    is_known = OUTPUTS in model.cache.arrays and int(model.mixture.frames) >= LEAST_FRAMES
     return is_learning and is_known and frame.interval < PERIOD and model.weights.is_network_alone

@@ -1,5 +1,6 @@
 """The features, the network, the final regression and the update, each against an obvious counterpart."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numba
@@ -77,12 +78,12 @@ def test_products_of_pairs_are_exact(instructions, monkeypatch):
     )
 
 
-@pytest.mark.parametrize("width", [46, 47])
-def test_a_pixel_gets_the_networks_verdict_its_own_ratio_and_the_prior(width):
+@pytest.mark.parametrize(("width", "pixel"), [(46, shipped().pixel), (47, 0.6), (9, -0.3)])
+def test_a_pixel_gets_the_networks_verdict_its_own_ratio_and_the_prior(width, pixel):
     model, frame, _ = described(width, prior=0.2)
-    Context()(model, frame)
+    Context(replace(shipped(), pixel=pixel))(model, frame)
     cells = reference.network(shipped(), channels.unpack(frame.features, frame.measures.shape[2]))
-    own = shipped().pixel * (frame.ratio / LOG_ODDS_UNIT).clip(-12, 6)
+    own = pixel * (frame.ratio / LOG_ODDS_UNIT).clip(-12, 6)
     expected = reference.doubled(cells, own.shape)[FOREGROUND] + own + logit(0.2) - logit(0.05)
     assert frame.log_odds / LOG_ODDS_UNIT == pytest.approx(expected.clip(-60, 60), abs=0.04)
 
