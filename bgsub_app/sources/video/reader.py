@@ -14,7 +14,9 @@ from bgsub_app.sources.video.decoder import Cell, Decoded, Decoder
 from bgsub_app.sources.video.demuxer import Demuxer
 from bgsub_app.sources.video.index import Index
 
-THREADS = min(os.cpu_count() or 1, 8)  # each further one holds a frame, and delays the first after a seek
+# More than the cores, since a frame that is left out takes a thread's turn too.
+# Each further one holds a frame, and delays the first after a seek.
+THREADS = min(3 * (os.cpu_count() or 1), 8)
 _SKIMMED_CODECS = "h264", "hevc"  # in others, few frames could be left out
 
 # How far a frame lies past the one that is wanted, in any unit; negative if it comes before.
