@@ -15,8 +15,10 @@ from bgsub_kernels import threads as kernels
 
 # Bytes. Less than this is done sooner than another core has fetched it.
 _LEAST_BAND = 20_000
-# With several bands for each thread, one that starts late or shares its core just takes fewer.
+# With several bands for each thread, one that starts late, or meets the active tiles, just takes fewer.
 _BANDS_A_THREAD = 4
+# A large frame has more, of this many rows. In thinner ones prefetching would hardly get going.
+_BAND_ROWS = 16
 # With more threads than this, memory is the limit.
 _MOST_AUTOMATIC_THREADS = 8
 # Polls after which an idle worker sleeps: about half a millisecond, as between a frame's kernels.
@@ -44,8 +46,7 @@ class Bands:
 
     def run(self, kernel: Callable[..., None], rows: int, first: Array, *args: object) -> None:
         """Call `kernel(first, *args, queue, 0, rows)`, as `bgsub_kernels.threads` describes."""
-        count = min(self.threads * _BANDS_A_THREAD, first.nbytes // _LEAST_BAND, rows)
-        if count < 2 or self.threads < 2:
+        if self.threads < 2 or (count := self._count(rows, first.nbytes)) < 2:
             kernel(first, *args, kernels.ALONE, 0, rows)
             return
         if self._process != os.getpid():  # the threads stayed in the parent
@@ -67,6 +68,9 @@ class Bands:
         if self._process == os.getpid():
             self._pool.shutdown()
         self._renew()
+
+    def _count(self, rows: int, size: int) -> int:
+        return min(max(self.threads * _BANDS_A_THREAD, rows // _BAND_ROWS), size // _LEAST_BAND, rows)
 
     def _serve(self) -> None:
         """As a method, it keeps the queue alive."""

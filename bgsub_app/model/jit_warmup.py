@@ -32,7 +32,7 @@ def compile_common(settings: Settings, like: Array) -> None:
             subtractor.warm_start([small] * 3)
             for _ in range(LEAST_FRAMES):
                 result = subtractor.apply(small)
-            _ = result.mask, result.working_posterior
+            _ = result.mask, result.working_mask, result.working_posterior
     to_planes(_decoded(), (2, 2), SERIAL)
 
 

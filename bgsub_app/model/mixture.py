@@ -17,8 +17,8 @@ from bgsub_kernels import mixture as kernels
 NOMINAL_INTERVAL = 1 / 25
 # Seconds. A frame is learned for no longer than this, or one sighting would make a colour background.
 _LONGEST_INTERVAL = 0.16
-# Rows take turns to learn, as long as that keeps a step of learning below this.
-_LARGEST_STEP = 0.049
+# Rows take turns to learn, as long as that keeps a step below this: two then stay under `min_weight`.
+_LARGEST_STEP = 0.0505
 # Learning is a third of the bare model's time, so its rows wait longer.
 _LARGEST_BARE_STEP = 0.069
 # More turns would save little.

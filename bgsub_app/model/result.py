@@ -89,8 +89,9 @@ class Result:
     @cached_property
     def working_mask(self) -> Array:
         """The mask at the working size."""
-        above: Array = (self._log_odds >= _cut(self._threshold)[0]).view(np.uint8)
-        return np.negative(above, out=above)  # 1 wraps round to 255
+        mask = np.empty(self._log_odds.shape, np.uint8)
+        enlarge.threshold(self._log_odds.ravel(), np.int16(_cut(self._threshold)[0]), mask.ravel())
+        return mask
 
     @cached_property
     def working_light(self) -> Array:

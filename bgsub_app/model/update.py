@@ -34,7 +34,7 @@ def learn_background(model: Model, frame: Observation) -> None:
     by_cell, turn = cell_rates(model, frame), mixture.turn(settings, frame.interval)
     rates = np.empty((len(turn.rows), 2 * by_cell.shape[1]), f32)
     factor, most = turn.rate / turn.single_rate, max(turn.rate, kernels.LARGEST_STEP)
-    kernels.pixel_rates(by_cell, turn.rows, f32(factor), f32(most), rates)
+    bands.run(kernels.pixel_rates, len(rates), rates, by_cell, turn.rows, f32(factor), f32(most))
     mixture.learn(frame.planes, turn.rows, rates, settings, bands, turn.round)
     rows = turn.rows
     if frame.light and scene.is_due(_FOLLOW_EVERY, frame.interval):

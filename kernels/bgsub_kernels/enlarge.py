@@ -46,3 +46,10 @@ def look_up(log_odds: Array, table: Array, out: Array) -> None:
     """The same at an equal size, for flat arrays. NumPy would first widen every index to 64 bits."""
     for i in range(out.size):
         out[i] = table[np.uint32(log_odds[i] + 32768)]
+
+
+@kernel
+def threshold(log_odds: Array, floor: Scalar, out: Array) -> None:
+    """255 from `floor` up, and else 0, for flat arrays."""
+    for i in range(out.size):
+        out[i] = 255 if log_odds[i] >= floor else 0

@@ -127,9 +127,12 @@ def average(
 
 
 @kernel
-def pixel_rates(cells: Array, rows: Array, factor: Scalar, most: Scalar, rates: Array) -> None:
+def pixel_rates(
+    rates: Array, cells: Array, rows: Array, factor: Scalar, most: Scalar, queue: int, start: int, stop: int
+) -> None:
     """For each pixel in `rows`, `factor` times its cell's rate, up to `most`."""
-    for i in range(len(rows)):
-        y = rows[i] // 2
-        for x in range(cells.shape[1]):
-            rates[i, 2 * x] = rates[i, 2 * x + 1] = min(factor * cells[y, x], most)
+    stop = distribute(queue, start, stop)
+    for i in range(start, stop):
+        source, target = cells[rows[i] // 2], rates[i]
+        for x in range(len(source)):
+            target[2 * x] = target[2 * x + 1] = min(factor * source[x], most)

@@ -145,5 +145,5 @@ def test_the_update_agrees_with_its_rules():
     assert scene.history == pytest.approx(np.stack([*measures.seen, *means, samples], axis=1), abs=0.01)
 
     pixels = np.empty((2, 100), np.float32)
-    update.pixel_rates(found, np.array([1, 6]), np.float32(4), np.float32(0.1), pixels)
+    model.bands.run(update.pixel_rates, 2, pixels, found, np.array([1, 6]), np.float32(4), np.float32(0.1))
     assert pixels == pytest.approx(np.minimum(4 * found[[0, 3]].repeat(2, 1), 0.1))
