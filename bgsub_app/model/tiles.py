@@ -15,7 +15,7 @@ from bgsub_kernels.cells import YOUNG
 # Seconds in which every tile has its turn. It is no multiple of a common frame interval.
 PERIOD = 0.53
 # A model of fewer frames than this is still finding its baselines.
-LEAST_FRAMES = 2 * YOUNG
+LEAST_FRAMES = 4 * YOUNG
 
 
 def select_tiles(model: Model, frame: Observation) -> None:

@@ -1,5 +1,7 @@
 """Skipping quiet tiles, against analysing all of them."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -14,7 +16,7 @@ from bgsub_kernels import cells, features, tiles
 from tests.model import reference
 from tests.model.stage import STILL, disc, film, masks, painted, unchanged
 
-EMPTY = list(film(unchanged, 40))
+EMPTY = list(film(unchanged, 60))
 
 
 def grown(is_dense=False, frames=EMPTY):
@@ -119,7 +121,7 @@ def test_a_faint_object_is_found_as_soon_as_without_skipping(change):
         return picture + disc(100 + 2 * index, 120, 12)[..., None] * change
 
     floor = np.full_like(STILL, 110)
-    empty, frames = list(film(unchanged, 60, floor)), list(film(cross, 30, floor))
+    empty, frames = list(film(unchanged, 70, floor)), list(film(cross, 30, floor))
     sparse, dense = ([mask.sum() for mask in masks(grown(each, empty), frames)] for each in (False, True))
     assert max(dense) > 200
     assert np.argmax(np.greater(sparse, 50)) <= np.argmax(np.greater(dense, 50))
@@ -132,6 +134,27 @@ def test_a_paused_frame_takes_a_new_noise_in_every_tile():
     assert np.array_equal(subtractor.rescore().posterior, before)
     subtractor.settings = subtractor.settings.replace(noise=12)
     assert (subtractor.rescore().posterior != before).mean() > 0.95
+
+
+@pytest.mark.parametrize("way", ["saved", "pickled", "retracted", "in threads"])
+def test_results_are_the_same_to_the_bit(tmp_path, way):
+    frames = [painted(each.copy(), disc(30 + 9 * index)) for index, each in enumerate(EMPTY[:25])]
+    plain, other = (grown(frames=EMPTY + frames[:10]) for _ in range(2))
+    found = maps_of(plain)
+    if way == "saved":
+        other.save(tmp_path / "model")
+        other = Subtractor.load(tmp_path / "model")
+    elif way == "pickled":
+        other = pickle.loads(pickle.dumps(other))
+    elif way == "retracted":
+        other.apply(frames[-1], tentative=True)
+        other.retract()
+    else:
+        other.settings = other.settings.replace(threads=3)
+    for image in frames[10:]:
+        assert np.array_equal(other.apply(image).posterior, plain.apply(image).posterior)
+    assert np.mean(np.array(found) == tiles.QUIET) > 0.6
+    other.close()
 
 
 def test_a_saved_model_needs_no_activations(tmp_path):
