@@ -44,9 +44,12 @@ def test_scoring_agrees_with_the_textbook(components, color):
         assert found[y, x] == pytest.approx(expected, abs=5e-4)
 
 
-@pytest.mark.parametrize("components", [1, 3, 5])
-def test_learning_agrees_with_the_textbook(components):
+@pytest.mark.parametrize(("components", "is_alone"), [(1, False), (3, False), (3, True), (5, False)])
+def test_learning_agrees_with_the_textbook(components, is_alone):
     mixture, planes = random_case(components)
+    if is_alone:  # one component has all the weight, and explains half of each row
+        mixture.state[:, :, layout.WEIGHT] = np.array([[layout.WEIGHT_UNIT], [0], [0]])
+        planes[..., :75] = mixture.state[:, 0, 1:4, :75] // layout.MEAN_UNIT + 2
     before, rates = (
         mixture.state.copy(),
         np.random.default_rng(0).uniform(0.01, 0.3, (3, 150)).astype(np.float32),

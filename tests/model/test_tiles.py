@@ -68,6 +68,16 @@ def test_tiles_are_chosen_by_their_rules(width):
     assert np.array_equal(found, np.where(is_changed, tiles.CHANGED, is_due * tiles.DUE))
 
 
+def test_coarser_levels_are_active_within_one_of_their_cells():
+    active, found = np.random.default_rng(0).random((90, 20)) < 0.004, np.zeros((5, 90, 21), np.uint8)
+    tiles.pyramid(active.view(np.uint8), found)
+    for level, reach in enumerate([(0, 0), (1, 0), (2, 1), (4, 1), (8, 1)]):
+        expected = np.zeros_like(found[level])
+        rows, columns = np.nonzero(ndimage.maximum_filter(active, 2 * np.array(reach) + 1))
+        expected[rows >> level, columns >> level] = 1
+        assert np.array_equal(found[level], expected)
+
+
 @pytest.mark.parametrize("shape", [(37, 49), (60, 160), (91, 129)])
 def test_the_network_keeps_its_outputs_in_quiet_tiles_and_renews_them_in_others(shape):
     random, buffers, bands = np.random.default_rng(0), Buffers(), Bands(1)
