@@ -49,7 +49,7 @@ def main() -> None:
             for name, value in figures.items():
                 print(f"  {name:<52}{value:8.2f}", flush=True)
 
-        clip = make_clip(Path(folder) / "1080p.mp4", options.seconds + 2)
+        clip = make_clip(Path(folder) / "1080p.mp4", options.seconds + 4)
         if not options.skip_first_start:
             report("The very first start", "start", NUMBA_CACHE_DIR=f"{folder}/kernels")
         report("Playing 1080p H.264 at 30 fps in a 1600x900 window", "play", clip)
@@ -140,7 +140,7 @@ def measure_play(seconds: float, clip: str) -> dict[str, float]:
     screen = Screen(clip)
     screen.await_overlay()
     screen.session.player.seek(0)
-    screen.run(0.2)
+    screen.run(2)  # until no frame from before the seek is on show
     screen.await_overlay()
     screen.paints.clear()
     used = time.process_time()
