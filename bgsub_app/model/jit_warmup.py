@@ -27,12 +27,12 @@ _FILLED = CACHE / "filled"
 def compile_common(settings: Settings, like: Array) -> None:
     """The kernels that these settings need for every picture of this kind."""
     small = cv2.resize(like, _SIZE)
-    for scale in (0.5, 1.0):
+    for scale, frames in (0.5, LEAST_FRAMES), (1.0, 4):
         with Subtractor(settings, scale=scale, learning_rate=0.01) as subtractor:
             subtractor.warm_start([small] * 3)
-            for _ in range(LEAST_FRAMES):
+            for _ in range(frames):
                 result = subtractor.apply(small)
-            _ = result.mask, result.working_mask, result.working_posterior
+            _ = result.mask, result.working_posterior
     to_planes(_decoded(), (2, 2), SERIAL)
 
 

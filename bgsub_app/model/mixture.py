@@ -120,10 +120,10 @@ class Mixture:
         rates: Array,
         settings: Settings,
         bands: Bands,
-        round_: int | None = None,
+        round_: int,
     ) -> None:
         """`rates` is float32, a row of rates for each of `rows` or one for all. `round_` is the `Turn`'s."""
-        dither = f32(0.01 + 0.98 * ((int(self.frames) if round_ is None else round_) * math.sqrt(2) % 1))
+        dither = f32(0.01 + 0.98 * (round_ * math.sqrt(2) % 1))
         arguments = rates, f32(settings.noise), self.color, dither, rows
         bands.run(kernels.learn, len(rows), planes, self.state, *arguments)
         self.frames += 1

@@ -9,14 +9,16 @@ import numpy as np
 from bgsub_app.images import Array
 from bgsub_app.model.illumination import Light
 from bgsub_app.model.state import Learned, Model, Observation
-from bgsub_kernels.stabilise import changed_share
+from bgsub_kernels.scene_change import changed_share
 
 # Grey levels. A pixel further than this and three sigmas from the background has changed.
 _CHANGED = 8
 # Below this share of changed pixels the view is the same, and no more is asked.
 _SOME = 0.1
-# Below this share, as in traffic, more is asked only every so many seconds.
-_MUCH, _EVERY = 0.25, 0.25
+# Below this share, as in traffic, more is asked only from time to time.
+_MUCH = 0.25
+# Seconds between those times.
+_EVERY = 0.25
 # Pictures are compared at this size, in square tiles of this side.
 _SIZE, _TILE = (128, 96), 8
 # A tile is in place if its detail correlates this well, or if it is within half of _CHANGED.

@@ -32,7 +32,7 @@ def find_shift(planes: Array, background: Array) -> Shift:
     if reach < 4:
         return 0.0, 0.0
     tiles: dict[Place, Array] = {}
-    means: dict[Place, float] = {}
+    means: dict[Place, float] = {}  # quicker than making a `functools.cache` for each frame
 
     def mismatch(at: Place) -> float:
         if at not in means:

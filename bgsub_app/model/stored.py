@@ -37,7 +37,8 @@ def write(path: AnyPath, header: Header, learned: Learned, former: Learned | Non
     arrays = _arrays(learned) | (
         {_FORMER + key: each for key, each in _arrays(former).items()} if former else {}
     )
-    arrays |= {_cache_key(name): each for name, each in cache.arrays.items()}
+    prefix = _cache_prefix()
+    arrays |= {prefix + name: each for name, each in cache.arrays.items()}
     with atomic_write(path) as file:
         np.savez_compressed(file, allow_pickle=False, **{_HEADER: header.model_dump_json()}, **arrays)
 
@@ -59,20 +60,20 @@ def read(path: AnyPath) -> tuple[Header, Learned, Learned | None, Buffers]:
         return header, learned, former, _cache(archive, learned)
 
 
-def _cache_key(name: str) -> str:
+def _cache_prefix() -> str:
     """Another network's activations are of no use, so it has other keys."""
-    return f"cache_{crc32(SHIPPED.read_bytes()):08x}_{name}"
+    return f"cache_{crc32(SHIPPED.read_bytes()):08x}_"
 
 
 def _cache(archive: ZipFile, learned: Learned) -> Buffers:
     """A file needs none: the next frame is then analysed in full."""
-    cache = Buffers()
-    if learned.scene and f"{_cache_key(OUTPUTS)}.npy" in archive.namelist():
+    cache, prefix = Buffers(), _cache_prefix()
+    if learned.scene and f"{prefix}{OUTPUTS}.npy" in archive.namelist():
         cache.get(RATIO, learned.scene.background.shape[::2], np.int16)
         for name, shape in shipped().shapes(*learned.scene.rest.shape).items():
             cache.get(name, shape, np.int32)
         for name, array in cache.arrays.items():
-            array[...] = _read(archive, _cache_key(name), array)
+            array[...] = _read(archive, prefix + name, array)
     return cache
 
 

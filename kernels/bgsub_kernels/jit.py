@@ -66,7 +66,7 @@ def _without_collections() -> Iterator[None]:
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Serial and free of the GIL, to be run on bands of rows; cached on disk where that is possible."""
+    """Free of the GIL, and cached on disk where that is possible."""
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
     with suppress(RuntimeError):  # no folder is writable

@@ -173,7 +173,9 @@ def halve(source: Array, out: Array, tiles: Array, width: int, queue: int, start
             continue
         for x in range(0, width, WIDTH):
             first, second = tile_at(tiles, 2 * y, 2 * x), tile_at(tiles, 2 * y, 2 * x + WIDTH)
-            for pair in range(out.shape[1] if first or second else 0):
+            if not (first or second):
+                continue
+            for pair in range(out.shape[1]):
                 upper = offset(source, 2 * y, pair, 2 * x)
                 lower = offset(source, min(2 * y + 1, len(source) - 1), pair, 2 * x)
                 left = towards(pairs.load(source, upper), pairs.load(source, lower), 1)
@@ -207,7 +209,9 @@ def add_doubled(
             continue
         for x in range(0, width, 2 * WIDTH):
             first, second = tile_at(tiles, y, x), tile_at(tiles, y, x + WIDTH)
-            for pair in range(skip.shape[1] if first or second else 0):
+            if not (first or second):
+                continue
+            for pair in range(skip.shape[1]):
                 (before, middle, after), at = _around(coarse, y, pair, x), offset(skip, y, pair, x)
                 left, right = pairs.interleaved(towards(middle, before, 2), towards(middle, after, 2))
                 if first:
@@ -241,7 +245,7 @@ def light_changes(outputs: Array, measures: Array, out: Array, queue: int, start
     for y in range(start, stop):
         for column in range(0, width, WIDTH):
             x = within(column, width)
-            log_odds, sign = pairs.unpacked(pairs.load(outputs, offset(outputs, y, 1, x)))[0], lanes.spread(0)
+            log_odds, sign = pairs.unpacked(outputs, y, 1, x)[0], lanes.spread(0)
             if some(log_odds > 0):
                 is_darker = load(measures, (y, COLOR, x)) < load(measures, (y, KNOWN_COLOR, x))
                 sign = where(log_odds > 0, where(is_darker, -1, 1), 0)

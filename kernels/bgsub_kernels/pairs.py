@@ -167,8 +167,8 @@ def interleaved(builder: Any, even: Any, odd: Any) -> Any:
 
 @_operation(_words, 2)
 def firsts(builder: Any, a: Any, b: Any) -> Any:
-    """Pairs of the first of `a` and the first of `b`."""
-    return _joined(builder, a, b)
+    """Pairs of the first of `a` and the first of `b`; of floats, their lowest bits."""
+    return _joined(builder, *(builder.bitcast(each, _WORDS) for each in (a, b)))
 
 
 @_operation(_words, 3)
@@ -196,11 +196,6 @@ def spliced(builder: Any, a: Any, b: Any) -> Any:
     return _picked(builder, a, b, [lane + WIDTH * (2 * lane >= WIDTH) for lane in range(WIDTH)])
 
 
-@_operation(_words, 2)
-def _low_bits(builder: Any, first: Any, second: Any) -> Any:
-    return _joined(builder, *(builder.bitcast(each, _WORDS) for each in (first, second)))
-
-
 @_operation(types.UniTuple(floats, 2), 1)
 def _steps(builder: Any, pairs: Any) -> Any:
     halves = [builder.ashr(each, _WORDS(16)) for each in (builder.shl(pairs, _WORDS(16)), pairs)]
@@ -210,13 +205,7 @@ def _steps(builder: Any, pairs: Any) -> Any:
 @inline
 def packed(first: Lanes, second: Lanes) -> Words:
     """Adding 1.5 * 2^23 leaves the nearest whole number in a float's lowest bits."""
-    return _low_bits(first * UNIT + 12582912, second * UNIT + 12582912)
-
-
-@inline
-def unpacked(pairs: Words) -> tuple[Lanes, Lanes]:
-    first, second = _steps(pairs)
-    return first * (1 / UNIT), second * (1 / UNIT)
+    return firsts(first * UNIT + 12582912, second * UNIT + 12582912)
 
 
 def padded(width: int) -> int:
@@ -229,3 +218,10 @@ def offset(array: Array, y: int, pair: Scalar, x: int) -> int:
     """Where column `x` lies in an array `[y, pair, 1 + x]`."""
     at: int = (y * array.shape[1] + pair) * array.shape[2] + 1 + x
     return at
+
+
+@inline
+def unpacked(array: Array, y: int, pair: int, x: int) -> tuple[Lanes, Lanes]:
+    """The two channels of a pair, as floats, from column `x` on."""
+    first, second = _steps(load(array, offset(array, y, pair, x)))
+    return first * (1 / UNIT), second * (1 / UNIT)

@@ -93,7 +93,7 @@ def compare(
             in_chroma = (
                 abs(color[1] - known[1]) + abs(color[2] - known[2]) > CHROMA_BASELINES * chroma + LEVELS
             )
-            log_odds, ghost = pairs.unpacked(pairs.load(outputs, pairs.offset(outputs, y, 0, x)))
+            log_odds, ghost = pairs.unpacked(outputs, y, 0, x)
             found = bits(in_luma | in_chroma | (log_odds > UNSURE) | (ghost > 0))
             changed[y, column // WIDTH] = (found & in_row) >> (column - x)
 

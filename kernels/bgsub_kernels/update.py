@@ -48,7 +48,7 @@ def discount(baselines: Array, outputs: Array, out: Array, queue: int, start: in
             x = within(column, width)
             prefetch(baselines, (y + 1, DIFFERENCE, x), 1)
             doubt = DOUBT * clip(load(baselines, (y, DIFFERENCE, x)) * (1 / RESTLESS) - 1, 0, 1)
-            log_odds = pairs.unpacked(pairs.load(outputs, pairs.offset(outputs, y, 0, x)))[0]
+            log_odds = pairs.unpacked(outputs, y, 0, x)[0]
             store(out, (1 + y, 1 + x), log_odds - doubt + _RAISED)
 
 
@@ -100,7 +100,7 @@ def average(
             store(rest, (y, x), rested)
 
             share = spread(1)
-            ghost = pairs.unpacked(pairs.load(outputs, pairs.offset(outputs, y, 0, x)))[1]
+            ghost = pairs.unpacked(outputs, y, 0, x)[1]
             if some((log_odds > FULL_LEARNING) | (ghost > 0)):
                 share = clip((NO_LEARNING - log_odds) * (1 / (NO_LEARNING - FULL_LEARNING)), 0, 1)
                 residual = RESIDUAL_RATE * youth(past[SAMPLES]) * sigmoid(-log_odds)

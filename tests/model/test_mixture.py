@@ -54,7 +54,7 @@ def test_learning_agrees_with_the_textbook(components, is_alone):
         mixture.state.copy(),
         np.random.default_rng(0).uniform(0.01, 0.3, (3, 150)).astype(np.float32),
     )
-    mixture.learn(planes, np.arange(3), rates, Settings(noise=3), BANDS)
+    mixture.learn(planes, np.arange(3), rates, Settings(noise=3), BANDS, 1)
     for y, x in np.ndindex(rates.shape):
         expected = reference.learned(
             planes[y, :, x].astype(float), reference.components_at(before, y, x), rates[y, x], 3
@@ -119,13 +119,14 @@ def test_weights_sum_to_one_and_posteriors_are_probabilities(
 
 def test_steps_smaller_than_the_states_unit_still_add_up():
     mixture = Mixture.of(np.full((1, 3, 8), 100, np.uint8), Settings(model="gaussian"), True)
-    for _ in range(8000):  # each a quarter of a unit
+    for round_ in range(1, 8001):  # each a quarter of a unit
         mixture.learn(
             np.full((1, 3, 8), 110, np.uint8),
             np.arange(1),
             np.full((1, 8), 1e-4, np.float32),
             Settings(),
             BANDS,
+            round_,
         )
     assert reference.components_at(mixture.state, 0, 0)[0].mean[0] == pytest.approx(
         110 - 10 * math.exp(-0.8), abs=0.3

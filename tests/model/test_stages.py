@@ -16,7 +16,7 @@ from bgsub_app.model.stabilise import find_shift, unwarp, warp
 from bgsub_kernels import illumination
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 from bgsub_kernels.regression import robust_fit
-from bgsub_kernels.stabilise import changed_share
+from bgsub_kernels.scene_change import changed_share
 from tests.model import reference
 from tests.model.stage import SIZE, STILL, disc, painted
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bgsub_app import Subtractor
-from bgsub_kernels import features, illumination, mixture, network, planes, stabilise, update
+from bgsub_kernels import features, illumination, mixture, network, planes, scene_change, update
 from bgsub_kernels.lanes import WIDTH
 from bgsub_kernels.rows import load, load_pairs, store
 from tests.model.stage import film
@@ -28,7 +28,7 @@ HOT = {
     network.halve: [HALVES],
     network.add_doubled: [HALVES],
     network.to_pixels: [r"store <[\w ]+ x i16>"],
-    stabilise.changed_share: [r"llvm\.[su]max\.(?:nx)?v\d+i"],
+    scene_change.changed_share: [r"llvm\.[su]max\.(?:nx)?v\d+i"],
     update.average: [EXP_OR_LOG],
 }
 
