@@ -93,7 +93,7 @@ class Pipeline:
     def _analyse(self, frame: Frame, result: Result, regions: Segmentation, passed: int = 0) -> Step:
         settings = self.settings
         interval, follows = self._clock.advance(frame.time, settings.event_gap)
-        is_break = self._last and not (follows and self._last.result.size == result.size)
+        is_break = self._last and (frame.is_cut or not follows or self._last.result.size != result.size)
         before = self.flush() if is_break else Records()
 
         working = self._working_frame(frame, interval, result)

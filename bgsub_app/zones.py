@@ -27,10 +27,20 @@ def prior_map(settings: Settings, shape: tuple[int, ...]) -> Array:
 
 
 def watched_mask(settings: Settings, shape: tuple[int, ...]) -> Array:
-    """Booleans: where foreground counts. `ignore` wins over `watch`."""
+    """Booleans: where foreground counts. `ignore` wins over `watch`, and arenas limit both."""
     watched = np.full(shape[:2], all(zone.kind != "watch" for zone in settings.zones))
     for kind in ("watch", "ignore"):
         for zone in settings.zones:
             if zone.kind == kind:
                 watched[zone_mask(zone, shape)] = kind == "watch"
+    if settings.arenas:
+        watched &= arena_map(settings, shape) > 0
     return watched
+
+
+def arena_map(settings: Settings, shape: tuple[int, ...]) -> Array:
+    """Int16: one more than the index of each pixel's arena, or 0. Where arenas overlap, the later holds."""
+    numbers = np.zeros(shape[:2], np.int16)
+    for number, arena in enumerate(settings.arenas, 1):
+        numbers[zone_mask(arena, shape)] = number
+    return numbers

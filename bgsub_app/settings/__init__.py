@@ -235,8 +235,18 @@ class Settings(BaseModel):
     @property
     def is_for_measuring(self) -> bool:
         """Whether the user has asked for measures or counts, which then lead the pages."""
-        has_zone = any(zone.kind == "measure" for zone in self.zones)
+        has_zone = any(zone.kind in ("measure", "arena") for zone in self.zones)
         return bool(has_zone or self.lines or self.calibration or self.objects)
+
+    @property
+    def arenas(self) -> tuple[Zone, ...]:
+        """The zones that hold their own animals."""
+        return tuple(zone for zone in self.zones if zone.kind == "arena")
+
+    @property
+    def population(self) -> int:
+        """How many animals are always in view: those of all arenas, or else `objects`. 0 if unknown."""
+        return sum(zone.population for zone in self.zones) or self.objects or 0
 
     def replace(self, /, **changes: Any) -> Self:
         """A validated copy with some fields changed."""

@@ -23,16 +23,23 @@ class Zone(BaseModel):
     """A named area: a polygon, or a circle given by its centre and a point on its rim.
 
     Without a `kind` it is a `watch` zone, or a `prior` zone if it has a prior. A `measure` zone leaves
-    detection alone. Time and entries are measured in all but `ignore` zones.
+    detection alone. An `arena` holds `objects` animals that never leave it; with any arena, nothing
+    outside the arenas is followed. Time and entries are measured in all but `ignore` zones.
     """
 
     model_config = STRICT
 
     name: _Name
-    kind: Literal["ignore", "watch", "prior", "measure"] = "watch"
+    kind: Literal["ignore", "watch", "prior", "measure", "arena"] = "watch"
     prior: float | None = Field(None, ge=0.0001, le=0.9999)
+    objects: int | None = Field(None, ge=1, le=100)
     shape: Literal["polygon", "circle"] = "polygon"
     points: _Points
+
+    @property
+    def population(self) -> int:
+        """How many animals it holds: 0 unless it is an arena."""
+        return (self.objects or 1) if self.kind == "arena" else 0
 
     def outline(self, size: tuple[int, ...]) -> tuple[_Point, ...]:
         """Its corners as shares of a frame of this (width, height). A circle's may lie outside the frame."""
@@ -55,6 +62,8 @@ class Zone(BaseModel):
             raise ValueError("a zone of kind 'prior' needs a prior")
         if self.kind == "measure" and self.prior is not None:
             raise ValueError("a zone of kind 'measure' leaves detection alone, so it has no prior")
+        if self.objects and self.kind != "arena":
+            raise ValueError("only a zone of kind 'arena' has a number of objects")
         if self.shape == "circle" and not len(self.points) == len(set(self.points)) == 2:
             raise ValueError("a circle needs two different points: its centre, and one on its rim")
         if self.shape == "polygon" and len(self.points) < 3:

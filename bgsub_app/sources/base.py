@@ -30,7 +30,11 @@ class Frame:
         Seconds from the source's first frame.
     left_out
         The times of the frames just before it that were not decoded, at the request of `Source.skim`.
+    is_cut
+        It begins a file that does not follow on from the one before, so no track may run into it.
     """
+
+    is_cut = False
 
     def __init__(self, image: Picture, index: int, time: float, left_out: tuple[float, ...] = ()) -> None:
         self._picture, self.index, self.time, self.left_out = image, index, time, left_out
