@@ -57,10 +57,13 @@ class Result:
         log_odds: Array,
         size: tuple[int, int],
         threshold: float,
+        planes: Array,
         lighting: Lighting | None = None,
     ) -> None:
         self.size = size
         """The input's width and height."""
+        self.working_planes = planes
+        """Uint8, height x 3 x width at the working size: the frame's luma and chroma."""
         self._log_odds, self._threshold, self._lighting = log_odds, threshold, lighting
 
     @cached_property

@@ -176,7 +176,9 @@ class Subtractor:
             moving = frame.log_odds
             light = lighting(self._model, frame) if self._settings.refine else None
         self._final = decide(moving, self._color_ratio(self._format, self._image), self._settings)
-        return Result(self._final, self._format.size, self._settings.threshold, light)
+        scale = self._settings.scale
+        planes = self._frame.original if self._frame else self._format.planes(self._image, scale, self._bands)
+        return Result(self._final, self._format.size, self._settings.threshold, planes, light)
 
     def warm_start(
         self, images: Iterable[Picture], others: Iterable[Picture] = (), lead: Iterable[Picture] = ()
