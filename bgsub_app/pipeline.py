@@ -11,9 +11,9 @@ from bgsub_app.analysis.dismissals import DismissalLog, Dismissed, UntrackedChan
 from bgsub_app.analysis.events import Event, EventFinder
 from bgsub_app.analysis.gaps import FrameClock
 from bgsub_app.analysis.labelling import Labeller
-from bgsub_app.analysis.segmentation import Segmentation
+from bgsub_app.tracking.segmentation import Segmentation, segment
 from bgsub_app.analysis.tracker import Tracker, TrackerOutput
-from bgsub_app.analysis.working import WorkingFrame
+from bgsub_app.tracking.working import WorkingFrame
 from bgsub_app.images import Array, Window, checked
 from bgsub_app.initialisation import warm_start
 from bgsub_app.model.result import Result
@@ -31,7 +31,7 @@ class Pipeline:
     Args:
         settings: They replace those of `subtractor`, if both are given.
         subtractor: A model that has already learned; else a new one is made.
-        tracker: One with other parameters.
+        tracker: One with other networks.
         analysers: Called in order for each frame, after events have been found. `analysers` stays a list
             that may be changed.
         live: The frames will not wait, so a pretrained model labels tracks on a side thread.
@@ -56,9 +56,6 @@ class Pipeline:
         self._built_in = self._labeller, self._events, UntrackedChanges(self._log)
         self._clock = FrameClock()
         self._last: Step | None = None
-        self._levels: Window | None = None
-        self._zones_key: tuple[tuple[Zone, ...], tuple[int, ...]] | None = None
-        self._zones: dict[str, Array] = {}
 
     @property
     def settings(self) -> Settings:
@@ -72,7 +69,7 @@ class Pipeline:
     def process(self, frame: Frame) -> Step:
         """Analyse the next frame. A gap in time, or time that runs backwards, first ends all that is open."""
         result = self.subtractor.apply(frame.picture, frame.time)
-        return self._analyse(frame, result, self._regions(result))
+        return self._analyse(frame, result, segment(result, self.settings))
 
     @property
     def is_idle(self) -> bool:
@@ -82,8 +79,8 @@ class Pipeline:
     def process_if_idle(self, frame: Frame, passed: Sequence[float]) -> Step | None:
         """`process`, passing over frames at these times. If it shows anything: None, and nothing changes."""
         result = self.subtractor.apply(frame.picture, frame.time, tentative=True)
-        regions = self._regions(result)
-        if regions and not self.tracker.ignores(regions, self._working_frame(frame, 0, result)):
+        regions = segment(result, self.settings)
+        if not self.tracker.ignores(regions):
             self.subtractor.retract()
             return None
         for time in passed:
@@ -96,7 +93,7 @@ class Pipeline:
         is_break = self._last and (frame.is_cut or not follows or self._last.result.size != result.size)
         before = self.flush() if is_break else Records()
 
-        working = self._working_frame(frame, interval, result)
+        working = WorkingFrame(frame.index, frame.time, interval, checked(frame.picture), result)
         tracked = self._logged(self.tracker.update(regions, working, settings))
         objects = [seen for seen in tracked.observations if seen.time == frame.time]
         self._last = step = Step(
@@ -149,29 +146,7 @@ class Pipeline:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _working_frame(self, frame: Frame, interval: float, result: Result) -> WorkingFrame:
-        image = checked(frame.picture)
-        if image.dtype == np.uint8:
-            self._levels = None
-        elif not (self._levels and self._levels.holds(frame.image)):
-            self._levels = Window.around(frame.image)
-        return WorkingFrame(frame.index, frame.time, interval, image, result.working_mask, self._levels)
-
     def _logged(self, tracked: TrackerOutput) -> TrackerOutput:
         for rejection in tracked.rejected:
             self._log.add(*rejection)
         return tracked
-
-    def _regions(self, result: Result) -> Segmentation:
-        mask = result.working_mask
-        if not mask.any():  # as in most frames, which then need no probabilities
-            return Segmentation()
-        zones = self._zone_maps(mask.shape)
-        return Segmentation.of(mask, result.working_posterior, result.size, self.settings.min_area, zones)
-
-    def _zone_maps(self, shape: tuple[int, ...]) -> dict[str, Array]:
-        zones = self.settings.zones
-        if self._zones_key != (zones, shape):
-            self._zones_key = zones, shape
-            self._zones = {zone.name: zone_mask(zone, shape) for zone in zones if zone.kind != "ignore"}
-        return self._zones

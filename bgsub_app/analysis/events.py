@@ -11,11 +11,10 @@ from bgsub_app.analysis.dismissals import DismissalLog, Glimpse, Reason
 from bgsub_app.analysis.label_filter import LabelFilter
 from bgsub_app.analysis.pictures import thumbnail
 from bgsub_app.analysis.regions import Box, enclosing
-from bgsub_app.analysis.tracks import Track, TrackedObject
+from bgsub_app.analysis.tracks import SETTLING, Track, TrackedObject
 from bgsub_app.images import Array
 
-PROBATION = 15.0  # seconds: if nothing travels, an event waits until a screen would have been learned
-SETTLING = 0.5  # seconds after its last seen motion at which an object that stays is taken to have stopped
+LONGEST_WAIT = 15.0  # seconds: if nothing travels, an event waits in case it is a screen
 
 _NO_PICTURE = np.zeros((1, 1, 3), np.uint8)
 
@@ -150,7 +149,7 @@ class EventFinder(Analyser):
             self._until[seen.track] = seen.time
             if self._seconds[seen.track] >= step.settings.min_event - 1e-6:
                 self._backers.add(seen.track)
-                self._is_kept |= seen.travelled or seen.time - seen.since >= PROBATION
+                self._is_kept |= seen.travelled or seen.time - seen.since >= LONGEST_WAIT
         if len(self._seconds) > event.tracks:
             event = replace(event, tracks=len(self._seconds), track_numbers=tuple(sorted(self._seconds)))
         latest = max(seen.time for seen in moving)

@@ -4,12 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import cv2
+import numpy as np
+
 from bgsub_app.images import Array
-
-MAX_REGIONS = 1000  # a frame: the largest are kept, which bounds the cost of a blizzard
-
-Point = tuple[float, float]
-Box = tuple[int, int, int, int]
+from bgsub_app.geometry import Box as Box, Point as Point, enclosing as enclosing, overlap as overlap
 
 
 @dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is several times slower to make
@@ -40,11 +39,6 @@ class Region:
         left, top, width, height = self.box
         return left <= 0 or top <= 0 or left + width >= size[0] or top + height >= size[1]
 
-    def depth(self, size: tuple[int, int]) -> float:
-        """How far its centroid is from the edge of such a frame if it touches that, and else infinite."""
-        x, y = self.centroid
-        return min(x, y, size[0] - x, size[1] - y) if self.touches_edge(size) else math.inf
-
 
 def find_regions(
     mask: Array,
@@ -57,32 +51,19 @@ def find_regions(
 
     `size` is the input's (width, height), if the mask is smaller. `zones` are boolean maps like the mask.
     """
-    from bgsub_app.analysis.segmentation import Segmentation  # Numba takes long to import
-
-    return list(Segmentation.of(mask, posterior, size, min_area, zones))
-
-
-def union(parts: Sequence[Region]) -> Region:
-    """Several regions measured as one."""
-    if len(parts) == 1:
-        return parts[0]
-    area = sum(part.area for part in parts)
-    x, y = (sum(part.centroid[axis] * part.area for part in parts) / area for axis in (0, 1))
-    return Region(
-        box=enclosing([part.box for part in parts]),
-        centroid=(x, y),
-        area=area,
-        probability=sum(part.probability * part.area for part in parts) / area,
-        zones=tuple(dict.fromkeys(name for part in parts for name in part.zones)),
-    )
-
-
-def enclosing(boxes: Sequence[Box]) -> Box:
-    left, top = min(box[0] for box in boxes), min(box[1] for box in boxes)
-    right, bottom = max(x + w for x, _, w, _ in boxes), max(y + h for _, y, _, h in boxes)
-    return left, top, right - left, bottom - top
-
-
-def overlap(one: Box, other: Box) -> bool:
-    """Whether two boxes overlap or touch."""
-    return -other[2] <= other[0] - one[0] <= one[2] and -other[3] <= other[1] - one[1] <= one[3]
+    count, labels, stats, centres = cv2.connectedComponentsWithStats(mask)
+    across, down = (size[0] / mask.shape[1], size[1] / mask.shape[0]) if size else (1.0, 1.0)
+    inside = mask > 0
+    totals = np.bincount(labels[inside], posterior[inside], count).tolist()
+    touched = {name: set(labels[inside & (zone > 0)].tolist()) for name, zone in (zones or {}).items()}
+    regions = []
+    for label in 1 + (-stats[1:, 4]).argsort(kind="stable"):
+        (x, y, width, height, area), centre = stats[label].tolist(), centres[label].tolist()
+        if area < min_area * mask.size:
+            break
+        left, top = round(x * across), round(y * down)
+        box = left, top, round((x + width) * across) - left, round((y + height) * down) - top
+        centroid = (centre[0] + 0.5) * across - 0.5, (centre[1] + 0.5) * down - 0.5
+        names = tuple(name for name, own in touched.items() if label in own)
+        regions.append(Region(box, centroid, area * across * down, totals[label] / area, names))
+    return regions

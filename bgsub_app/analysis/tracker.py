@@ -1,24 +1,24 @@
-"""Regions followed from frame to frame."""
+"""From all that is followed to the objects among it, each with a number."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 
-from bgsub_app.analysis.association import Association
-from bgsub_app.analysis.census import found_again
-from bgsub_app.analysis.dismissals import Glimpse, Reason
-from bgsub_app.analysis.following import Follower
-from bgsub_app.analysis.parameters import TrackerParameters
-from bgsub_app.analysis.places import PlaceMap
-from bgsub_app.analysis.precipitation import Precipitation
-from bgsub_app.analysis.regions import Box, overlap
-from bgsub_app.analysis.segmentation import Segmentation
-from bgsub_app.analysis.target import Target
-from bgsub_app.analysis.tracks import Track, TrackedObject
-from bgsub_app.analysis.working import WorkingFrame
-from bgsub_app.images import Picture
+from bgsub_app.analysis.dismissals import EPISODE_GAP, Glimpse, Reason
+from bgsub_app.analysis.places import Places
+from bgsub_app.analysis.roster import Roster
+from bgsub_app.analysis.target import Target, guess
+from bgsub_app.analysis.tracks import SETTLING, Track, TrackedObject, TrackHistory
+from bgsub_app.geometry import Box, overlap
+from bgsub_app.images import Array, Picture
 from bgsub_app.settings import Settings
-
-__all__ = ["Tracker", "TrackerOutput", "TrackerParameters"]
+from bgsub_app.tracking.follower import Follower
+from bgsub_app.tracking.networks import SURE, Networks, built_in
+from bgsub_app.tracking.segmentation import Segmentation
+from bgsub_app.tracking.working import WorkingFrame, populations
+from bgsub_kernels.tracking.update import CLEAR, LONG
 
 
 @dataclass
@@ -33,44 +33,42 @@ class TrackerOutput:
 class Tracker:
     """Gives each object a number that it keeps through rests and short gaps, and that is never used again.
 
-    Each region that no track claims starts a candidate, which is confirmed or rejected by its behaviour.
-    Objects that touch share their region out. With `Settings.objects`, that many tracks never end.
+    Each region that no track claims starts a candidate, which a network confirms or sets aside by its
+    behaviour. Objects that touch share their region out. Tracks of a known number of objects never end.
 
     Args:
-        parameters: Its constants.
-        association: What assigns regions to tracks.
+        networks: Other learned judgements than the built-in ones.
 
     Attributes:
         undecided_since: No observation, and no start of a motion, from before this time is still to come.
     """
 
-    def __init__(
-        self, parameters: TrackerParameters | None = None, association: Association | None = None
-    ) -> None:
-        self.parameters = parameters or TrackerParameters()
-        self.undecided_since = math.inf
-        self._follower = Follower(self.parameters, association or Association(self.parameters))
-        self._weather = Precipitation()
-        self._places: PlaceMap | None = None
-        self._targets: list[Target] = []
+    def __init__(self, networks: Networks | None = None) -> None:
+        self.networks, self.undecided_since = networks or built_in(), math.inf
+        self._follower: Follower | None = None
+        self._size, self._places = (1, 1), Places((1, 1))
+        self._roster = Roster([0], self._new_history)
+        self._targets: dict[int, Target] = {}  # by serial
+        self._indices: dict[int, int] = {}  # in the follower, likewise
         self._count = 0
 
     @property
     def places(self) -> tuple[Box, ...]:
         """Where things were ignored for changing in place, in the input's pixels."""
-        return self._places.boxes() if self._places else ()
+        return self._places.boxes()
 
     @property
     def is_idle(self) -> bool:
         """Whether nothing is being followed but what lies in places that change by themselves."""
-        return all(target.is_in_place and not target.is_confirmed for target in self._targets)
+        return not any(self._roster.populations) and all(
+            not each.history and each.row.score < 0 and (each.seen.x, each.seen.y) in self._places
+            for each in self._targets.values()
+        )
 
-    def ignores(self, regions: Segmentation, frame: WorkingFrame) -> bool:
+    def ignores(self, regions: Segmentation) -> bool:
         """Whether all of these regions lie in places that change by themselves. Nothing is changed."""
-        places = self._places
-        if not places or places.is_young or not places.fits(frame):
-            return not regions
-        return bool(places.unrest(regions).all())
+        across, down = (size / side for size, side in zip(self._size, regions.labels.shape[::-1], strict=True))
+        return all((x * across, y * down) in self._places for x, y in regions.bodies[["x", "y"]].tolist())
 
     def number_after(self, number: int) -> None:
         """Give the next track the number after this one."""
@@ -78,131 +76,133 @@ class Tracker:
 
     def update(self, regions: Segmentation, frame: WorkingFrame, settings: Settings) -> TrackerOutput:
         """Take a frame's regions. An object that is confirmed only now brings its earlier observations."""
-        out, places = TrackerOutput(), self._learn_places(frame)
-        self._weather.update(frame.time)
-        self._retire(frame, places, settings, out)
-        if regions or self._targets:
-            self._follow(regions, frame, places, settings, out)
+        out, follower = self._adapt(frame, settings)
+        rows, zones, targets = follower.step(regions, frame, settings), follower.zones(settings), self._targets
+        self._indices = {row.serial: index for index, row in enumerate(rows)}
+        for index, row in enumerate(rows):
+            if row.serial not in targets and row.is_seen:
+                parent = rows[self._indices[row.parent]] if row.parent in self._indices else None
+                targets[row.serial] = Target(row, parent if parent and parent.is_seen else None, partial(self._colors, row.serial))
+            if row.serial in targets:
+                targets[row.serial].add(row, zones[index])
+
+        if any(self._roster.populations):
+            self._roster.assign(targets.values())
+        for target in targets.values():
+            self._judge(target, out)
+        self._report(frame, settings, out)
+        for serial in [serial for serial, target in targets.items() if target.row.is_over]:
+            self._end(targets.pop(serial), out)
 
         self.undecided_since = math.inf
-        for target in self._targets:
-            may_start = target.activity.moved is None and frame.time - target.since < settings.still_seconds
-            if may_start or not target.is_confirmed:
+        for target in targets.values():
+            if not target.history or not (target.has_moved or frame.time - target.since >= settings.still_seconds):
                 self.undecided_since = min(self.undecided_since, target.since)
-                continue
-            if target.glimpse:
-                _reject(target, out)
-            if target.is_hidden:
-                self.undecided_since = min(self.undecided_since, target.time)
+            elif target.glimpse:
+                self._reject(target, out)
         return out
 
     def so_far(self, number: int) -> Track | None:
         """The record, up to now, of a track that has not ended."""
-        return next((t.record() for t in self._targets if t.history and t.history.number == number), None)
+        for target in self._targets.values():
+            if target.history and target.history.number == number:
+                return target.history.so_far(target.log.tracklets(target.colors()))
+        known = chain(*self._roster.histories.values())
+        return next((each.so_far([]) for each in known if each.number == number), None)
 
     def flush(self) -> TrackerOutput:
-        """End all tracks. The places that were learned are kept."""
+        """End all tracks. What has been learned of the scene is kept."""
         out = TrackerOutput()
-        for target in self._targets:
-            _end(target, out)
-        self._targets, self.undecided_since = [], math.inf
+        for target in self._targets.values():
+            self._end(target, out)
+        out.ended += [each.record() for each in chain(*self._roster.histories.values())]
+        self._roster.histories.clear()
+        self._targets, self.undecided_since = {}, math.inf
+        if self._follower:
+            self._follower.forget()
         return out
 
-    def _next_number(self) -> int:
+    def new_follower(self, shape: tuple[int, ...]) -> Follower:
+        return Follower(shape, self.networks)
+
+    def _adapt(self, frame: WorkingFrame, settings: Settings) -> tuple[TrackerOutput, Follower]:
+        """Another size of frame, or another number of objects, ends all tracks."""
+        out, shape, known = TrackerOutput(), frame.result.working_mask.shape, populations(settings)
+        if not self._follower or (self._follower.shape, self._size) != (shape, frame.result.size):
+            out, self._size = self.flush(), frame.result.size
+            self._follower, self._places = self.new_follower(shape), Places(self._size)
+        elif known != self._roster.populations:
+            out = self.flush()
+        self._roster.populations = known
+        return out, self._follower
+
+    def _colors(self, serial: int) -> Array:
+        assert self._follower
+        return self._follower.colors(self._indices[serial])
+
+    def _new_history(self, target: Target) -> TrackHistory:
         self._count += 1
-        return self._count
+        target.confirm(history := TrackHistory(self._count, target.since, self._size, self.networks))
+        return history
 
-    def _learn_places(self, frame: WorkingFrame) -> PlaceMap:
-        if not self._places or not self._places.fits(frame):
-            self._places = PlaceMap(frame)
-        elif self._places.is_due(frame):
-            threads = [target.region.box for target in self._targets if target.is_thread]
-            travellers = [target.region.box for target in self._targets if target.has_arrived]
-            self._places.sample(frame, threads, travellers)
-        return self._places
+    def _judge(self, target: Target, out: TrackerOutput) -> None:
+        """Confirm what is surely an object, or probably one when it can wait no longer. Set aside the rest."""
+        row, waited = target.row, target.row.time - target.since
+        if target.history:
+            if row.score < -2 * SURE and row.is_seen:
+                target.pending.clear()
+                self._end(target, out)
+                target.start_over()
+        elif row.score > (0 if row.is_over or waited > LONG else SURE) and not any(self._roster.populations):
+            if target.pending and not row.absorber:
+                self._new_history(target)
+        elif waited > (EPISODE_GAP if row.score < -SURE else LONG) and not row.is_over:
+            self._reject(target, out)
+            target.start_over()
 
-    def _retire(self, frame: WorkingFrame, places: PlaceMap, settings: Settings, out: TrackerOutput) -> None:
-        targets, self._targets, room = self._targets, [], settings.objects or 0
-        for target in targets:
-            target.is_permanent = target.is_confirmed and room > 0
-            room -= target.is_permanent
-            is_spare = (
-                settings.objects and target.is_confirmed and not target.is_permanent
-            )  # the setting was changed
-            if not (is_spare or target.is_over(frame, places, settings)):
-                self._targets.append(target)
-                continue
-            fell_alone = target.is_waiting and target.usual_area > self._weather.flake_area
-            if fell_alone and not settings.objects:
-                target.confirm(self._next_number())
-                out.observations += target.report(settings.still_seconds, frame.size)
-            if target.is_coherent and target.misses and target.activity.moved is None and target.has_stayed:
-                places.add_flash(target.region.box, frame)
-            _end(target, out)
+    def _report(self, frame: WorkingFrame, settings: Settings, out: TrackerOutput) -> None:
+        meetings, candidates = defaultdict(set), []
+        for target in self._targets.values():
+            row = target.row
+            if history := target.history:
+                out.observations += target.report(settings.still_seconds)
+                if row.is_seen:
+                    history.offer_crop(history.latest, frame.time, frame.image, row.own == 1 and row.clear > 0)
+                if 0 < row.own < CLEAR:
+                    meetings[row.group].add(history.number)
+            elif row.is_seen:
+                candidates.append(target)
+        for target in self._targets.values() if meetings else ():
+            if target.history and target.history.number in meetings[target.row.group]:
+                target.log.meet(meetings[target.row.group])
+        for history in chain(*self._roster.histories.values()):
+            if history.latest.time < frame.time:
+                out.observations.append(guess(history, frame.number, frame.time))
+        if candidates:
+            self._take_glimpses(candidates, frame)
 
-    def _follow(
-        self,
-        regions: Segmentation,
-        frame: WorkingFrame,
-        places: PlaceMap,
-        settings: Settings,
-        out: TrackerOutput,
-    ) -> None:
-        targets, weather = self._targets, self._weather
-        objects = [target for target in targets if target.is_permanent]
-        expects_more = len(objects) < (settings.objects or 0)
-        seen = self._follower.follow(targets, regions, frame, places, weather.flake_area, expects_more)
-        replaced = []
-        for target in seen:
-            target.watch(frame, places, weather)
-            if target.is_confirmed:
-                continue
-            is_proven = target.is_object(frame, weather, settings)
-            if is_proven and len(objects) < (settings.objects or math.inf):
-                target.confirm(self._next_number())
-                objects += [target] * bool(settings.objects)
-            elif lost := found_again(
-                target, [each for each in objects if each.is_permanent], is_proven=is_proven
-            ):
-                target.succeed(lost)
-                objects[objects.index(lost)], lost.history = target, None
-                replaced.append(lost)
-        for target in seen:
-            if target.history:
-                is_alone = target.is_clear and not target.is_sharing
-                target.history.offer_crop(target.region, frame.time, frame.image, is_alone)
-                out.observations += target.report(settings.still_seconds, frame.size)
-        for target in objects:
-            if target.misses or target.is_behind:
-                out.observations += target.guess(frame)
-        self._follower.look(targets, regions, frame)
-        _take_glimpses(seen, frame)
-        for lost in replaced:
-            targets.remove(lost)
+    def _take_glimpses(self, candidates: list[Target], frame: WorkingFrame) -> None:
+        """Note the best view of each candidate. Only the largest holds on to the frame, to bound memory."""
+        objects = [each.box for each in self._targets.values() if each.history and each.has_moved]
+        image: Picture | None = frame.image
+        for target in sorted(candidates, key=lambda each: -each.row.area):
+            box, share = target.box, target.row.area / math.prod(self._size)
+            if target.glimpse and share <= target.glimpse.share:
+                image = None
+            elif not any(overlap(box, other) for other in objects):  # else a part of one
+                target.glimpse, image = Glimpse(frame.time, box, share, image), None
 
+    def _end(self, target: Target, out: TrackerOutput) -> None:
+        self._reject(target, out)
+        if target.history:
+            history = target.release()
+            if not any(self._roster.populations):
+                out.ended.append(history.record(in_place=target.row.score < 0 and not target.has_travelled))
 
-def _take_glimpses(seen: list[Target], frame: WorkingFrame) -> None:
-    """Note the best view of each candidate. Only the largest holds on to the frame, to bound memory."""
-    candidates = [each for each in seen if not each.is_confirmed]
-    if not candidates:
-        return
-    objects = [each.region.box for each in seen if each.is_confirmed and each.activity.moved is not None]
-    image: Picture | None = frame.image
-    for target in sorted(candidates, key=lambda each: -each.region.area):
-        box, share = target.region.box, target.region.area / frame.area
-        if target.glimpse and share <= target.glimpse.share:
-            image = None
-        elif not any(overlap(box, other) for other in objects):  # else a part of one
-            target.glimpse, image = Glimpse(frame.time, box, share, image), None
-
-
-def _end(target: Target, out: TrackerOutput) -> None:
-    _reject(target, out)
-    if track := target.record():
-        out.ended.append(track)
-
-
-def _reject(target: Target, out: TrackerOutput) -> None:
-    if target.glimpse:
-        out.rejected.append((target.objection, target.since, target.time, target.glimpse))
-    target.glimpse = None
+    def _reject(self, target: Target, out: TrackerOutput) -> None:
+        if target.glimpse and (reason := target.reason) and not target.row.absorber:
+            is_brief = reason == "in_place" and target.seen.time - target.since < SETTLING
+            out.rejected.append(("too_brief" if is_brief else reason, target.since, target.seen.time, target.glimpse))
+            if reason == "in_place" and not (is_brief or target.history):
+                self._places.add(target.glimpse.box)
+        target.glimpse = None

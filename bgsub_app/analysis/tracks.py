@@ -1,7 +1,8 @@
 """The records of an object: one for each frame, and one for its whole track."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +11,11 @@ from bgsub_app.analysis.pictures import crop
 from bgsub_app.analysis.regions import Box, Point, Region
 from bgsub_app.analysis.trail import Trail
 from bgsub_app.images import Array, Picture
+from bgsub_app.tracking.doubts import own_doubts
+from bgsub_app.tracking.networks import Networks
+from bgsub_app.tracking.records import MOST_TRACKLETS
 
+SETTLING = 0.5  # seconds after its last seen motion at which an object that stays is taken to have stopped
 PATH_POINTS = 2048  # 48 kB a track, however long it lasts
 CROPS = 3
 CROP_SPACING = 1.0  # seconds between a track's crops, so that they show different poses
@@ -81,7 +86,7 @@ class Track:
         frames: In how many frames it was seen.
         in_place: It was ended because it turned out to be a change in place, such as a screen.
         doubts: The moments at which it may have passed to another object.
-        tracklets: Its parts between such moments, from which `Repair` mends a recording's tracks.
+        tracklets: Its parts between such moments, from which hindsight mends a recording's tracks.
         label: What it is taken for, with the setting `labels` or `detector`; see `label_probability`.
         kept: Whether that label is among those that make events.
     """
@@ -102,28 +107,46 @@ class Track:
 
 
 class TrackHistory:
-    """Collects a track's record in a fixed amount of memory."""
+    """Collects a track's record in a bounded amount of memory, for frames of `size`.
 
-    def __init__(self, number: int) -> None:
-        self.number = number
-        self.trail = Trail([])
+    Attributes:
+        since: When its object first appeared.
+        latest: Its latest observation.
+    """
+
+    latest: TrackedObject
+
+    def __init__(self, number: int, since: float, size: tuple[int, int], networks: Networks) -> None:
+        self.number, self.since, self.trail = number, since, Trail([])
+        self._size, self._networks = size, networks
         self._path: list[tuple[float, float, float]] = []
         self._stride = 1
         self._frames = 0
         self._zones: set[str] = set()
         self._crops: list[tuple[float, Crop]] = []
         self._to_beat = self._crowded_until = 0.0
+        self._tracklets: list[Tracklet] = []
+        self._met: dict[int, set[int]] = {}
 
-    def add(self, region: Region, time: float) -> None:
+    def add(self, seen: TrackedObject) -> None:
+        """Take the next observation, and give it its trail."""
         if (self._frames - 1) % self._stride:  # the latest point is kept only until the next comes
             self._path.pop()
         elif len(self._path) >= PATH_POINTS - 1:
             self._path, self._stride = self._path[::2], 2 * self._stride
-        self._path.append((time, *region.centroid))
+        self._path.append((seen.time, *seen.centroid))
         self._frames += 1
-        if region.zones:
-            self._zones.update(region.zones)
-        self.trail = self.trail.extended(region.centroid)
+        if seen.zones:
+            self._zones.update(seen.zones)
+        self.latest = seen
+        self.trail = seen.trail = self.trail.extended(seen.centroid)
+
+    def add_tracklets(self, tracklets: list[Tracklet], met: Mapping[int, set[int]]) -> None:
+        """`met` is as in `TrackletLog`."""
+        self._met |= {len(self._tracklets) + index: others for index, others in met.items()}
+        self._tracklets += [replace(each, track=self.number) for each in tracklets]
+        while len(self._tracklets) > MOST_TRACKLETS:
+            self._tracklets[-2:] = [self._tracklets[-2].then(self._tracklets[-1])]
 
     def offer_crop(self, region: Region, time: float, image: Picture, is_alone: bool = True) -> None:
         """Keep this view of the object if it is among the best."""
@@ -141,6 +164,15 @@ class TrackHistory:
             self._crops = sorted([*others, new], key=lambda kept: -kept[0])
 
     def record(self, *, in_place: bool = False) -> Track:
-        crops = tuple(kept for _, kept in self._crops)
+        crops, tracklets = tuple(kept for _, kept in self._crops), tuple(self._tracklets)
         start, end, zones = self._path[0][0], self._path[-1][0], tuple(sorted(self._zones))
-        return Track(self.number, start, end, np.array(self._path), crops, zones, self._frames, in_place)
+        doubts = own_doubts(tracklets, self._met, self._size, self._networks.link)
+        path = np.array(self._path)
+        return Track(self.number, start, end, path, crops, zones, self._frames, in_place, doubts, tracklets)
+
+    def so_far(self, tracklets: list[Tracklet]) -> Track:
+        """Its record with these further tracklets, and without doubts, which are slow to weigh."""
+        twin = copy(self)
+        twin._tracklets, twin._met = [], {}
+        own = tuple(replace(each, track=self.number) for each in (*self._tracklets, *tracklets))
+        return replace(twin.record(), tracklets=own)

@@ -27,6 +27,7 @@ class Lighting(NamedTuple):
         return unwarp(changed * np.uint8(255), (self.shift[0] / 2, self.shift[1] / 2))
 
 
+_NO_PLANES = np.zeros((0, 3, 0), np.uint8)
 _STEPS = np.arange(-32768, 32768)
 _PROBABILITY = np.where(_STEPS > NEVER, 1 / (1 + np.exp(-_STEPS / LOG_ODDS_UNIT)), 0).astype(np.float32)
 
@@ -57,8 +58,8 @@ class Result:
         log_odds: Array,
         size: tuple[int, int],
         threshold: float,
-        planes: Array,
         lighting: Lighting | None = None,
+        planes: Array = _NO_PLANES,
     ) -> None:
         self.size = size
         """The input's width and height."""

@@ -178,7 +178,7 @@ class Subtractor:
         self._final = decide(moving, self._color_ratio(self._format, self._image), self._settings)
         scale = self._settings.scale
         planes = self._frame.original if self._frame else self._format.planes(self._image, scale, self._bands)
-        return Result(self._final, self._format.size, self._settings.threshold, planes, light)
+        return Result(self._final, self._format.size, self._settings.threshold, light, planes)
 
     def warm_start(
         self, images: Iterable[Picture], others: Iterable[Picture] = (), lead: Iterable[Picture] = ()

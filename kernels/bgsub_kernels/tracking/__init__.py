@@ -1,1 +1,1 @@
-"""The tracker's loops over pixels and pairs. Each file stands alone, so Numba's cache sees every change."""
+"""The tracker's step from one frame to the next, on the tables that `tables` describes."""

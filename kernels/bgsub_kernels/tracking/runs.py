@@ -1,10 +1,6 @@
 """Connected components of a mask, as runs: rows of (y, first x, x after the last, component)."""
 
-import numpy as np
-
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
-
-LEFT, TOP, RIGHT, BOTTOM, AREA, SUM_X, SUM_Y, SUM_VALUES, MEASURES = range(9)
 
 
 @inline
@@ -51,39 +47,40 @@ def find(mask: Array, runs: Array) -> tuple[int, int]:
 
 
 @kernel
-def measure(runs: Array, values: Array, out: Array) -> None:
-    """Fill zeros, components x MEASURES."""
+def measure(runs: Array, posterior: Array, planes: Array, arenas: Array, regions: Array) -> None:
+    """Fill zeros with each component's body. `arenas` has each pixel's arena."""
     for run in range(len(runs)):
-        y, start, stop, c = runs[run, 0], runs[run, 1], runs[run, 2], runs[run, 3]
-        if not out[c, AREA]:
-            out[c, LEFT], out[c, TOP] = start, y
-        out[c, LEFT], out[c, RIGHT], out[c, BOTTOM] = (
-            min(out[c, LEFT], start),
-            max(out[c, RIGHT], stop),
-            y + 1,
-        )
-        total = 0.0
+        y, start, stop, region = runs[run, 0], runs[run, 1], runs[run, 2], regions[runs[run, 3]]
+        if not region.area:
+            region.left, region.top, region.arena = start, y, arenas[y, start]
+        region.left, region.right, region.bottom = min(region.left, start), max(region.right, stop), y + 1
         for x in range(start, stop):
-            total += values[y, x]
-        out[c, AREA] += stop - start
-        out[c, SUM_X] += (stop - start) * (start + stop - 1) / 2
-        out[c, SUM_Y] += (stop - start) * y
-        out[c, SUM_VALUES] += total
+            region.probability += posterior[y, x]
+        count, middle = stop - start, (start + stop - 1) / 2
+        region.area += count
+        region.x, region.y = region.x + count * middle, region.y + count * y
+        region.xx += count * (middle * middle + count * count / 12)
+        region.xy, region.yy = region.xy + count * middle * y, region.yy + count * (y * y + 1 / 12)
+        luma, inward = planes[y, 0], min(1, (count - 1) // 2)
+        for inside, outside in (start + inward, start - 2), (stop - 1 - inward, stop + 1):
+            if 0 <= outside < len(luma):
+                step = float(luma[inside]) - luma[outside]
+                region.outline, region.brightness = region.outline + abs(step), region.brightness + step
+                region.own += 1
+    for index in range(len(regions)):
+        region = regions[index]
+        area, ends = region.area, max(region.own, 1)
+        x, y = region.x, region.y = region.x / area, region.y / area
+        region.xx, region.xy, region.yy = region.xx / area - x * x, region.xy / area - x * y, region.yy / area - y * y
+        region.probability /= area
+        region.outline, region.brightness = region.outline / ends, region.brightness / ends
+        region.own = region.shown = 1
 
 
 @kernel
 def paint(runs: Array, numbers: Array, labels: Array) -> None:
-    """Give each component its number, in `runs` and on its pixels."""
+    """Give each component's pixels its number."""
     for run in range(len(runs)):
-        row, runs[run, 3] = labels[runs[run, 0]], numbers[runs[run, 3]]
+        row, number = labels[runs[run, 0]], numbers[runs[run, 3]]
         for x in range(runs[run, 1], runs[run, 2]):
-            row[x] = runs[run, 3]
-
-
-@kernel
-def tally(runs: Array, levels: Array, cell: int, out: Array) -> None:
-    """Fill zeros, components x levels, with counts of pixels by their level in a uint8 map of cells."""
-    for run in range(len(runs)):
-        row, counts = levels[runs[run, 0] // cell], out[runs[run, 3]]
-        for x in range(runs[run, 1], runs[run, 2]):
-            counts[row[np.uint32(x) // np.uint32(cell)]] += 1
+            row[x] = number

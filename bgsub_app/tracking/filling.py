@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, groupby
 from typing import NamedTuple
 
-from bgsub_app.analysis.identity import Observation
+from bgsub_app.tracking.records import Observation
 
 Moment = tuple[int, float]
 """A frame's index and time."""

@@ -1,0 +1,99 @@
+"""Which of a recording's tracklets are one object."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_app.tracking.features import Tracklets
+from bgsub_app.tracking.links import Links, successors
+from bgsub_app.tracking.matching import best_links, best_paths
+from bgsub_app.tracking.networks import Networks
+from bgsub_app.tracking.records import Tracklet
+
+CERTAIN = 0.95  # the probability from which a link is not in doubt
+ENDS = 4  # for each of a known number of objects: the first and the last chains at which it may begin and end
+
+Chain = list[int]
+"""The indices of successive tracklets of one object."""
+
+
+class Uncertain(NamedTuple):
+    """A link between two tracklets that may be wrong, and the tracklet that it may be mixed up with, or -1."""
+
+    before: int
+    after: int
+    rival: int
+    probability: float
+
+
+class Linker:
+    """Links tracklets that are in order of their first frames, and lie in one arena or in none.
+
+    The certain links are made first. The chains that they give say more of what each object looks like, and
+    are linked in turn, by one assignment over the recording.
+
+    Args:
+        population: The known number of objects, or 0.
+    """
+
+    def __init__(self, tracklets: Sequence[Tracklet], size: tuple[int, int], population: int, networks: Networks) -> None:
+        self._tracklets, self._size, self._population, self._networks = tracklets, size, population, networks
+        self._usual: tuple[Array, Array] | None = None
+
+    def objects(self) -> tuple[list[Chain], list[Uncertain]]:
+        chains = [[index] for index in range(len(self._tracklets))]
+        _, links = self.links(chains)
+        odds = links.odds(self._networks.link)
+        chosen = best_links(links.before, links.after, odds, len(chains))
+        chains = joined(chains, np.where(links.certainties(odds, chosen)[0] >= CERTAIN, chosen, -1))
+
+        table, links = self.links(chains)
+        odds = links.odds(self._networks.link)
+        if self._population:
+            chosen = self._paths(chains, table, links, odds)
+        else:
+            chosen = best_links(links.before, links.after, odds, len(chains))
+        is_kept = chosen != np.arange(len(chains))
+        probabilities, rivals = links.certainties(odds, np.where(is_kept, chosen, -1))
+        uncertain = [
+            Uncertain(chains[a][-1], chains[b][0], chains[rival][-1] if rival >= 0 else -1, probability)
+            for a, (b, rival, probability) in enumerate(zip(chosen, rivals, probabilities.tolist(), strict=True))
+            if b >= 0 and is_kept[a] and probability < CERTAIN
+        ]
+        chains = joined(chains, chosen)
+        if chains and not self._population:
+            is_object = self._networks.chain(self.table(chains).own_features())[:, 0] > 0
+            chains = [chain for chain, is_own in zip(chains, is_object, strict=True) if is_own]
+        return chains, uncertain
+
+    def table(self, chains: Sequence[Chain]) -> Tracklets:
+        pooled = [reduce(Tracklet.then, map(self._tracklets.__getitem__, chain)) for chain in chains]
+        return Tracklets(pooled, self._size, self._population > 0)
+
+    def links(self, chains: Sequence[Chain]) -> tuple[Tracklets, Links]:
+        table = self.table(chains)
+        own = successors([(self._tracklets[chain[0]].track, self._tracklets[chain[-1]].track) for chain in chains])
+        links = Links(table, own, self._usual)
+        self._usual = links.usual
+        return table, links
+
+    def _paths(self, chains: list[Chain], table: Tracklets, links: Links, odds: Array) -> Array:
+        """No object comes or goes. Each frame in which one is seen is evidence for having a chain."""
+        rewards = self._networks.chain(table.own_features())[:, 0] * np.sqrt(table.values["frames"])
+        most, own = ENDS * self._population, links.is_own
+        starts = np.union1d(np.arange(len(chains))[:most], np.setdiff1d(np.arange(len(chains)), links.after[own]))
+        ends = np.union1d(table.last.time.argsort()[-most:], np.setdiff1d(np.arange(len(chains)), links.before[own]))
+        return best_paths(links.before, links.after, odds, rewards, starts, ends, self._population)
+
+
+def joined(chains: Sequence[Chain], successor: Array) -> list[Chain]:
+    """Each chain with its successors. One that is its own successor is left out."""
+    longer, following = [], successor.tolist()
+    for index in sorted({*range(len(chains))} - {*following}):
+        longer.append([*chains[index]])
+        while (index := following[index]) >= 0:
+            longer[-1] += chains[index]
+    return longer

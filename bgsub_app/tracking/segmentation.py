@@ -1,0 +1,41 @@
+"""A frame's connected regions, together with the pixels that make up each."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bgsub_app.images import Array
+from bgsub_app.settings import Settings
+from bgsub_app.tracking.working import Foreground, layout
+from bgsub_kernels.tracking import runs as kernels
+from bgsub_kernels.tracking.tables import BODY
+
+MAX_REGIONS = 1000  # a frame: the largest are kept, which bounds the cost of a blizzard
+
+
+class Segmentation(NamedTuple):
+    """`bodies` are records, the largest first. `labels` has one more than each pixel's index there, or 0."""
+
+    bodies: Array
+    labels: Array
+
+
+NO_REGIONS = Segmentation(np.zeros(0, BODY), np.zeros((1, 1), np.int16))
+
+
+def segment(result: Foreground, settings: Settings) -> Segmentation:
+    """The 8-connected regions that cover at least `min_area`. None lies in two arenas."""
+    mask = result.working_mask
+    if not mask.any():  # as in most frames, which then need no probabilities
+        return NO_REGIONS
+    (height, width), zones = mask.shape, layout(settings.zones, mask.shape)
+    runs = np.empty((height * (width + 1) // 2, 4), np.int32)
+    count, components = kernels.find(mask & zones.inside, runs)
+    runs, bodies = runs[:count], np.zeros(components, BODY)
+    kernels.measure(runs, result.working_posterior, result.working_planes, zones.arenas, bodies)
+    large = np.count_nonzero(bodies["area"] >= settings.min_area * mask.size)
+    order = (-bodies["area"]).argsort(kind="stable")[: min(large, MAX_REGIONS)]
+    numbers, labels = np.zeros(components, np.int16), np.zeros(mask.shape, np.int16)
+    numbers[order] = np.arange(1, len(order) + 1)
+    kernels.paint(runs, numbers, labels)
+    return Segmentation(bodies.take(order), labels)

@@ -1,0 +1,1 @@
+"""Training the tracker's networks on generated scenes with exact identities."""

@@ -1,0 +1,108 @@
+"""What the pictures say of each track: whether it changes, whether motion explains that, and its make-up."""
+
+import math
+
+import numpy as np
+
+from bgsub_kernels.jit import Array, inline, kernel
+from bgsub_kernels.tracking.division import OWNER, X, Y
+from bgsub_kernels.tracking.parts import long_axis
+from bgsub_kernels.tracking.tables import PICTURE_CUES, SHAPE_CUES, axes
+
+CHANGE = 14  # grey levels: more than noise
+CELL, BIRTH_CELL = 2, 8  # pixels: the sides of the cells in which changes and new tracks are counted
+
+(COUNT, STEP, STEPPED, CHANGED, NOVEL, STAYED, FOLLOWED, SIGNED, TEXTURE, RATE, BIRTHS) = range(11)
+ALONG, ACROSS, TOP, TOP_X, SPREAD = range(11, 16)
+MEAN, HALVES, SIDES, SUMS = range(16, 26, 3)  # for each channel
+
+
+@kernel
+def count_changes(planes: Array, before: Array, weight: float, rates: Array) -> float:
+    """Move each cell's rate of change by `weight`. Returns the mean change of the quiet pixels."""
+    total, quiet = 0, 0
+    for y in range(len(rates)):
+        now, then, row = planes[CELL * y, 0], before[CELL * y, 0], rates[y]
+        for x in range(len(row)):
+            change = abs(np.int32(now[CELL * x]) - np.int32(then[CELL * x]))
+            row[x] += np.float32(weight) * (np.float32(change > CHANGE) - row[x])
+            total, quiet = total + min(change, CHANGE), quiet + 1
+    return total / quiet
+
+
+@inline
+def _luma(planes: Array, x: float, y: float) -> float:
+    return float(planes[min(max(int(y + 0.5), 0), len(planes) - 1), 0, min(max(int(x + 0.5), 0), planes.shape[2] - 1)])
+
+
+@kernel
+def look(
+    points: Array,
+    tracks: Array,
+    bodies: Array,
+    pictures: tuple[Array, Array, Array],
+    age: float,
+    rates: Array,
+    births: Array,
+    cues: Array,
+) -> None:
+    """Fill each track's last PICTURE_CUES. `pictures` are of now, of the frame before, and of `age` ago."""
+    (now, before, older), sums, ways = pictures, np.zeros((len(tracks), SUMS)), np.empty((len(tracks), 2))
+    for t in range(len(tracks)):
+        ways[t, 0], ways[t, 1] = long_axis(bodies[t])
+    for n in range(len(points)):
+        x, y, t = points[n, X], points[n, Y], points[n, OWNER]
+        track, body, own = tracks[t], bodies[t], sums[t]
+        luma, then = float(now[y, 0, x]), float(older[y, 0, x])
+        step, least, most = abs(luma - before[y, 0, x]), then, then
+        for dx, dy in (2, 0), (-2, 0), (0, 2), (0, -2):
+            near = _luma(older, x + dx, y + dy)
+            least, most = min(least, near), max(most, near)
+        own[COUNT] += 1
+        own[STEP] += step
+        own[STEPPED] += step > CHANGE
+        own[CHANGED] += abs(luma - then) > CHANGE
+        own[NOVEL] += max(luma - most, least - luma) > CHANGE / 2  # no small shift explains it
+        own[STAYED] += abs(luma - then)
+        own[FOLLOWED] += abs(luma - _luma(older, x - track.u * age, y - track.v * age))
+        own[SIGNED] += luma - then
+        own[TEXTURE] += most - least
+        own[RATE] += rates[y // CELL, x // CELL]
+        own[BIRTHS] += births[y // BIRTH_CELL, x // BIRTH_CELL]
+        across, along = x - body.x, (x - body.x) * ways[t, 0] + (y - body.y) * ways[t, 1]
+        own[ALONG], own[ACROSS] = own[ALONG] + abs(along), own[ACROSS] + abs(across)
+        if y - body.top < (body.bottom - body.top) / 4:  # where two heads would be
+            own[TOP], own[TOP_X] = own[TOP] + 1, own[TOP_X] + abs(across)
+        for channel in range(3):
+            level = float(now[y, channel, x]) - now[int(body.y), channel, int(body.x)]
+            own[SPREAD], own[MEAN + channel] = own[SPREAD] + level * level, own[MEAN + channel] + level
+            own[HALVES + channel] += level if along > 0 else -level
+            own[SIDES + channel] += level if across > 0 else -level
+    for t in range(len(tracks)):
+        body, own, count = bodies[t], sums[t], sums[t, COUNT]
+        if not (count and body.area):
+            continue
+        spread, halves, sides = own[SPREAD] / count + CHANGE, 0.0, 0.0
+        for channel in range(3):
+            spread -= (own[MEAN + channel] / count) ** 2
+            halves, sides = halves + own[HALVES + channel] ** 2, sides + own[SIDES + channel] ** 2
+        values = (
+            math.log1p(own[STEP] / count),
+            math.sqrt(own[STEPPED] / count),
+            own[STEPPED] / count,
+            math.sqrt(own[CHANGED] / count),
+            math.sqrt(own[NOVEL] / count),
+            math.log((own[STAYED] + count) / (own[FOLLOWED] + count)),
+            math.log1p(own[STAYED] / count),
+            abs(own[SIGNED]) / (own[STAYED] + count),
+            math.log1p(own[TEXTURE] / count),
+            math.sqrt(own[RATE] / count),
+            math.log1p(own[BIRTHS] / count),
+            own[ALONG] / count / math.sqrt(axes(body)[0]),  # 1 for two lumps, and less for one
+            own[ACROSS] / count / math.sqrt(body.xx),
+            own[TOP_X] / max(own[TOP], 1) / math.sqrt(body.xx),
+            math.sqrt(min(halves / spread / count**2, 1)),  # how unlike in colour its halves are
+            math.sqrt(min(sides / spread / count**2, 1)),
+        )
+        for index in range(PICTURE_CUES):
+            cues[t, SHAPE_CUES + index] = values[index]
