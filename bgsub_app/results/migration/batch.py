@@ -5,9 +5,9 @@ from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from bgsub_app.errors import SourceError
-from bgsub_app.results.folder import RESULTS, SUMMARY
+from bgsub_app.results.folder import REPORT, RESULTS, SUMMARY
 from bgsub_app.results.migration.run import plain_text
-from bgsub_app.results.opening import read_facts
+from bgsub_app.results.report import Report
 
 
 def read_batch(out: Path) -> tuple[str, list[tuple[str, str, str]]]:
@@ -20,5 +20,6 @@ def read_batch(out: Path) -> tuple[str, list[tuple[str, str, str]]]:
         ]
     for video, _, _ in videos[:1]:
         with suppress(SourceError, IndexError):
-            title = PureWindowsPath(read_facts(out / RESULTS / video).source).parents[video.count("/")].name
+            source = Report.load(out / RESULTS / video / REPORT).source
+            title = PureWindowsPath(source).parents[video.count("/")].name
     return title, videos

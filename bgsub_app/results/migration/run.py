@@ -22,12 +22,16 @@ from bgsub_app.results import folder as names
 from bgsub_app.results import records
 from bgsub_app.results.appending import read_json_lines
 from bgsub_app.results.decisions import Recording, read_decisions
-from bgsub_app.results.exports.spreadsheet import SEPARATOR, inert
-from bgsub_app.results.exports.tables import BOX_COLUMNS, TRACK_COLUMNS
 from bgsub_app.results.migration.listing import overview_pictures
 from bgsub_app.results.records import CropRecord, Episode, SnapshotRecord, TrackRecord
 from bgsub_app.results.report import EventRecord, Report
 from bgsub_app.results.store_writer import StoreWriter
+
+# The tables as earlier releases wrote them. These do not follow today's exports.
+SEPARATOR = " | "
+BOX_COLUMNS = "left", "top", "width", "height"
+TRACK_COLUMNS = "frame", "time", "track", "x", "y", *BOX_COLUMNS, "area", "probability", "zones", "guessed"
+_FORMULA_STARTS = "=", "+", "-", "@"
 
 _JOURNAL, _TRACKS, _DISMISSED, _SNAPSHOTS = names.JOURNALS
 _SAME_DAY = timedelta(hours=22)  # less than any day lasts; a clock that was set back moved a day's `began`
@@ -95,7 +99,7 @@ def migrate(folder: Path, store: StoreWriter) -> None:
 
 def plain_text(cell: str) -> str:
     """A cell's text as it was before it was kept from being a formula."""
-    return cell[1:] if cell and inert(cell[1:]) == cell else cell
+    return cell[1:] if cell.startswith("'") and cell[1:].lstrip().startswith(_FORMULA_STARTS) else cell
 
 
 def _report(folder: Path) -> tuple[Report, bool]:
