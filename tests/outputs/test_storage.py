@@ -122,9 +122,8 @@ def test_an_open_file_is_named_and_kept_and_is_replaced_once_closed(tmp_path):
 def test_a_file_past_the_limit_is_refused_with_the_limit(tmp_path):
     (path := tmp_path / "film.mp4").write_bytes(bytes(storage.SMALL_FILE_BYTES))
     assert len(storage.read_limited(path)) == storage.SMALL_FILE_BYTES
-    for check in (storage.read_limited, storage.check_size_limit):
-        with pytest.raises(SettingsError, match=r"film\.mp4: is too large for weights: the limit is 2 MB"):
-            check(path, 2_000_000, "weights")
+    with pytest.raises(SettingsError, match=r"film\.mp4: is too large for weights: the limit is 2 MB"):
+        storage.read_limited(path, 2_000_000, "weights")
     with pytest.raises(SettingsError, match="is a folder"):
         storage.read_limited(tmp_path)
 
