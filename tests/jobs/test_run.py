@@ -118,7 +118,9 @@ def test_flags_win_over_the_file_and_the_file_over_the_preset(bgsub, video, tmp_
     (tmp_path / "my.toml").write_text("prior = 0.2\nthreshold = 0.7\nrest_frames = 99\n")
     chosen = "--preset", "indoors", "--settings", tmp_path / "my.toml", "--prior", 0.05, "--no-refine"
     bgsub("run", video, "--out", tmp_path, "--end", 1, *chosen)
-    expected = Settings(**PRESETS["indoors"]).replace(threshold=0.7, rest_frames=99, prior=0.05, refine=False)
+    expected = Settings(**PRESETS["indoors"]).replace(
+        threshold=0.7, rest_seconds=99 / 25, prior=0.05, refine=False
+    )
     assert Settings(**read_report(tmp_path)["settings"]) == expected
 
 
