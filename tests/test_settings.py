@@ -105,6 +105,12 @@ def test_a_faulty_file_is_named_with_its_cause(tmp_path, content, message):
         Settings.load(tmp_path / "s.toml")
 
 
+def test_only_a_file_may_count_the_rest_in_frames():
+    assert Settings.load(RELEASED).rest_seconds == 60
+    with pytest.raises(SettingsError, match="did you mean 'rest_seconds'"):
+        Settings(rest_frames=1500)
+
+
 def test_a_zone_with_a_prior_and_no_kind_hides_nothing(tmp_path):
     (tmp_path / "s.toml").write_bytes(ZONE.replace(b"points", b"prior = 0.2\npoints"))
     [zone] = Settings.load(tmp_path / "s.toml").zones

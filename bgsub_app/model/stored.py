@@ -17,7 +17,7 @@ from bgsub_app.model.mixture import NOMINAL_INTERVAL
 from bgsub_app.model.network import OUTPUTS, SHIPPED, shipped
 from bgsub_app.model.preprocessing import FrameFormat, working_size
 from bgsub_app.model.state import RATIO, Learned
-from bgsub_app.settings import Settings
+from bgsub_app.settings import StoredSettings
 from bgsub_app.storage import AnyPath, atomic_write, check_format
 
 FORMAT = 2
@@ -28,7 +28,7 @@ _MOST_HEADER_BYTES = 16_000_000
 
 class Header(BaseModel):
     format: int = FORMAT
-    settings: Settings
+    settings: StoredSettings
     frames: FrameFormat
     interval: float = NOMINAL_INTERVAL
 

@@ -19,7 +19,7 @@ from bgsub_app.results.clock import Anchor, Clock
 from bgsub_app.results.findings import hint
 from bgsub_app.results.folder import Save, clip_name, is_of_a_run, thumbnail_name
 from bgsub_app.results.origin import Origin
-from bgsub_app.settings import MEASURING, Settings
+from bgsub_app.settings import MEASURING, Settings, StoredSettings
 from bgsub_app.sources import Source
 from bgsub_app.storage import atomic_write, check_format, read_limited
 
@@ -157,7 +157,7 @@ class Report(BaseModel):
     tracks: int = 0
     counts: tuple[Count, ...] = ()
     dismissed: DismissedRecord | None = None
-    settings: Settings
+    settings: StoredSettings
     measured_with: Settings | None = None
     events: list[EventRecord] = []
     _clock: Clock | None = None

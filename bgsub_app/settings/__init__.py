@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
 from bgsub_app.errors import SettingsError
@@ -211,15 +211,6 @@ class Settings(BaseModel):
         with _explained():
             super().__init__(**values)
 
-    @model_validator(mode="before")
-    @classmethod
-    def _rest_in_seconds(cls, values: Any) -> Any:
-        """Stored settings, models and reports may count the rest in frames, taken at 25 a second."""
-        if isinstance(values, dict) and isinstance(values.get("rest_frames"), int | float):
-            values = dict(values)
-            values["rest_seconds"] = values.pop("rest_frames") / 25
-        return values
-
     @field_validator("zones", "lines")
     @classmethod
     def _names_differ(cls, shapes: tuple[Zone | Line, ...], info: ValidationInfo) -> tuple[Zone | Line, ...]:
@@ -266,11 +257,23 @@ class Settings(BaseModel):
         check_format(path, values.pop("format", FORMAT), FORMAT)
         values = with_files_in(values, Path(path).resolve().parent)
         try:
-            settings = cls(**values)
+            settings = cls(**_upgraded(values))
         except SettingsError as error:
             raise SettingsError(f"{path}: {error}") from None
         _check_last_line(path, values)
         return settings
+
+
+def _upgraded(values: Any) -> Any:
+    """Files of 0.1.0 count the rest in frames, which are taken at 25 a second."""
+    if isinstance(values, dict) and isinstance(values.get("rest_frames"), int | float):
+        values = dict(values)
+        values["rest_seconds"] = values.pop("rest_frames") / 25
+    return values
+
+
+StoredSettings = Annotated[Settings, BeforeValidator(_upgraded)]
+"""The type of the settings within a file that any release may have written."""
 
 
 def with_files_in(values: dict[str, Any], folder: Path) -> dict[str, Any]:
