@@ -1,5 +1,7 @@
 """Faults that the user can mend. Each message is one line that names the thing and the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,3 +32,12 @@ class SettingsError(BgsubError, ValueError):
 
 class ImageError(BgsubError, ValueError):
     """An array is not a picture that the model can take."""
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Put `place`, such as a file's name, before the message of a SettingsError."""
+    try:
+        yield
+    except SettingsError as error:
+        raise SettingsError(f"{place}: {error}") from None

@@ -1,6 +1,7 @@
 """Writing files whole or not at all, replacing only bgsub's own, and reading small ones."""
 
 import os
+import re
 import shutil
 import sys
 import time
@@ -132,6 +133,15 @@ def is_saved_toml(path: Path) -> bool:
     return next(iter(values), None) == "format" and as_toml(values) == read_limited(path)
 
 
+def has_toml_list(path: AnyPath, key: str) -> bool:
+    """Whether `path` is a TOML file that lists `key`, such as "cameras", even if the file has mistakes."""
+    try:
+        is_toml = Path(path).suffix.lower() == ".toml" and Path(path).is_file()
+        return is_toml and bool(re.search(rb"(?m)^\W*%b\s*(?:\]|=)" % key.encode(), read_limited(path)))
+    except (BgsubError, OSError, ValueError):
+        return False
+
+
 def as_toml(values: dict[str, Any]) -> bytes:
     """The TOML of a saved file. `is_saved_toml` needs the layout to be the same in every release."""
     document = tomlkit.item(values)
@@ -164,15 +174,8 @@ def read_limited(path: AnyPath, limit: int = SMALL_FILE_BYTES, what: str = "a se
         cause = "is a folder, not a file" if os.path.isdir(path) else error.strerror  # noqa: PTH112
         raise SettingsError(f"{path}: {cause}") from None
     if len(data) > limit:
-        raise _too_large(path, limit, what)
+        raise SettingsError(f"{path}: is too large for {what}: the limit is {limit / 1e6:,.0f} MB")
     return data
-
-
-def check_size_limit(path: AnyPath, limit: int, what: str) -> None:
-    """Raise SettingsError for a file of more than `limit` bytes, without reading it."""
-    with suppress(OSError):  # opening it will tell why
-        if Path(path).stat().st_size > limit:
-            raise _too_large(path, limit, what)
 
 
 def check_format(path: AnyPath, found: object, known: int, oldest: int = 1) -> int:
@@ -199,10 +202,6 @@ def _one_item_a_line(item: object, depth: int = 0) -> None:
 def _nesting(value: object) -> int:
     inner = list(value.values()) if isinstance(value, dict) else value
     return 1 + max(map(_nesting, inner), default=0) if isinstance(inner, list) else 0
-
-
-def _too_large(path: AnyPath, limit: int, what: str) -> SettingsError:
-    return SettingsError(f"{path}: is too large for {what}: the limit is {limit / 1e6:,.0f} MB")
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from bgsub_app.alerts.hours import Hours
 from bgsub_app.analysis.classification import classifier_for
-from bgsub_app.errors import SettingsError
+from bgsub_app.errors import SettingsError, within
 from bgsub_app.measures.geometry import measured_zones
 from bgsub_app.patches.classifier import is_kept
 from bgsub_app.settings import Settings
@@ -85,10 +85,8 @@ class AlertPolicy:
     def check(self, settings: Settings) -> None:
         """Raise SettingsError, with its number, for a rule that could never be met under these settings."""
         for number, rule in enumerate(self.rules, 1):
-            try:
+            with within(f"alert {number}"):
                 rule.check(settings)
-            except SettingsError as error:
-                raise SettingsError(f"alert {number}: {error}") from None
 
 
 def _check_known(key: str, name: str, known: Sequence[str]) -> None:

@@ -8,8 +8,10 @@ from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
+from bgsub_app.cli.flags import Switch
 from bgsub_app.cli.terminal import progress_bar, say
 from bgsub_app.errors import OutputError, SettingsError, SourceError
+from bgsub_app.settings import Settings
 from bgsub_app.storage import check_replaceable
 
 # Of each class in each picture, so that a folder of photographs fits in memory.
@@ -25,7 +27,7 @@ def teach(
     kind: Annotated[_ColorKind | None, Parameter(show_default=False)] = None,
     detector: Annotated[bool | None, Parameter(show_default=False)] = None,
     detector_model: Annotated[str | None, Parameter(show_default=False)] = None,
-    overwrite: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
+    overwrite: Switch = False,
 ) -> None:
     """Teach a colour from pictures with masks, or labels from folders of example pictures.
 
@@ -73,7 +75,6 @@ def _teach_labels(
     from bgsub_app.labelled.examples import list_examples, read_example
     from bgsub_app.patches.classifier import TrackClassifier
     from bgsub_app.patches.description import describe_picture
-    from bgsub_app.settings import Settings
 
     classes = list_examples(folders)
     check_replaceable(out, overwrite, TrackClassifier.load)

@@ -1,10 +1,8 @@
 """`bgsub trust`: accept one server's own certificate."""
 
 import re
-from typing import Annotated
 
-from cyclopts import Parameter
-
+from bgsub_app.cli.flags import Switch
 from bgsub_app.cli.terminal import say
 from bgsub_app.errors import SourceError
 
@@ -14,7 +12,7 @@ def trust(
     /,
     *,
     fingerprint: str | None = None,
-    forget: Annotated[bool, Parameter(negative=(), show_default=False)] = False,
+    forget: Switch = False,
 ) -> None:
     """Trust the certificate that a camera, webhook or broker presents now, for that host and port only.
 

@@ -11,7 +11,7 @@ import numpy as np
 from bgsub_app.errors import SettingsError
 from bgsub_app.images import Array
 from bgsub_app.patches import description, stored
-from bgsub_app.patches.density import Density, Prior, softmax
+from bgsub_app.patches.density import EXAMPLES_PER_FACTOR, Density, Prior, softmax
 from bgsub_app.patches.exemplars import Exemplars, Pretrained
 from bgsub_app.patches.logistic import sigmoid
 from bgsub_app.storage import AnyPath
@@ -60,7 +60,6 @@ PARTS = {
 }
 APPEARANCE = "gradients", "pixels", "color"  # the parts that pretrained features replace
 PRIOR_EXAMPLES = 1.5  # for which a part's spread counts
-EXAMPLES_PER_FACTOR = 3  # with fewer, a factor would only remember an example
 MOST_FACTORS = 24  # for a part of a class; more gain little, and a posterior takes longer
 TAIL = 4.0  # degrees of freedom of Student's t, so that one odd part, such as a wrong size, does not decide
 # Distances are squared standard deviations for each number, so a usual member of a class is at 1.

@@ -13,6 +13,7 @@ import numpy as np
 from bgsub_app.images import Array
 
 EM_STEPS = 15  # more gain only hundredths of a nat
+EXAMPLES_PER_FACTOR = 3  # with fewer, a factor would only remember an example
 POWER_STEPS = 4  # of subspace iteration, which finds the principal axes that EM starts from
 
 

@@ -1,4 +1,7 @@
-"""A track, or a single picture, as one vector: what it looks like, and its size, shape and speed."""
+"""A track, or a single picture, as one vector: what it looks like, and its size, shape and speed.
+
+Saved classifiers depend on the vector's meaning, so a change to that meaning needs a new `stored.FORMAT`.
+"""
 
 import math
 from collections.abc import Sequence
@@ -9,8 +12,6 @@ import numpy as np
 
 from bgsub_app.images import Array
 from bgsub_app.patches.features import SIDES, Extractor, checked_pictures
-
-VERSION = 1  # of the vector's meaning; saved classifiers and cached descriptions depend on it
 
 PICTURE_SIDE = 16  # pixels
 SPEED_INTERVAL = 0.5  # seconds over which a step is measured, so that a mask's jitter does not pass for speed

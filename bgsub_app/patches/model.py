@@ -10,7 +10,7 @@ import numpy as np
 
 from bgsub_app.errors import ImageError, SettingsError
 from bgsub_app.images import Array
-from bgsub_app.patches.density import Density, Prior
+from bgsub_app.patches.density import EXAMPLES_PER_FACTOR, Density, Prior
 from bgsub_app.patches.features import FEATURES, Extractor, Features, checked_pictures
 from bgsub_app.patches.logistic import fit_logistic, sigmoid
 
@@ -22,7 +22,6 @@ FACTORS = {"pixels": 10, "gradients": 80}  # at most
 COMPONENTS = 8  # at most
 PENALTY = 30.0  # the precision of a logistic weight's prior, for features of unit variance
 SHIFT = 0.04  # of a side: the standard deviation by which a second copy of each picture is moved
-EXAMPLES_PER_FACTOR = 3  # with fewer, a factor would only remember an example
 EXAMPLES_PER_COMPONENT = 20  # with fewer, a component's variances are mostly noise
 PRIOR_SPREAD = 0.1  # of a feature within a class, before any example is seen
 PRIOR_EXAMPLES = 3  # for which that counts

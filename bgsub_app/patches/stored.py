@@ -13,7 +13,7 @@ from bgsub_app.patches.density import Density
 from bgsub_app.patches.exemplars import Exemplars
 from bgsub_app.storage import AnyPath, atomic_write, check_format, read_limited
 
-FORMAT = 1  # it rises with the description's VERSION
+FORMAT = 1  # it rises whenever the meaning of a description changes
 MOST_BYTES = 64_000_000  # packed or unpacked; more than MOST_CLASSES can fill
 MOST_CLASSES = 200
 LONGEST_LABEL = 200  # characters

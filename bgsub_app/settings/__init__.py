@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
-from bgsub_app.errors import SettingsError
+from bgsub_app.errors import SettingsError, within
 from bgsub_app.settings.shapes import STRICT, Calibration, Line, Zone
 from bgsub_app.storage import AnyPath, as_toml, atomic_write, check_format, is_saved_toml, read_toml
 
@@ -256,10 +256,8 @@ class Settings(BaseModel):
         values = read_toml(path)
         check_format(path, values.pop("format", FORMAT), FORMAT)
         values = with_files_in(values, Path(path).resolve().parent)
-        try:
+        with within(path):
             settings = cls(**_upgraded(values))
-        except SettingsError as error:
-            raise SettingsError(f"{path}: {error}") from None
         _check_last_line(path, values)
         return settings
 
@@ -309,15 +307,15 @@ def _explained() -> Iterator[None]:
 
 
 def _explain(fault: ErrorDetails) -> str:
-    name, *within = map(str, fault["loc"])
+    name, *inner = map(str, fault["loc"])
     table, noun = _TABLES.get(name, (Settings, ""))
     if not noun:
-        within = []
-    elif within and within[0].isdigit():
-        name = f"{noun} {int(within.pop(0)) + 1}"
-    name += f": {within[0]}" if within else ""
+        inner = []
+    elif inner and inner[0].isdigit():
+        name = f"{noun} {int(inner.pop(0)) + 1}"
+    name += f": {inner[0]}" if inner else ""
     if fault["type"] == "extra_forbidden":
-        if within and within[0] in ("format", *Settings.model_fields):
+        if inner and inner[0] in ("format", *Settings.model_fields):
             return f"{name}: is not a setting of a {noun}; {_MOVE_UP}"
         known = list(table.model_fields)
         close = get_close_matches(str(fault["loc"][-1]), known, 1)
@@ -325,7 +323,7 @@ def _explain(fault: ErrorDetails) -> str:
         return f"unknown setting {name!r}; {hint}"
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
     reason = "is missing" if fault["type"] == "missing" else reason
-    if within[:1] == ["points"] and len(within) > 1:
+    if inner[:1] == ["points"] and len(inner) > 1:
         reason = "must be pairs of shares of the frame's width and height, from 0 to 1"
     elif noun and len(fault["loc"]) == 1 and fault["type"] in ("tuple_type", "model_type"):
         reason = f"must be written as {'[calibration]' if table is Calibration else f'[[{name}]]'}"

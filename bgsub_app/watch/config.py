@@ -2,8 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,10 +12,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from bgsub_app.alerts.hours import Hours
 from bgsub_app.alerts.receivers import Receivers, split_command
 from bgsub_app.alerts.rules import AlertPolicy, Rule
-from bgsub_app.errors import BgsubError, SettingsError
+from bgsub_app.errors import SettingsError, within
 from bgsub_app.presets import PRESETS
 from bgsub_app.settings import Settings, with_files_in
-from bgsub_app.storage import AnyPath, check_format, read_limited, read_toml
+from bgsub_app.storage import AnyPath, check_format, has_toml_list, read_toml
 from bgsub_app.urls import is_url
 from bgsub_app.watch.addresses import VARIABLE, filled
 
@@ -129,7 +127,7 @@ class WrittenFile:
     def __init__(self, path: AnyPath, values: dict[str, Any]) -> None:
         self.path, self.values, self._folder = path, values, Path(path).resolve().parent
         check_format(path, values.get("format", FORMAT), FORMAT)
-        with _within(path):
+        with within(path):
             if not isinstance(values.get("cameras", []), list):
                 raise SettingsError(_NO_CAMERA)
             self.keys = top = _keys(_FileKeys, values)
@@ -140,7 +138,7 @@ class WrittenFile:
             self.command = split_command(top.command) if isinstance(top.command, str) else top.command
             cameras: dict[str, Camera] = {}
             for number, table in enumerate(top.cameras, 1):
-                with _within(f"camera {table.get('name', number)!r}"):
+                with within(f"camera {table.get('name', number)!r}"):
                     camera = _camera(table, top, self._defaults, self._folder)
                     if cameras.setdefault(camera.name.casefold(), camera) is not camera:
                         raise SettingsError("another camera has the same name")
@@ -175,7 +173,7 @@ class WrittenFile:
 
     def with_secrets(self, camera: Camera) -> Camera:
         """One of `cameras`, ready to be opened."""
-        with _within(f"{self.path}: camera {camera.name!r}"):
+        with within(f"{self.path}: camera {camera.name!r}"):
             source, record = filled(camera.source), camera.record and filled(camera.record)
             if not source:
                 raise SettingsError("source: is empty")
@@ -186,7 +184,7 @@ class WrittenFile:
         return replace(camera, source=str(beside) if is_beside else source, record=record)
 
     def receivers(self) -> Receivers:
-        with _within(self.path):
+        with within(self.path):
             return Receivers(
                 webhook=self.keys.webhook and filled(self.keys.webhook),
                 mqtt=self.keys.mqtt and filled(self.keys.mqtt),
@@ -198,11 +196,7 @@ class WrittenFile:
 
 def is_cameras_file(path: AnyPath) -> bool:
     """Whether this is a TOML file that lists cameras, with or without mistakes."""
-    try:
-        is_toml = Path(path).suffix.lower() == ".toml" and Path(path).is_file()
-        return is_toml and bool(re.search(rb"(?m)^\W*cameras\s*(?:\]|=)", read_limited(path)))
-    except (BgsubError, OSError, ValueError):
-        return False
+    return has_toml_list(path, "cameras")
 
 
 def _camera(table: dict[str, Any], top: _FileKeys, defaults: dict[str, Any], folder: Path) -> Camera:
@@ -228,12 +222,12 @@ def _camera(table: dict[str, Any], top: _FileKeys, defaults: dict[str, Any], fol
 
 
 def _hours(keys: _SharedKeys) -> Hours:
-    with _within("alert_hours"):
+    with within("alert_hours"):
         return Hours.parse(keys.alert_hours)
 
 
 def _rule(number: int, table: dict[str, Any]) -> Rule:
-    with _within(f"alert {number}"):
+    with within(f"alert {number}"):
         for key in (key for key in table if key not in Rule.model_fields):
             if key in {*_FileKeys.model_fields, *_CameraKeys.model_fields, *Settings.model_fields}:
                 raise SettingsError(f"{key}: is not a setting of an alert; move it above [[cameras.alerts]]")
@@ -280,11 +274,3 @@ def _chosen_settings(keys: _SharedKeys, table: dict[str, Any], folder: Path) -> 
     own = {key: table[key] for key in table.keys() & Settings.model_fields.keys()}
     unset = [key for key in own if own[key] is False and Settings.model_fields[key].default is None]
     return chosen | with_files_in(own, folder) | dict.fromkeys(unset)
-
-
-@contextmanager
-def _within(place: object) -> Iterator[None]:
-    try:
-        yield
-    except SettingsError as error:
-        raise SettingsError(f"{place}: {error}") from None

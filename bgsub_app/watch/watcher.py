@@ -18,7 +18,7 @@ from bgsub_app.alerts.delivery import Dispatcher
 from bgsub_app.analysis.analyser import Analyser
 from bgsub_app.analysis.classification import classifier_for
 from bgsub_app.analysis.tracker import Tracker
-from bgsub_app.errors import SettingsError
+from bgsub_app.errors import SettingsError, within
 from bgsub_app.job import Options
 from bgsub_app.job.loop import subtractor_for
 from bgsub_app.model.jit_warmup import compile_all
@@ -91,17 +91,14 @@ def watch(
             turns = Turns(cv2.getNumberOfCPUs())
             shared = Shared(folder, opener, send, say, Flag(), turns, disk, chores, tracker, own)
             workers = [Worker(camera, shared) for camera in cameras]
-            monitor, end = (
-                Monitor(workers, say),
-                time.monotonic() + (math.inf if duration is None else duration),
-            )
+            monitor = Monitor(workers, say)
+            end = time.monotonic() + (math.inf if duration is None else duration)
             with _running(workers, shared):
                 while not cancel.is_set() and (left := end - time.monotonic()) > 0:
                     on_status(monitor.update())
                     disk.check(clock())
-                    time.sleep(
-                        min(POLL_SECONDS, left)
-                    )  # a signal's handler may set `cancel`, so no lock of its
+                    # `cancel.wait` would hold a lock that a signal's handler needs to set the flag.
+                    time.sleep(min(POLL_SECONDS, left))
         disk.check(clock(), at_once=True)
     return monitor.update()
 
@@ -128,11 +125,9 @@ def _prepared(file: CamerasFile) -> list[Camera]:
         settings = camera.settings
         if len(file.cameras) > 1 and not settings.threads:
             settings = settings.replace(threads=min(max(cv2.getNumberOfCPUs() // len(file.cameras), 1), 8))
-        try:
+        with within(f"{file.path}: camera {camera.name!r}"):
             subtractor_for(settings, Options()).close()
             classifier_for(settings)
-        except SettingsError as error:
-            raise SettingsError(f"{file.path}: camera {camera.name!r}: {error}") from None
         cameras.append(replace(camera, settings=settings))
     for settings in (camera.settings for camera in cameras):
         kernels = settings.model, settings.components, settings.refine, bool(settings.color_model)
