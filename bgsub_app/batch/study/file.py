@@ -1,16 +1,15 @@
 """The study file: TOML, whose paths are relative to it."""
 
 import os
-import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from bgsub_app.batch.study.columns import check_columns
 from bgsub_app.batch.study.study import Study, Trial
-from bgsub_app.errors import BgsubError, SettingsError
+from bgsub_app.errors import SettingsError, within
 from bgsub_app.outputs.text import seconds_in
 from bgsub_app.settings import DRAWN, FILES, Settings, with_files_in
 from bgsub_app.storage import (
@@ -19,8 +18,8 @@ from bgsub_app.storage import (
     atomic_write,
     check_format,
     check_replaceable,
+    has_toml_list,
     is_saved_toml,
-    read_limited,
     read_toml,
 )
 
@@ -31,11 +30,7 @@ _VIDEO_KEYS = "file", "start", "duration", "left_out", *DRAWN
 
 def is_study_file(path: AnyPath) -> bool:
     """Whether this is a TOML file that lists videos, with or without mistakes."""
-    try:
-        is_toml = Path(path).suffix.lower() == ".toml" and Path(path).is_file()
-        return is_toml and bool(re.search(rb"(?m)^\W*videos\s*(?:\]|=)", read_limited(path)))
-    except (BgsubError, OSError, ValueError):
-        return False
+    return has_toml_list(path, "videos")
 
 
 def is_saved_study(path: Path) -> bool:
@@ -52,7 +47,7 @@ def load_study(path: AnyPath) -> Study:
     """Read a study file. A mistake in it raises SettingsError, with its place."""
     values, whole = read_toml(path, "a study file"), Path(path).resolve()
     check_format(path, values.get("format", FORMAT), FORMAT)
-    with _within(str(path)):
+    with within(str(path)):
         videos, columns = values.get("videos"), values.get("columns", [])
         if not (videos and _is_list_of(dict, videos)):
             raise SettingsError("lists no videos; a study has a table [[videos]] for each")
@@ -60,7 +55,7 @@ def load_study(path: AnyPath) -> Study:
         if not _is_list_of(str, columns):
             raise SettingsError('columns: must be a list of names, such as ["subject", "group"]')
         check_columns(columns)
-        with _within("settings"):
+        with within("settings"):
             if not isinstance(common := values.get("settings", {}), dict):
                 raise SettingsError("must be written as [settings]")
             settings = Settings(**with_files_in(common, whole.parent))
@@ -82,7 +77,7 @@ def save_study(study: Study, path: AnyPath) -> None:
 
 
 def _trial(number: int, video: dict[str, Any], columns: list[str]) -> Trial:
-    with _within(f"video {video['file']!r}" if isinstance(video.get("file"), str) else f"video {number}"):
+    with within(f"video {video['file']!r}" if isinstance(video.get("file"), str) else f"video {number}"):
         _check_keys(video, [*_VIDEO_KEYS, *columns], "a column of your own must be listed in `columns`")
         if not isinstance(left_out := video.get("left_out", False), bool):
             raise SettingsError(f"left_out: must be true or false, not {left_out!r}")
@@ -116,7 +111,7 @@ def _path(values: dict[str, Any], key: str, default: str | None = None) -> str:
 
 
 def _seconds(video: dict[str, Any], key: str) -> float | None:
-    with _within(key):
+    with within(key):
         return seconds_in(str(video[key])) if key in video else None
 
 
@@ -125,14 +120,6 @@ def _text(video: dict[str, Any], name: str) -> str:
     if isinstance(value := video[name], list | dict):
         raise SettingsError(f"{name}: must be text, in quotes")
     return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-@contextmanager
-def _within(place: str) -> Iterator[None]:
-    try:
-        yield
-    except SettingsError as error:
-        raise SettingsError(f"{place}: {error}") from None
 
 
 def _values(study: Study, home: Path) -> dict[str, Any]:
