@@ -84,7 +84,7 @@ def remove(path: AnyPath) -> None:
 
 
 def stamp_of(*paths: Path) -> list[int]:
-    """Changes whenever one of these files does, or comes or goes."""
+    """The files' sizes and times of change: a stamp that differs once any of the files has changed."""
     stamp = []
     for path in paths:
         with suppress(OSError):

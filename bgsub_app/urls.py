@@ -87,7 +87,7 @@ def with_escaped_password(url: str) -> str:
 
 
 def _redact_address(text: str) -> tuple[str, str]:
-    """What may be shown of the address that the text begins with, and the text that surely is not of it."""
+    """What may be shown of the address that the text begins with, and the text that follows the address."""
     if _LATER_AT.match(text):
         return HIDDEN, ""
     credentials, at, place = text.rpartition("@")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class Alert(BaseModel):
-    """One thing that happened at a camera.
+    """One thing that happened at a camera, as its receivers get it in JSON.
 
     Attributes
     ----------

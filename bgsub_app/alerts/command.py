@@ -17,7 +17,7 @@ _SHELL_SCRIPTS = ".bat", ".cmd"  # Windows hands these to its shell, arguments a
 
 
 class Command:
-    """It gets each field in place of `{name}` in its arguments, and as `BGSUB_NAME` in its environment."""
+    """Runs a program with each field of an alert as `{name}` in its arguments and as `BGSUB_NAME`."""
 
     name = "command"
 

@@ -1,4 +1,4 @@
-"""Getting alerts to their receivers, each on a thread of its own, so that nobody waits for one."""
+"""Delivering alerts. Each receiver has its own thread, so a slow receiver holds up nothing else."""
 
 import time
 from collections import deque
@@ -18,7 +18,7 @@ FIRST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 15.0  # the wait doubles up to this
 MOST_REFUSALS = 3  # of one alert
 LONGEST_TRYING_SECONDS = 3600.0  # for one alert, so that none can block the others for good
-CLOSE_SECONDS = 5.0  # that the last alerts get
+CLOSE_SECONDS = 5.0  # for delivering the queued alerts at a stop
 
 
 class Delivery:
@@ -101,7 +101,7 @@ class Delivery:
                 self._changed.wait_for(lambda: self._is_closing, seconds - asked)
 
     def _tell(self, fault: str, is_given_up: bool = False) -> None:
-        """Only what is new."""
+        """Tell the user of a new fault, a recovery, or newly lost alerts."""
         name, lost = self._receiver.name, self.lost
         if self._is_closed:
             return
@@ -137,7 +137,7 @@ class Dispatcher:
         return sum(delivery.lost for delivery in self._deliveries)
 
     def send(self, alert: Alert) -> None:
-        """Any thread may call it, and it never waits."""
+        """Queue an alert for every receiver. Any thread may call this, and it never blocks."""
         for delivery in self._deliveries:
             delivery.put(alert)
 
@@ -151,7 +151,7 @@ class Dispatcher:
 
 
 def open_receivers(receivers: Receivers, cameras: Sequence[str], is_test: bool = False) -> list[Receiver]:
-    """Raises SettingsError if the command or the MQTT client is not installed."""
+    """A sender for each receiver. Raises SettingsError if the command or the MQTT client is missing."""
     opened: list[Receiver] = [Webhook(receivers.webhook)] if receivers.webhook else []
     if receivers.command:
         opened.append(Command(receivers))

@@ -13,13 +13,13 @@ DISCOVERY_PREFIX = "homeassistant"
 
 
 def slug(name: str) -> str:
-    """A name as a topic's level. A checksum keeps apart two that lose their odd characters."""
+    """A name as a topic's level. A checksum keeps apart names that differ only in odd characters."""
     plain = re.sub(r"[^\w-]+", "_", name, flags=re.ASCII)
     return plain if plain == name else f"{plain.strip('_')}_{crc32(name.encode()):08x}"
 
 
 class Topics:
-    """All are below `prefix`. `running` says whether bgsub itself is there."""
+    """The topics below `prefix`. The topic `running` says whether bgsub itself is connected."""
 
     def __init__(self, prefix: str, cameras: Sequence[str]) -> None:
         self._prefix, self._cameras = prefix, cameras

@@ -20,7 +20,7 @@ from bgsub_app.sources.network.trust import Server
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 TIMEOUT_SECONDS = 10.0  # for the broker to take one alert
-KEEPALIVE_SECONDS = 30  # the broker takes us for gone after half as long again
+KEEPALIVE_SECONDS = 30  # the broker drops a client that is silent for 1.5 times as long
 LONGEST_RETRY_SECONDS = 10  # between attempts to connect
 _STATES = {
     "start": ("motion", "ON"),
@@ -31,9 +31,9 @@ _STATES = {
 
 
 class Mqtt:
-    """Stays connected. At each connection it states all again, for the broker may have forgotten it.
+    """A lasting connection. Each reconnection publishes all states again, as the broker may have lost them.
 
-    For a test it states nothing and leaves no will, so that a watch of the same cameras is not disturbed.
+    A test publishes no state and leaves no will, so that a watch of the same cameras is not disturbed.
     """
 
     name = "mqtt"
@@ -129,8 +129,8 @@ def _first_states(topics: Topics, cameras: Sequence[str]) -> dict[str, str]:
 
 
 def _client_id(topics: Topics) -> str:
-    """The same at every connection and start, so that the broker ends a half-open session at once.
+    """An id that never changes, so that the broker ends a half-open session at once.
 
-    Else that session's will would come later, and stand. Every broker must take 23 letters and digits.
+    Otherwise that session's will would later set `running` to OFF. Every broker takes ids of 23 characters.
     """
     return f"bgsub{sha256(topics.running.encode()).hexdigest()}"[:23]

@@ -34,7 +34,7 @@ class Busy(OSError):
 
 
 class Receiver(Protocol):
-    """One thread at a time calls it."""
+    """A webhook, broker or command that takes alerts, from one thread at a time."""
 
     name: str
 

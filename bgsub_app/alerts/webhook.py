@@ -24,14 +24,14 @@ _PASSING = HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS  # and all f
 
 
 class _NoRedirects(HTTPRedirectHandler):
-    """Following one would turn the POST into a GET without the alert, and pass the password on."""
+    """Following a redirect would turn the POST into a GET without the alert, and pass the password on."""
 
     def redirect_request(self, *_: object) -> None:
         return None
 
 
 class Webhook:
-    """A user name and password in the address are sent as basic authentication."""
+    """Posts each alert. A user name and password in the address are sent as basic authentication."""
 
     name = "webhook"
 
@@ -76,7 +76,7 @@ class Webhook:
 
 
 def _seconds_asked(retry_after: str) -> float:
-    """The header holds seconds or a date. Anything else asks for no wait."""
+    """The wait that a Retry-After header asks for, in seconds or as a date; 0 for anything else."""
     with suppress(ValueError):
         return max(0.0, float(retry_after))
     with suppress(ValueError, OverflowError):

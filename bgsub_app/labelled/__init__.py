@@ -100,7 +100,7 @@ def _is_demo(spec: AnyPath | int) -> bool:
 
 
 def _homes(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Follows links, with which people gather sequences, but enters no folder twice."""
+    """The folders that hold a sequence. Links are followed, but no folder is entered twice."""
     seen.add(folder.resolve())
     if (folder / "labels.npz").is_file() or (folder / "groundtruth").is_dir():
         yield folder

@@ -43,5 +43,5 @@ def _pictures(folder: Path) -> list[Path]:
 
 
 def _visible(folder: Path) -> list[Path]:
-    """Without what file managers and archivers leave behind."""
+    """The folder's entries, without those that file managers and archivers leave behind."""
     return natsorted(path for path in folder.iterdir() if not path.name.startswith((".", "@", "__MACOSX")))

@@ -15,7 +15,7 @@ _BLACK, _WHITE = 63, 192
 
 
 def coded(labels: Array) -> Array:
-    """As uint8. Masks of 0 and 1 are stretched, or they would pass for all background."""
+    """Labels as uint8. A mask of 0 and 1 is stretched to 255, or it would pass for all background."""
     top = labels.max()
     if labels.min() < 0 or not (top in (0, 1) or 50 <= top <= 255):
         raise Unusable(
@@ -25,7 +25,7 @@ def coded(labels: Array) -> Array:
 
 
 def read_mask(path: Path) -> Array:
-    """A pixel's level is that of its brightest channel, so a pure colour marks as white does."""
+    """A mask file as labels. A pixel's level is its brightest channel, so pure colours count as white."""
     with naming_faults(str(path)):
         picture = read_picture(path)
         if picture.ndim == 3:

@@ -59,7 +59,7 @@ PARTS = {
     "straightness": Part(description.STRAIGHTNESS, 0.25, 1),
 }
 APPEARANCE = "gradients", "pixels", "color"  # the parts that pretrained features replace
-PRIOR_EXAMPLES = 1.5  # for which a part's spread counts
+PRIOR_EXAMPLES = 1.5  # a part's assumed spread weighs as much as this many examples
 MOST_FACTORS = 24  # for a part of a class; more gain little, and a posterior takes longer
 TAIL = 4.0  # degrees of freedom of Student's t, so that one odd part, such as a wrong size, does not decide
 # Distances are squared standard deviations for each number, so a usual member of a class is at 1.
@@ -73,9 +73,12 @@ CHUNK = 4096  # descriptions at a time, which bounds memory
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TrackClassifier:
-    """A density for each class and each part of a description, joined by Bayes' rule under an even prior.
+    """Labels tracks from a few taught examples. Made by `fit` or `load`.
 
-    Made by `fit` or `load`. It never changes, so threads may share one.
+    Each class has a factor analyser for each part of a description. The parts are weighted, and joined by
+    Bayes' rule under an even prior. The distance from the nearest class gives the probability of UNKNOWN.
+    Pretrained features replace the parts in APPEARANCE with a kernel density estimate (see `Exemplars`).
+    A classifier never changes, so threads may share it.
 
     Attributes:
         classes: The taught labels in order, and then UNKNOWN, for what is unlike any of them.
@@ -93,9 +96,9 @@ class TrackClassifier:
     def fit(
         cls, descriptions: Sequence[Array] | Array, labels: Sequence[str], model: Pretrained | None = None
     ) -> Self:
-        """Learn from N descriptions (see `describe`) and their N labels. One example is enough to begin.
+        """Learn from N descriptions (see `describe`) and their N labels.
 
-        `model` is the `Detector` whose features the descriptions have, if any.
+        One example is enough. `model` is the `Detector` whose features the descriptions have, if any.
         """
         rows, features = _split(descriptions)
         if features.shape[1] != (len(model.signature) if model else 0) and len(rows):
@@ -121,7 +124,10 @@ class TrackClassifier:
         return cls((*counts, UNKNOWN), tuple(counts.values()), densities, exemplars)
 
     def posterior(self, descriptions: Sequence[Array] | Array) -> Array:
-        """N x len(classes): each row sums to 1. Pretrained features count if both sides have them."""
+        """N x len(classes): the probability of each class.
+
+        Pretrained features count only if both the classifier and the descriptions have them.
+        """
         rows, features = _split(descriptions)
         if self.exemplars and features.shape[1] not in (0, len(self.exemplars.signature)):
             raise SettingsError(f"the descriptions' features are not those of {self.exemplars.model}")

@@ -46,10 +46,12 @@ class View(Protocol):
 def describe(
     crops: Sequence[View], path: Array | None, size: tuple[int, int], features: Array | None = None
 ) -> Array:
-    """`LENGTH` float32 numbers for a track. What cannot be known is NaN, and the classifier leaves it out.
+    """A track's look, shape, size and speed as one vector, for a `TrackClassifier`.
+
+    It has `LENGTH` float32 numbers. What cannot be known is NaN, and the classifier leaves that out.
 
     Args:
-        crops: Pictures of it.
+        crops: Pictures of the object.
         path: N x 3: the time, x and y of its centroid.
         size: The frame's width and height.
         features: A `Detector`'s features of its best crop, which follow those numbers.
@@ -69,21 +71,21 @@ def describe(
 
 
 def describe_picture(picture: Array, features: Array | None = None) -> Array:
-    """The same for a picture of an object with a little margin. Its box and speed are not known."""
+    """`describe`, for one picture of an object with a little margin. Size and speed stay unknown."""
     description = np.full(LENGTH, np.nan, np.float32)
     description[: PIXELS.stop] = _appearance([picture])
     return description if features is None else np.append(description, features)
 
 
 def _appearance(pictures: Sequence[Array]) -> Array:
-    """Each picture is averaged with its mirror image, so that it does not matter which way a thing goes."""
+    """Each picture's features, averaged with its mirror image's so that direction does not matter."""
     both = [_square(view) for picture in checked_pictures(pictures) for view in (picture, picture[:, ::-1])]
     vectors = np.hstack([_GRADIENTS.vectors(both), _PIXELS.vectors(both)[:, : PICTURE_SIDE**2]])
     return np.asarray((vectors[::2] + vectors[1::2]) / 2)
 
 
 def _square(picture: Array) -> Array:
-    """Its edges are continued. Stretching would give a person the outline of a car seen from the front."""
+    """The picture, padded to a square. Stretching would give a person the outline of a car's front."""
     down, across = (max(picture.shape[:2]) - side for side in picture.shape[:2])
     borders = down // 2, down - down // 2, across // 2, across - across // 2
     return cv2.copyMakeBorder(picture, *borders, cv2.BORDER_REPLICATE)

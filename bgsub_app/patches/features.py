@@ -38,7 +38,7 @@ class Extractor:
 
     @classmethod
     def suiting(cls, pictures: Sequence[Array], features: Features) -> Self:
-        """One with the usual proportions of these pictures, and with colour if any has some."""
+        """An extractor with these pictures' median proportions, and with colour if any picture has some."""
         height, width = np.median([picture.shape[:2] for picture in pictures], axis=0)
         stretch = math.sqrt(np.clip(width / height, 1 / MOST_ASPECT, MOST_ASPECT))
         side, unit = SIDES[features], CELL
@@ -77,7 +77,7 @@ class Extractor:
 
 
 def checked_pictures(images: Iterable[Array]) -> list[Array]:
-    """Each as grey or BGR, in uint8 or uint16. Other numbers are taken to run to 255, or to 1 if all do."""
+    """The pictures as grey or BGR, uint8 or uint16. Other types run to 255, or to 1 if all are below 2."""
     if isinstance(images, str | bytes) or not isinstance(images, Iterable):
         raise ImageError(f"pictures must be a list or an array of them, not {type(images).__name__}")
     pictures = [np.asarray(image) for image in images]

@@ -24,7 +24,7 @@ PENALTY = 30.0  # the precision of a logistic weight's prior, for features of un
 SHIFT = 0.04  # of a side: the standard deviation by which a second copy of each picture is moved
 EXAMPLES_PER_COMPONENT = 20  # with fewer, a component's variances are mostly noise
 PRIOR_SPREAD = 0.1  # of a feature within a class, before any example is seen
-PRIOR_EXAMPLES = 3  # for which that counts
+PRIOR_EXAMPLES = 3  # PRIOR_SPREAD weighs as much as this many examples
 LEAST_VARIANCE = 1e-4  # of a feature that runs from 0 to 1: about the noise of a camera
 FOLDS = 3  # of the cross-validation that calibrates the posterior
 LEAST_SLOPE = 1e-3  # of that calibration, so that it never reverses or flattens the ranking
@@ -80,9 +80,9 @@ class Calibration:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PatchModel:
-    """A classifier of small pictures, after Prince, "Computer Vision" (2012), chapters 7 and 9.
+    """Tells one kind of small picture from all others. Made by `fit`.
 
-    Made by `fit`. It never changes, so threads may share one.
+    After Prince, "Computer Vision" (2012), chapters 7 and 9. A model never changes, so threads may share it.
 
     Attributes:
         kind: As given to `fit`.

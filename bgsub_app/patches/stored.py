@@ -1,4 +1,8 @@
-"""A track classifier's file: a NumPy archive of numbers and names, without pickles."""
+"""A track classifier's file: a NumPy archive of numbers and names, without pickles.
+
+It has `format`, `labels`, `counts`, and for each part and class `PART.INDEX.weights`, `.means`, `.factors`
+and `.noise`. With pretrained features it also has `pretrained.model`, `.signature`, `.captions` and `.INDEX`.
+"""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -25,7 +29,7 @@ _FIELDS = [field.name for field in fields(Density)]
 
 
 def check_labels(labels: Sequence[str]) -> None:
-    """Raise SettingsError unless a file can hold these."""
+    """Raise SettingsError unless a file can hold these labels."""
     if len(labels) > MOST_CLASSES:
         raise SettingsError(f"there are {len(labels)} labels, and the limit is {MOST_CLASSES}")
     for label in labels:

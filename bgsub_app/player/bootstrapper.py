@@ -44,7 +44,7 @@ class BootstrapTask:
 
 
 class Bootstrapper:
-    """Works through tasks on one thread, with a reader of its own that it opens for the first."""
+    """Works through tasks on one thread, with its own reader, which is opened for the first task."""
 
     def __init__(self, request: Request, threads: ThreadGroup, wake: Callable[[], None]) -> None:
         self._request, self._wake = request, wake

@@ -30,11 +30,11 @@ class Compiler:
             )
             if len(self._done) > 1:  # the first must also import Numba, which is not worth waiting for
                 wait([self._done[key]], _CACHED_SECONDS)
-        # If either failed, so will the real thing, and that is reported.
+        # A failure here comes again when the frame is scored, and is reported then.
         return self._has_classifier(settings) and self._done[key].done()
 
     def _has_classifier(self, settings: Settings) -> bool:
-        """A pretrained model takes seconds to load, and minutes to download."""
+        """Whether the classifier is loaded. If not, a side thread loads it, which can take minutes."""
         if not (settings.detector or settings.labels):
             return True
         key = settings.detector, settings.detector_model, settings.labels

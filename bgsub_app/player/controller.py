@@ -164,7 +164,7 @@ class SourceController:
         self._drawn, self._drawn_at = drawn, now
 
     def _add_up(self) -> None:
-        """A few times a second while playing, and at once when paused."""
+        """Update the counts and measures: a few times a second while playing, and at once when paused."""
         models, now = self._scored() if self._config.tallies else None, time.monotonic()
         basis = models and models.runners[0].result
         is_early = models and self.playback.playing and now < self._added_at + _TALLY_EVERY

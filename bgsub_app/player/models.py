@@ -30,7 +30,7 @@ class ModelSet:
         self.problem = ""
         """Why the last bootstrap failed, if it did."""
         self.likelihood = LikelihoodMeter()
-        """Of the frames that both sides have scored since either changed."""
+        """Over the frames that both compared models have scored since either model changed."""
         self._bootstrapper, self._stages = bootstrapper, stages
         self._task: BootstrapTask | None = None
         self._frame: Frame | None = None
@@ -80,7 +80,7 @@ class ModelSet:
             self.likelihood.add([runner.subtractor for runner in self.runners])
 
     def wait(self) -> None:
-        """Until the next `update` will leave no provisional model."""
+        """Block until the prepared models are ready for the next `update` to swap in."""
         wait([self._task.result] if self._task else [])
 
     def load(self, path: str, frame: Frame) -> Settings:
@@ -118,7 +118,7 @@ class ModelSet:
             self.runners.pop().close()
 
     def _origins(self) -> list[AgedModel]:
-        """The models to prepare others from. A provisional one may have taken in what a seek landed on."""
+        """The models that a bootstrap starts from. A provisional model may have learned foreground."""
         if self._task:
             return self._task.origins
         return [runner.copy_model() for runner in self.runners] if self._bootstrapper else []

@@ -23,7 +23,7 @@ _UNSCORED = 170  # the label of a pixel that is neither foreground nor backgroun
 def draw_panes(
     frame: Frame, runners: "list[ModelRunner]", truth: Truth | None, config: PlayerConfig
 ) -> tuple[Picture, ...]:
-    """Without runners, every pane shows the bare frame."""
+    """A picture for each view of each model. Without runners, every pane shows the bare frame."""
     style, size = config.style, config.size or (frame.image.shape[1], frame.image.shape[0])
     if not runners:
         bare = Picture(VIEWS["picture"].title, fitted(frame.image, size))
@@ -55,7 +55,7 @@ def save_panes(pictures: list[Picture], path: str) -> None:
 
 
 def _labels(truth: Truth | None, frame: Frame) -> Array | None:
-    """None without ground truth; all unscored where it does not cover this frame."""
+    """The frame's true labels: None without ground truth, and all unscored beyond its end."""
     if truth is None:
         return None
     labels = truth[frame.index] if frame.index < len(truth) else None

@@ -13,7 +13,7 @@ _GAP_INTERVALS = 3  # frame intervals that are no gap yet, at any frame rate
 
 
 class Playback:
-    """A recording plays by its own timestamps. If the model is slower, so is the playing."""
+    """Paces a recording by its timestamps. A slow model slows playback, and no frame is skipped."""
 
     def __init__(self, reader: Reader) -> None:
         self.frame: Frame | None = None

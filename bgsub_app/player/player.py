@@ -100,7 +100,7 @@ class Player:
         return self._ask(SourceController.snapshot)
 
     def save_model(self, path: str) -> Future[None]:
-        """Store the main model; if it is provisional, the one that replaces it."""
+        """Store the main model. If that model is provisional, wait for its replacement and store that."""
         return self._ask(lambda source: source.save_model(path))
 
     def load_model(self, path: str) -> Future[None]:

@@ -25,7 +25,7 @@ class Seek:
 
 @dataclass(frozen=True)
 class QueuedFrame:
-    """`follows` is the index of the frame that was read just before; None after a seek."""
+    """A frame that waits to be played. `follows` is the index of the frame before; None after a seek."""
 
     frame: Frame
     follows: int | None = None
@@ -33,7 +33,7 @@ class QueuedFrame:
 
 
 class Reader:
-    """A recording waits in a short queue and loses nothing. Of a live source only the newest frame waits.
+    """Queues a source's frames: all frames of a recording, but only the newest of a live source.
 
     The methods are for the player's thread. `wake` and `listener` are called on the reader's.
     """

@@ -95,7 +95,7 @@ class Renderer:
         return fitted(self._runner.subtractor.background(), self._size), None
 
     def likelihood(self, name: Literal["background_likelihood", "foreground_likelihood"]) -> Drawn:
-        """Both share a scale that has the uniform density in its middle."""
+        """Either log-likelihood, on a shared scale that has the uniform density in its middle."""
         layer = self._runner.subtractor.layer
         return self._heat(layer(name), round(2 * float(layer("foreground_likelihood")[0, 0])), 0)
 

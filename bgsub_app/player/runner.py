@@ -62,7 +62,7 @@ class ModelRunner:
         return AgedModel(deepcopy(self.subtractor), self._age)
 
     def replace_model(self, model: AgedModel) -> None:
-        """Go on with another model. The tracks end, since they were the old one's."""
+        """Go on with another model. The old model's tracks end."""
         self._break_off()
         self._pipeline.subtractor.close()
         self._pipeline.subtractor, self._age = model
@@ -80,7 +80,7 @@ class ModelRunner:
             self.scored_frames += any(each.any() for each in classes(labels))
 
     def tally(self) -> Tally | None:
-        """None until a frame has been measured."""
+        """The counts and measures so far; None until a frame has been measured."""
         if self.measures.since is None:
             return None
         labels = {seen.track: seen.label for seen in self.objects}

@@ -43,12 +43,12 @@ class PlayerState:
     frame: Frame | None = None
     pictures: tuple[Picture, ...] = ()
     config: PlayerConfig | None = None
-    """The one that the pictures were drawn for; None while they are only the bare frame."""
+    """The configuration that the pictures were drawn for; None while they are only the bare frame."""
     probe: Probe | None = None
     events: "tuple[Event, ...]" = ()
-    """The latest of a live source."""
+    """The latest events of a live source."""
     tally: Tally | None = None
-    """The main model's, if the configuration asks for it and a frame has been measured."""
+    """The main model's totals, if the configuration asks for it and a frame has been measured."""
     in_event: bool = False
     likelihoods: tuple[MeanLikelihood, ...] = ()
     """One for each side while two background models are compared."""

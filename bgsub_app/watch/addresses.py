@@ -89,7 +89,7 @@ def store_secrets(address: str, secrets: dict[str, str]) -> list[str]:
 
 
 def filled(address: str) -> str:
-    """With each `${NAME}` replaced, from the environment or else the key store. Raises SettingsError."""
+    """The address with each `${NAME}` filled from the environment or key store. Raises SettingsError."""
 
     def value(variable: re.Match[str]) -> str:
         name = variable[1]
@@ -104,7 +104,7 @@ def filled(address: str) -> str:
 
 
 def _account(name: str, address: str) -> str:
-    """A secret is stored under the address that it was typed for, so that no file can send it elsewhere.
+    """The key store's name for a secret. It includes the address, so no file can send the secret elsewhere.
 
     A password holds for any path of its host, such as that of the stream to record.
     """
@@ -113,7 +113,7 @@ def _account(name: str, address: str) -> str:
 
 
 def _is_escaped(address: str, start: int, end: int) -> bool:
-    """A value is escaped if it stands before an `@` or after a `?`."""
+    """Whether this span of the address is percent-encoded: it is before an `@`, or after a `?`."""
     return "?" in address[:start] or ("://" in address[:start] and "@" in address[end:])
 
 
@@ -126,7 +126,7 @@ def _first_secret(address: str, is_webhook: bool) -> tuple[str, re.Match[str]] |
 
 
 def _free_name(words: str, taken: Collection[str]) -> str:
-    """A name that any shell can set."""
+    """A name for a variable that is not in use, and that any shell can set."""
     stem = re.sub(r"[^A-Z0-9]+", "_", words.upper()).lstrip("_0123456789")
     names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
     return next(name for name in names if name not in taken and name not in os.environ)

@@ -16,7 +16,7 @@ from bgsub_app.settings import Settings
 from bgsub_app.storage import check_replaceable
 
 BACKGROUND = "background.npz"
-FIRST_SAVE_SECONDS = 30.0  # by when a new model knows its scene
+FIRST_SAVE_SECONDS = 30.0  # until the first save: a new model has learned its scene by then
 SAVE_SECONDS = 900.0  # between saves: the light changes little in it, and a memory card is spared
 
 
@@ -43,7 +43,7 @@ class SavedBackground(Sink):
             self.save()
 
     def save(self) -> None:
-        """Call it on the thread that uses the model."""
+        """Have a copy of the model saved. Call this on the thread that uses the model."""
         if self._has_learned:
             self._has_learned = False
             self._saver.submit(self._write, deepcopy(self.subtractor))

@@ -1,4 +1,4 @@
-"""Trying all that a cameras file names, in a way that does not disturb a watch that is running."""
+"""Trying the cameras and receivers of a cameras file, without disturbing a watch that is running."""
 
 import os
 import time
@@ -25,10 +25,10 @@ from bgsub_app.watch.config import Camera, CamerasFile
 from bgsub_app.watch.feed import Feed, open_feed
 
 LOOK_SECONDS = 5.0  # within which a second picture must come, and a second key frame should
-LARGE_PIXELS = 1280 * 720  # more cost time and find little more
+LARGE_PIXELS = 1280 * 720  # larger frames cost time, and find little more
 
 _LOGIN, _PLACE = "check the user name and password", "check the host and port, and that it is switched on"
-# By words in the cause of a failure.
+# Advice for the user, keyed by words that the cause of a failure contains.
 _ADVICE = {
     "password was refused": _LOGIN,
     "not authorized": _LOGIN,
@@ -108,7 +108,7 @@ def _try_camera(
 
 
 def _key_frames(feed: Feed) -> list[Packet]:
-    """Those that come in a short look. A webcam or a recording has none. Raises SourceError."""
+    """The key frames that come within a few seconds; none for a webcam or a file. Raises SourceError."""
     pictures, keys, deadline = 0, list[Packet](), time.monotonic() + LOOK_SECONDS
     while (pictures < 2 or len(keys) == 1) and time.monotonic() < deadline:
         if feed.frames.wait():

@@ -92,7 +92,7 @@ class Camera:
 
 @dataclass(frozen=True, kw_only=True)
 class CamerasFile:
-    """All that a cameras file says. The two limits are None where the user has set none."""
+    """The cameras, the receivers of alerts and the limits on the disk that a cameras file gives."""
 
     path: Path
     cameras: tuple[Camera, ...]
@@ -121,7 +121,7 @@ class CamerasFile:
 class WrittenFile:
     """A cameras file that may have no camera yet, with each `${NAME}` as it stands. Raises SettingsError.
 
-    Only `with_secrets` and `receivers` ask the key store, which may keep them waiting.
+    Only `with_secrets` and `receivers` ask the key store, and may block while the user unlocks it.
     """
 
     def __init__(self, path: AnyPath, values: dict[str, Any]) -> None:
@@ -133,7 +133,7 @@ class WrittenFile:
             self.keys = top = _keys(_FileKeys, values)
             self.tables = top.cameras
             self._defaults = _chosen_settings(top, values, self._folder)
-            Settings(**self._defaults)  # so that a fault here is not laid at a camera's door
+            Settings(**self._defaults)  # so that a fault in the shared settings is not blamed on a camera
             _hours(top)
             self.command = split_command(top.command) if isinstance(top.command, str) else top.command
             cameras: dict[str, Camera] = {}
@@ -150,7 +150,7 @@ class WrittenFile:
 
     @property
     def variables(self) -> frozenset[str]:
-        """The names that its addresses use."""
+        """The names of the variables in the file's addresses."""
         addresses = [table.get(key) for table in self.tables for key in ("source", "record")]
         return frozenset(VARIABLE.findall(str([*addresses, self.keys.webhook, self.keys.mqtt])))
 
@@ -172,7 +172,7 @@ class WrittenFile:
         return Settings(**self._defaults | _chosen_settings(keys, {}, self._folder))
 
     def with_secrets(self, camera: Camera) -> Camera:
-        """One of `cameras`, ready to be opened."""
+        """A copy of one of `cameras` with its secrets filled in, ready to be opened."""
         with within(f"{self.path}: camera {camera.name!r}"):
             source, record = filled(camera.source), camera.record and filled(camera.record)
             if not source:
@@ -236,7 +236,7 @@ def _rule(number: int, table: dict[str, Any]) -> Rule:
 
 
 def _keys(kind: type[_Model], table: dict[str, Any]) -> _Model:
-    """No value is quoted in a message, for it may hold a password."""
+    """The table's keys, validated as `kind`. No message quotes a value, which may hold a password."""
     known = [*kind.model_fields, *Settings.model_fields]
     if "alerts" in table and not (kind is _CameraKeys and isinstance(table["alerts"], list)):
         raise SettingsError("alerts: each begins with a line [[cameras.alerts]], below its camera")

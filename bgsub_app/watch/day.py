@@ -14,7 +14,7 @@ from bgsub_app.watch.feed import Feed
 from bgsub_app.watch.turns import Turns
 
 LONGEST_OVERTIME_SECONDS = 600.0  # for which a day waits past midnight for an event to end
-LONGEST_EVENT_SECONDS = 3600.0  # a busy road's is cut, so that its clip can be played and later deleted
+LONGEST_EVENT_SECONDS = 3600.0  # a longer event is cut, so that its clip can be played and later deleted
 RESTART_GAP_SECONDS = 1.0  # between a folder's last frame and the next, even if the clock was set back
 
 
@@ -34,9 +34,9 @@ class Day(Source):
     Attributes
     ----------
     date
-        Of the first frame.
+        The date of the first frame.
     offset
-        What is added to a time of the feed for the time here.
+        Seconds to add to a feed's time, to get the time since this day's midnight.
     """
 
     live = True
@@ -63,7 +63,7 @@ class Day(Source):
         self._report(f"nothing was watched from {since:%H:%M:%S} to {until:%H:%M:%S}")
 
     def note(self, step: Step) -> None:
-        """Learn whether anything is going on."""
+        """Note whether an event or an undecided object keeps the day from ending."""
         now = step.frame.time
         self._event_start = step.ongoing.start if step.ongoing else None
         if step.ongoing or step.settled < now:
@@ -71,7 +71,7 @@ class Day(Source):
 
     def close(self) -> None:
         super().close()
-        self.on_break = lambda cause: None  # it holds the job, which is then freed at once
+        self.on_break = lambda cause: None  # the old callback kept the job from being freed
 
     def _when(self, time: float) -> datetime:
         return self._feed.clock_time(time - self.offset)

@@ -44,7 +44,7 @@ class Disk(ClipSpace):
             self._say(f"{error}; alerts go on")
 
     def check(self, now: datetime, at_once: bool = False) -> None:
-        """When it is due: delete what is over the limits, and stop or resume clips."""
+        """Delete the clips that exceed the limits, and stop or resume clips, if a check is due."""
         if time.monotonic() < self._due and not at_once:
             return
         self._due = time.monotonic() + CHECK_SECONDS

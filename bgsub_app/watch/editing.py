@@ -1,4 +1,4 @@
-"""Changing a cameras file. All else in it stays, and it is never left with a mistake or a typed secret.
+"""Editing a cameras file. An edit keeps the rest of the file, and never writes a mistake or a secret.
 
 Each function raises SettingsError, or OutputError if the file cannot be written.
 """
@@ -23,7 +23,7 @@ _NEW_FILE = f"format = {FORMAT}\n"
 
 
 def read(path: Path) -> WrittenFile:
-    """A file that does not exist yet has no cameras."""
+    """Load a cameras file. A file that does not exist yet is read as having no cameras."""
     return WrittenFile.load(path) if os.path.lexists(path) else WrittenFile(path, {})
 
 
@@ -38,7 +38,7 @@ def save_shapes(path: Path, camera: str, settings: Settings) -> None:
 
 
 def set_camera(path: Path, camera: str | None, name: str, source: str) -> list[str]:
-    """Give a camera this name and source, or for None add one.
+    """Give a camera this name and source. If `camera` is None, add a camera.
 
     Returns the variables that now stand for secrets, and whose values no key store took.
     """

@@ -46,7 +46,7 @@ def day_folders(camera: Path) -> list[tuple[date, Path]]:
 
 
 def choose_folder(camera: Path, day: date, source: Source, settings: Settings) -> tuple[Path, View | None]:
-    """The day's latest folder and its results, if they can be continued; or else a new one beside it."""
+    """The day's latest folder and its results, if they can be continued; else a new folder and None."""
     paths = (camera / (f"{day}_{number}" if number > 1 else str(day)) for number in count(1))
     latest = None
     for path in paths:
@@ -58,7 +58,7 @@ def choose_folder(camera: Path, day: date, source: Source, settings: Settings) -
 
 
 def opened_manifest(folder: Path) -> Manifest:
-    """Make a locked folder ready for more results. What sums up the earlier ones is made again later."""
+    """Make a locked folder ready for more results, removing the page and measures that they outdate."""
     (manifest := Manifest(folder)).begin()
     upgrade(manifest)
     for name in filter(manifest.owns, _MADE_AT_THE_END):
@@ -67,7 +67,7 @@ def opened_manifest(folder: Path) -> Manifest:
 
 
 def without_page(camera: Path) -> list[Path]:
-    """The days of a camera that have not been concluded."""
+    """A camera's day folders that have no report.html yet."""
     found = []
     for _, folder in day_folders(camera):
         with suppress(BgsubError):
@@ -100,7 +100,7 @@ def make_page(folder: Path) -> None:
     if stamp_of(folder / names.TRACKS)[:1] <= [LONG_TABLE_BYTES]:
         remake_report(folder)
         return
-    # Here it would hold the GIL, and so slow every camera, and leave this process larger.
+    # In this process a long day's page would hold the GIL, slow every camera, and leave memory in use.
     command = [sys.executable, "-P", "-m", "bgsub_app", "report", str(folder)]
     with names.writing(folder):
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True)
@@ -110,7 +110,7 @@ def make_page(folder: Path) -> None:
 
 
 def _continuable(folder: Path, source: Source, settings: Settings) -> View | None:
-    """The results there, if their rows mean what new ones will, and nobody has edited or holds a file."""
+    """The folder's results, if they have this version, size and settings, and no file is edited or held."""
     with suppress(BgsubError):
         facts = (view := View(folder)).facts
         check_run(Manifest(folder), ["clips"], set())

@@ -24,7 +24,7 @@ def store(account: str, secret: str) -> bool:
 
 
 def find(account: str) -> str | None:
-    """It may wait while the user unlocks the key store."""
+    """The stored secret, or None. This may block while the user unlocks the key store."""
     if account in _unstored:
         return _unstored[account]
     for backend in _backends():

@@ -10,7 +10,7 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # of glibc's mallopt
 def return_large_blocks() -> None:
     """From now on, have glibc give large blocks back to the system as they are freed.
 
-    By default it comes to keep them, for each thread apart, and each day of each camera has new threads.
+    By default glibc keeps freed blocks for each thread, and each day of each camera starts new threads.
     """
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt

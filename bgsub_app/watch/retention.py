@@ -22,7 +22,7 @@ from bgsub_app.watch.folders import day_folders
 
 DAY_SECONDS = 86_400
 GIGABYTE = 1e9  # bytes
-_WITNESSES = MANIFEST, DECISIONS, "clips"  # while these are unchanged, so is what matters of a folder
+_WITNESSES = MANIFEST, DECISIONS, "clips"  # a folder is measured again only when one of these changes
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Retention:
         self._folders: dict[Path, _Folder] = {}
 
     def enforce(self, now: datetime, open_clips: Container[Path]) -> bool:
-        """Delete what is over the limits. Returns whether the size is then within its own."""
+        """Delete what is over the limits. Returns whether the results then fit within `gigabytes`."""
         if self._seconds == self._bytes == math.inf:
             return True
         self._folders = {folder.path: folder for folder in self._survey()}
@@ -82,7 +82,7 @@ class Retention:
         return excess <= 0
 
     def _survey(self) -> Iterator[_Folder]:
-        """Also the folders of cameras that are no longer watched."""
+        """Each day folder with its size, also those of cameras that are no longer watched."""
         for day, path in (found for camera in self._out.glob("*") for found in day_folders(camera)):
             stamp = stamp_of(*(path / name for name in _WITNESSES))
             if (known := self._folders.get(path)) and known.stamp == stamp:
@@ -113,7 +113,7 @@ class Retention:
 
 
 def _unkept_clips(view: View) -> Iterator[_Clip]:
-    """Raises OutputError if something that was kept is not found, for then it may be in any of the clips."""
+    """The clips that may be deleted. Raises OutputError if review kept an item that cannot be found."""
     unmatched = (item.verdict for item in view.items if item.is_unmatched and not item.event)
     if any(
         each.status == "kept"

@@ -10,13 +10,13 @@ from typing import Literal
 from bgsub_app.watch.worker import Worker
 
 RATE_SECONDS = 5.0  # over which rates are taken
-OVERLOADED_SHARE = 0.1  # of a camera's frames that are dropped, from which it is behind; until none are
+OVERLOADED_SHARE = 0.1  # of a camera's frames: dropping more starts an overload, dropping none ends it
 REPEAT_SECONDS = 60.0  # the least time from one notice of overload to the next
 
 
 @dataclass(frozen=True)
 class CameraStatus:
-    """`rate` frames a second are analysed, of the `offered` that come. The two counts are since the start."""
+    """One camera: `offered` and analysed (`rate`) frames a second, and counts of frames since the start."""
 
     name: str
     state: Literal["connecting", "watching", "event", "offline"]
@@ -29,7 +29,7 @@ class CameraStatus:
 
 
 class Monitor:
-    """Reads the workers from another thread."""
+    """Works out the cameras' statuses, on a thread other than theirs."""
 
     def __init__(self, workers: Sequence[Worker], say: Callable[[str], object]) -> None:
         self._workers, self._say = workers, say
@@ -39,10 +39,8 @@ class Monitor:
 
     def update(self) -> list[CameraStatus]:
         """Each camera's status. It also says when an overload begins and ends."""
-        now, counts = (
-            time.monotonic(),
-            [(each.counts.analysed, each.counts.dropped) for each in self._workers],
-        )
+        now = time.monotonic()
+        counts = [(each.counts.analysed, each.counts.dropped) for each in self._workers]
         self._history.append((now, counts))
         while len(self._history) > 2 and self._history[1][0] < now - RATE_SECONDS:
             self._history.popleft()

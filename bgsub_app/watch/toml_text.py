@@ -12,7 +12,7 @@ import tomlkit
 from tomlkit.items import AoT, Comment, Item, Table, Whitespace
 
 _BYTE_ORDER_MARK = "\ufeff"
-# With the comments that speak of that table; or else the end of the text.
+# Matches the first table with the comments above it, or else the end of the text.
 _FIRST_TABLE = re.compile(r"(?m)^(?:[ \t]*\n)*(?:[ \t]*#.*\n)*[ \t]*\[\[? *[A-Za-z]|\Z")
 
 
@@ -21,7 +21,7 @@ def values_in(text: str) -> dict[str, Any]:
 
 
 def with_keys(text: str, changes: Mapping[str, Any]) -> str:
-    """With these keys at the top. None removes a key."""
+    """The text with these top-level keys set. None removes a key."""
     document, expected = tomlkit.parse(_plain(text)), values_in(text)
     added = {key: value for key, value in changes.items() if key not in expected and value is not None}
     for key in changes.keys() & expected.keys():
@@ -32,7 +32,7 @@ def with_keys(text: str, changes: Mapping[str, Any]) -> str:
 
 
 def with_camera_keys(text: str, camera: int, changes: Mapping[str, Any]) -> str:
-    """With these keys in the camera at that place. None removes a key."""
+    """The text with these keys set in the camera of that index. None removes a key."""
     document: Any = tomlkit.parse(_plain(text))
     expected, table = values_in(text), document["cameras"][camera]
     _merge(expected["cameras"][camera], changes)
@@ -48,7 +48,7 @@ def with_camera_keys(text: str, camera: int, changes: Mapping[str, Any]) -> str:
 
 
 def with_camera(text: str, keys: dict[str, Any]) -> str:
-    """With one more camera, at the end."""
+    """The text with one more camera, at the end."""
     document: Any = tomlkit.parse(_plain(text))
     expected = values_in(text)
     expected.setdefault("cameras", []).append(keys)
@@ -59,7 +59,7 @@ def with_camera(text: str, keys: dict[str, Any]) -> str:
 
 
 def without_camera(text: str, camera: int) -> str:
-    """Without the camera at that place. The comments before and after it stay."""
+    """The text without the camera of that index. The comments before and after that camera stay."""
     document: Any = tomlkit.parse(_plain(text))
     expected, cameras = values_in(text), document["cameras"]
     trailing = _take_trailing(cameras[camera]) if isinstance(cameras, AoT) else []

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from threading import Condition
 
 SLOW_FACTOR = 3  # a frame that takes this many times as long as a quick one gives up its turn, and goes on
-LEAST_TURN_SECONDS = 0.04  # but never sooner than this, which jitter may take
-REMEMBERED_TURNS = 64  # a quick frame is the lower quartile of so many
+LEAST_TURN_SECONDS = 0.04  # no turn is given up sooner, since jitter alone may take this long
+REMEMBERED_TURNS = 64  # the time of a quick frame is the lower quartile of this many turns
 
 
 class Turns:

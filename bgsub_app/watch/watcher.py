@@ -50,16 +50,16 @@ def watch(
     opener: Opener = open_feed,
     clock: Callable[[], datetime] = datetime.now,
 ) -> list[CameraStatus]:
-    """Watch the cameras, store their days under `out`, and send alerts. Returns each one's last status.
+    """Watch the cameras, store their days under `out`, and send alerts. Returns each camera's last status.
 
     Parameters
     ----------
     tracker
         As for `Pipeline`. Each camera gets a copy.
     analysers
-        As for `Pipeline`, and called on their camera's thread. With several cameras, give them by its name.
+        As for `Pipeline`, and called on their camera's thread. With several cameras, map each name to a list.
     duration, cancel
-        It ends after so many seconds, or once the flag is set, with all files in order.
+        The watch ends after `duration` seconds, or once `cancel` is set, with all files in order.
     on_alert
         Called with each alert, on its camera's thread, beside the file's receivers.
     on_status
@@ -106,7 +106,7 @@ def watch(
 def _by_camera(
     analysers: Iterable[Analyser] | Mapping[str, Iterable[Analyser]], names: list[str]
 ) -> dict[str, list[Analyser]]:
-    """An analyser cannot tell whose steps it gets, so no two cameras share one."""
+    """The analysers by camera. No two cameras share an analyser, which could not tell their steps apart."""
     if not isinstance(analysers, Mapping):
         if (listed := list(analysers)) and len(names) > 1:
             raise SettingsError(

@@ -31,7 +31,7 @@ from bgsub_app.watch.turns import Turns
 
 FIRST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 5.0  # the wait doubles up to this for a camera that cannot be opened
-LONGEST_RESTART_SECONDS = 60.0  # and up to this for one whose analysis keeps failing
+LONGEST_RESTART_SECONDS = 60.0  # and up to this for a camera whose analysis keeps failing
 
 Opener = Callable[[Camera, Callable[[], bool], Callable[[str], object]], Feed]
 
@@ -53,7 +53,7 @@ class Shared:
 
 
 class Worker:
-    """`run` it on its own thread. Any thread may read `counts` and `last_alerts`."""
+    """Watches one camera. `run` needs its own thread. Any thread may read `counts` and `last_alerts`."""
 
     def __init__(self, camera: Camera, shared: Shared) -> None:
         self.camera, self._shared = camera, shared
