@@ -107,7 +107,7 @@ def test_a_faulty_file_is_named_with_its_cause(tmp_path, content, message):
 
 def test_only_a_file_may_count_the_rest_in_frames():
     assert Settings.load(RELEASED).rest_seconds == 60
-    with pytest.raises(SettingsError, match="did you mean 'rest_seconds'"):
+    with pytest.raises(SettingsError, match=r"unknown setting 'rest_frames'.*rest_seconds"):
         Settings(rest_frames=1500)
 
 
