@@ -7,6 +7,7 @@ pytest.importorskip("PySide6.QtWidgets", reason="needs Qt's system libraries", e
 
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 
 from bgsub_app import Settings
 from bgsub_app.gui.session import memory
@@ -25,33 +26,51 @@ def memory_file(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def new_user(qtbot, memory_file, caplog):
-    """Opens windows. Afterwards no thread may be left, and nothing unexpected may have been logged."""
+def show_window(qtbot, memory_file, caplog):
+    """Shows windows and closes them. Then no thread may be left, and nothing unexpected may be logged."""
     QApplication.setStyle("Fusion")
-    threads, windows = set(threading.enumerate()), []
+    threads, shown = set(threading.enumerate()), []
 
-    def start(**settings):
-        windows.append(window := Window(Settings(**settings), memory.Memory.load()))
-        if not window.memory.geometry:
-            window.resize(1280, 720)
+    def show(window, reviews, players=tuple, size=(1280, 720)):
+        """`reviews` and `players` list the windows that this one has opened, without and with a player."""
+        shown.append((window, reviews, players))
+        if size:
+            window.resize(*size)
         with qtbot.waitActive(window):
             window.show()
             window.activateWindow()
-        return User(qtbot, window)
+        return window
 
-    yield start
-    for window in windows:
-        others = window.companions
-        for each in (*others.reviews.values(), *others.studies.values(), *others.cameras.values(), window):
+    yield show
+    for window, reviews, players in shown:
+        playing = [*players(), window]
+        closing = [*reviews(), *playing]
+        for each in closing:
             each.close_unasked()
-        for each in (*others.studies.values(), *others.cameras.values(), window):
+        for each in playing:
             each.session.player.threads.join(120)
-        window.deleteLater()
+        for each in filter(isValid, closing):
+            each.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
-    left = {thread for thread in threading.enumerate() if thread.name.startswith("bgsub")} - threads
-    assert not left
+    assert not {thread for thread in threading.enumerate() if thread.name.startswith("bgsub")} - threads
     assert not caplog.get_records("call")
+
+
+@pytest.fixture
+def new_user(qtbot, show_window):
+    def start(**settings):
+        window = Window(Settings(**settings), memory.Memory.load())
+        others, size = window.companions, None if window.memory.geometry else (1280, 720)
+        show_window(
+            window,
+            lambda: others.reviews.values(),
+            lambda: [*others.studies.values(), *others.cameras.values()],
+            size,
+        )
+        return User(qtbot, window)
+
+    return start
 
 
 @pytest.fixture

@@ -1,13 +1,9 @@
 """A householder sets up cameras and watches them, with no terminal and no text editor."""
 
-import gc
-import threading
-
 import pytest
 from keyring.backends import fail
-from PySide6.QtCore import QEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QLabel, QLineEdit, QMessageBox
 
 from bgsub_app.gui.cameras import CamerasWindow, places, sidebar
 from bgsub_app.gui.cameras.forms import AlertsForm, CameraForm
@@ -63,31 +59,15 @@ class Householder(User):
 
 
 @pytest.fixture
-def householder(qtbot, memory_file, tmp_path, monkeypatch, caplog):
-    """Opens windows. Afterwards no thread may be left, and nothing unexpected may have been logged."""
+def householder(qtbot, show_window, tmp_path, monkeypatch):
     monkeypatch.setattr(places, "user_videos_path", lambda: tmp_path / "videos")
     monkeypatch.setattr(sidebar, "list_cameras", list)
-    QApplication.setStyle("Fusion")
-    threads, windows = set(threading.enumerate()), []
 
     def start(path=None):
-        windows.append(window := CamerasWindow(path, Memory.load()))
-        window.resize(1280, 720)
-        with qtbot.waitActive(window):
-            window.show()
-            window.activateWindow()
-        return Householder(qtbot, window)
+        window = CamerasWindow(path, Memory.load())
+        return Householder(qtbot, show_window(window, lambda: window.reviews.values()))
 
-    yield start
-    for window in windows:
-        for each in (*window.reviews.values(), window):
-            each.close_unasked()
-        window.session.player.threads.join(120)
-        window.deleteLater()
-    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    gc.collect()
-    assert not {thread for thread in threading.enumerate() if thread.name.startswith("bgsub")} - threads
-    assert not caplog.get_records("call")
+    return start
 
 
 @pytest.fixture

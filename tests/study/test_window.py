@@ -1,13 +1,12 @@
 """A scientist at the study window."""
 
-import gc
 import threading
 
 import pytest
 
 pytest.importorskip("PySide6.QtWidgets", reason="needs Qt's system libraries", exc_type=ImportError)
 
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDoubleSpinBox, QLineEdit, QMessageBox
 
@@ -16,7 +15,7 @@ from bgsub_app.batch.study import load_study
 from bgsub_app.gui.session.memory import Memory
 from bgsub_app.gui.study import StudyWindow
 from bgsub_app.gui.study.tidy import TidyDialog
-from tests.gui.conftest import memory_file  # noqa: F401
+from tests.gui.conftest import memory_file, show_window  # noqa: F401
 from tests.gui.user import LEFT, User
 from tests.jobs.footage import read_table
 
@@ -88,29 +87,12 @@ class Scientist(User):
 
 
 @pytest.fixture
-def scientist(qtbot, memory_file, caplog):  # noqa: F811
-    """Opens study windows. Afterwards no thread may be left, and nothing may have been logged."""
-    QApplication.setStyle("Fusion")
-    threads, windows = set(threading.enumerate()), []
-
+def scientist(qtbot, show_window):  # noqa: F811
     def start(path, settings=None, theme="dark"):
-        windows.append(window := StudyWindow(path, Memory(theme=theme), settings))
-        window.resize(1280, 720)
-        with qtbot.waitActive(window):
-            window.show()
-            window.activateWindow()
-        return Scientist(qtbot, window)
+        window = StudyWindow(path, Memory(theme=theme), settings)
+        return Scientist(qtbot, show_window(window, lambda: filter(None, [window.review])))
 
-    yield start
-    for window in windows:
-        for each in filter(None, (window.review, window)):
-            each.close_unasked()
-            each.deleteLater()
-        window.session.player.threads.join(120)
-    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    gc.collect()
-    assert not {thread for thread in threading.enumerate() if thread.name.startswith("bgsub")} - threads
-    assert not caplog.get_records("call")
+    return start
 
 
 @pytest.fixture
