@@ -15,7 +15,7 @@ LATEST_OBJECTS = 20  # that have ended and are still listed
 
 
 class LiveMeasures(Analyser):
-    """Add it to `Pipeline.analysers`. Its memory does not grow with time.
+    """An analyser that keeps running totals of the measures, in memory that does not grow with time.
 
     It starts again when a setting that it follows changes, and when time runs backwards. A track that its
     label filters out is listed nowhere. Every method belongs to the pipeline's thread.

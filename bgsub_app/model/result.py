@@ -50,7 +50,7 @@ def _cut(threshold: float) -> tuple[int, Array]:
 
 
 class Result:
-    """Each array is computed on first use, and stays valid after later frames."""
+    """One frame's mask and probabilities. Each is computed on first use, and stays valid afterwards."""
 
     def __init__(
         self,

@@ -120,7 +120,9 @@ class Count(BaseModel):
 
 
 class Report(BaseModel):
-    """`start` and `end` are the times of the first and the last frame that were analysed.
+    """What report.json holds.
+
+    `start` and `end` are the times of the first and the last frame that were analysed.
 
     A run is `finished` if it reached the end of its input, and `complete` if it also lost none on the way.
     `recording` tells the footage from any other.

@@ -67,7 +67,9 @@ NO_LIMIT = Moment()
 
 @dataclass(frozen=True)
 class Query:
-    """Empty texts do not filter. `size` is a share of the frame and `duration` seconds: least and most.
+    """Which items of a catalogue to take, and in what order.
+
+    Empty texts do not filter. `size` is a share of the frame and `duration` seconds: least and most.
 
     The order "posterior" puts first what most likely is `target`, or `label` if that is given. With
     neither, it puts first the bursts of a card that most likely show something.

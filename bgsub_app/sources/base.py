@@ -49,7 +49,7 @@ class Frame:
 
     @property
     def picture(self) -> Picture:
-        """The decoder's planes for as long as nobody has asked for `image`, who may have drawn on it."""
+        """The decoder's planes, which `Subtractor.apply` takes faster; or `image`, once that is used."""
         is_planar = isinstance(self._picture, Planar) and self._picture.converted is None
         return self._picture if is_planar else self.image
 

@@ -29,7 +29,7 @@ _Rows = Annotated[tuple[_Row, ...], Field(min_length=1, max_length=64)]
 
 @dataclass(frozen=True, repr=False)
 class ColorModel:
-    """Made by `fit` or `load`. It never changes, so threads and subtractors may share one.
+    """Tells one kind of thing by its colour. Made by `fit` or `load`; threads may share a model.
 
     Each class scores a colour by log sum exp over its rows, each a quadratic of blue, green and red.
     """

@@ -34,7 +34,7 @@ class SceneObject:
 
 
 class Scene:
-    """Frames depend only on the name, seed, size and index, so they can be asked for in any order."""
+    """Generated footage with exact truth. A frame depends only on the name, seed, size and index."""
 
     def __init__(self, name: str | PlaceMaker, seed: int = 0, size: tuple[int, int] = SIZE) -> None:
         if not (make := PLACES.get(name) if isinstance(name, str) else name):
