@@ -5,7 +5,6 @@ python docs/make_api.py
 
 import ast
 import inspect
-import math
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -14,55 +13,111 @@ from pkgutil import resolve_name
 from textwrap import dedent
 
 PAGE = Path(__file__).with_name("api.md")
-WIDTH = 100  # characters of a signature on one line
 
 INTRODUCTION = """\
 # API reference
 
 <!-- Made by docs/make_api.py. -->
 
-Start with [Masks in Python](tutorials/masks.md) and the [recipes](python.md). A name here is relative
-to the package `bgsub_app`: `job.run` is `from bgsub_app.job import run`. Images are OpenCV's, times are
-seconds, a size is (width, height) and a box (left, top, width, height), in pixels of the input.
-`bgsub_kernels` is a package of its own.
-"""
+What programs call; the [recipes](python.md) show it in use, and `help()` has the types and details. Names are
+relative to `bgsub_app`, so `job.run` is `from bgsub_app.job import run`. Images are OpenCV's and times are
+seconds. A size is (width, height) and a box (left, top, width, height), in the input's pixels."""
 
+# Each name, with the parameters, fields and methods that get a line. "*" also names all its other fields.
 SECTIONS = {
-    "Masks": "Subtractor Result pipeline.warm_start ColorModel",
-    "Sources": """open_source sources.Source Frame sources.list_cameras sources.read_ahead
-        sources.scenes.Scene""",
-    "Settings and shapes": "Settings Zone Line Calibration",
-    "Tracks and events": """Pipeline Step TrackedObject Track Event Analyser analysis.tracker.Tracker
-        analysis.tracker.TrackerParameters analysis.repair.Repair analysis.regions.find_regions""",
-    "Measures": """measures.measure measures.LiveMeasures measures.Measures measures.Summary
-        measures.TrackMeasures measures.ZoneTime measures.Crossing""",
-    "Labels": "detector_for Detector PatchModel TrackClassifier patches.description.describe",
-    "Whole jobs": """job.run job.Options job.find_events spans.run batch.runner.run_batch
-        watch.watcher.watch watch.config.CamerasFile alerts.Alert""",
-    "Studies": """batch.study.runner.run_study batch.study.Study batch.study.Trial batch.study.load_study
-        batch.study.save_study batch.study.is_likely_a_study""",
-    "Stored results": """job.Results job.Report job.EventRecord review.catalogue.Catalogue review.query.Query
-        results.decisions.Verdict""",
-    "Drawing, writing and scoring": """outputs.drawing.overlay outputs.drawing.cutout outputs.drawing.canvas
-        outputs.drawing.draw_outlines outputs.drawing.draw_boxes outputs.video.H264Writer
-        outputs.video.LosslessWriter outputs.clips.write_clip analysis.scoring.Counts""",
-    "Kernels": "bgsub_kernels.PixelMixture model.stages.stages_with evaluation.score",
-    "Errors": "BgsubError SourceError SettingsError ImageError OutputError",
+    "Masks": {
+        "Subtractor": "**changes apply background explain reset save load close",
+        "Result": "posterior mask shadow working_posterior working_mask",
+        "pipeline.warm_start": "",
+        "ColorModel": "fit posterior log_likelihoods save load",
+    },
+    "Sources": {
+        "open_source": "spec fps",
+        "sources.Source": "size problems status seek seek_time when interrupt",
+        "Frame": "image picture index time",
+        "sources.list_cameras": "",
+        "sources.read_ahead": "",
+        "sources.scenes.Scene": "image labels objects",
+    },
+    "Settings and shapes": {
+        "Settings": "replace save load",
+        "Zone": "*",
+        "Line": "*",
+        "Calibration": "*",
+    },
+    "Tracks and events": {
+        "Pipeline": "process flush finish dismissed",
+        "Step": "objects sightings events tracks ongoing interval *",
+        "TrackedObject": "centroid area moving guessed *",
+        "Track": "path crops doubts *",
+        "Event": "peak thumbnail *",
+        "Analyser": "update finish",
+        "analysis.tracker.Tracker": "",
+        "analysis.regions.find_regions": "",
+    },
+    "Measures": {
+        "measures.measure": "observations",
+        "measures.LiveMeasures": "counts summary",
+        "measures.Measures": "*",
+        "measures.TrackMeasures": "distance mean_speed *",
+        "measures.Crossing": "*",
+    },
+    "Labels": {
+        "detector_for": "",
+        "Detector": "posterior features",
+        "PatchModel": "fit posterior",
+        "TrackClassifier": "classes fit posterior predict save load",
+        "patches.description.describe": "",
+    },
+    "Whole jobs": {
+        "job.run": "source on_event cancel",
+        "job.Options": "save load_model overwrite *",
+        "job.find_events": "",
+        "spans.run": "",
+        "batch.runner.run_batch": "",
+        "batch.study.runner.run_study": "study",
+        "watch.watcher.watch": "analysers",
+        "watch.config.CamerasFile": "load",
+        "alerts.Alert": "*",
+    },
+    "Stored results": {
+        "job.Results": "report events tracks observations measures background",
+        "job.Report": "",
+        "review.catalogue.Catalogue": "load items decide",
+        "review.query.Query": "*",
+        "results.decisions.Verdict": "*",
+    },
+    "Drawing, writing and scoring": {
+        "outputs.drawing.canvas": "",
+        "outputs.drawing.draw_outlines": "",
+        "outputs.drawing.draw_boxes": "",
+        "outputs.video.H264Writer": "write",
+        "outputs.video.LosslessWriter": "",
+        "outputs.clips.write_clip": "",
+        "analysis.scoring.Counts": "add f_measure",
+        "evaluation.score": "",
+    },
+    "Kernels": {
+        "bgsub_kernels.PixelMixture": """frame components update log_likelihood_ratio posterior weights means
+            sigmas""",
+        "model.stages.stages_with": "",
+    },
+    "Errors": dict.fromkeys(["BgsubError", "SourceError", "SettingsError", "ImageError", "OutputError"], ""),
 }
-FIELDS_ELSEWHERE = {"Settings": "Its fields are the [settings](settings.md)."}
-# Members that only bgsub's other packages use.
-INTERNAL = """add_problems as_found_in as_text bin_origin changes commit ignores is_for_measuring is_idle
-    json_text measure_with note_unfinished number_after of on_break plus process_if_idle retract
-    sample_pictures skim"""
-ALIASES = {
-    "_Name": "str",
-    "_Text": "str",
-    "_Rounded": "float",
-    "_Points": "tuple[Point, ...]",
-    "_Point": "Point",
-}
+# Public too, but seldom called. The page only names them.
+OTHERS = """measures.Summary measures.ZoneTime job.EventRecord outputs.drawing.overlay outputs.drawing.cutout
+    batch.study.Study batch.study.Trial batch.study.load_study batch.study.save_study
+    batch.study.is_likely_a_study"""
+# Classes that programs do not construct, or give no arguments.
+WITHOUT_SIGNATURE = "Result", "sources.Source", "Detector", "analysis.tracker.Tracker"
+WHOLE_DOCSTRING = "model.stages.stages_with", "Line"
+# Parameters and fields that only bgsub itself uses.
+INTERNAL = "tentative", "opener", "clock", "left_out", "is_cut", "tracklets"
 
-Sections = dict[str, dict[str, str]]
+
+def resolve(name: str) -> type:
+    path = name if name.startswith("bgsub_kernels.") else f"bgsub_app.{name}"
+    return resolve_name(":".join(path.rsplit(".", 1)))
 
 
 def tree(thing: type) -> ast.ClassDef | ast.FunctionDef:
@@ -70,62 +125,52 @@ def tree(thing: type) -> ast.ClassDef | ast.FunctionDef:
     return ast.parse(inspect.getsource(thing)).body[0]
 
 
-def code(node: ast.AST) -> str:
-    text = re.sub(r"Annotated\[(\w+), .*\]", r"\1", ast.unparse(node))
-    return re.sub(r"\b_[A-Z]\w+", lambda name: ALIASES.get(name[0], name[0][1:]), text).replace("'", '"')
+def parse(node: ast.ClassDef | ast.FunctionDef) -> tuple[list[str], dict[str, str]]:
+    """A docstring's paragraphs, and the entries of its sections, in NumPy's style or Google's."""
+    text, *rest = re.split(r"^\w+(?:\n-{3,}|:)\n", ast.get_docstring(node) or "", flags=re.M)
+    entries = re.findall(r"^(\S[^:\n]*)[:\n](.*\n?(?:    .*\n?)*)", "\n".join(map(dedent, rest)), re.M)
+    paragraphs = [" ".join(each.split()) for each in text.strip().split("\n\n")]
+    return paragraphs, {name: " ".join(meaning.split()) for name, meaning in entries}
 
 
-def parse(node: ast.ClassDef | ast.FunctionDef) -> tuple[str, Sections]:
-    """A docstring's text, and the entries of each section, in NumPy's style or Google's."""
-    text, *rest = re.split(r"^(\w+)(?:\n-{3,}|:)\n", ast.get_docstring(node) or "", flags=re.M)
-    sections = {}
-    for title, body in zip(rest[::2], rest[1::2], strict=True):
-        entries = re.findall(r"^(\S[^:\n]*)[:\n](.*\n?(?:    .*\n?)*)", dedent(body), re.M)
-        title = "Parameters" if title == "Args" else title
-        sections[title] = {name: " ".join(meaning.split()) for name, meaning in entries}
-    return text.strip(), sections
-
-
-def lists(sections: Sections) -> Iterator[str]:
-    for title, entries in sections.items():
-        lines = [f"- `{name}`{meaning and ': '}{meaning}" for name, meaning in entries.items() if shown(name)]
-        if lines:
-            yield f"{title}:\n\n" + "\n".join(lines)
-
-
-def shown(name: str) -> bool:
-    return not name.startswith("_") and name.partition(":")[0] not in INTERNAL.split()
-
-
-def signature(name: str, function: ast.FunctionDef, width: float = WIDTH) -> str:
-    arguments = re.sub(r"^(self|cls)(, /)?(, )?", "", code(function.args)).replace("=", " = ")
-    returns = code(function.returns).strip('"')
+def signature(name: str, function: ast.FunctionDef) -> str:
+    """The call without its parameters' types, and its result's type unless that says little."""
     if "property" in ast.unparse(function.decorator_list):
-        return f"{name}: {returns}"
-    arrow = "" if returns == "None" else f" -> {returns}"
-    if len(line := f"{name}({arguments}){arrow}") <= width:
-        return line
-    return f"{name}(\n    " + re.sub(r", (?=\*|/|\w+: )", ",\n    ", arguments) + f",\n){arrow}"
+        return name
+    given = function.args
+    defaults = [None] * (len(given.args) - len(given.defaults)) + given.defaults
+    words = [parameter(*each) for each in zip(given.args, defaults, strict=True)]
+    keywords = [parameter(*each) for each in zip(given.kwonlyargs, given.kw_defaults, strict=True)]
+    words += ["*", *keywords] if any(keywords) else []
+    words += [f"**{given.kwarg.arg}"] if given.kwarg else []
+    returns = ast.unparse(function.returns).replace("'", "")
+    arrow = "" if returns in ("None", "Self", "Array") else f" -> {returns}"
+    return f"{name}({', '.join(filter(None, words))}){arrow}"
 
 
-def attributes(classes: list[ast.ClassDef]) -> dict[str, str]:
-    """Declared fields with their types and defaults, and then whatever else the docstrings list."""
-    meanings = {name: text for each in classes for name, text in parse(each)[1].get("Attributes", {}).items()}
-    fields = {}
-    for node, after in (pair for each in classes for pair in pairwise([*each.body, None])):
-        if isinstance(node, ast.AnnAssign):
-            default = f" = {code(node.value)}" if node.value and not isinstance(node.value, ast.Call) else ""
-            own = " ".join(after.value.value.split()) if isinstance(after, ast.Expr) else ""
-            declared = f"{node.target.id}: {code(node.annotation).strip(chr(34))}{default}"
-            fields[declared] = meanings.pop(node.target.id, own)
-    return fields | meanings
+def parameter(argument: ast.arg, default: ast.expr | None) -> str:
+    if argument.arg in ("self", "cls", *INTERNAL):
+        return ""
+    if default is None:
+        return argument.arg
+    value = ast.unparse(default) if isinstance(default, ast.Constant | ast.Tuple) else "..."
+    return f"{argument.arg}={value}".replace("'", '"')
 
 
-def entry(name: str) -> Iterator[str]:
-    path = name if name.startswith("bgsub_kernels.") else f"bgsub_app.{name}"
-    thing = resolve_name(":".join(path.rsplit(".", 1)))
-    text, sections = parse(node := tree(thing))
-    assert text, f"{name} has no docstring"
+def fields(classes: list[ast.ClassDef]) -> dict[str, str]:
+    """The declared fields, each with the docstring below it, if it has one."""
+    return {
+        node.target.id: " ".join(after.value.value.split()) if isinstance(after, ast.Expr) else ""
+        for each in classes
+        for node, after in pairwise([*each.body, None])
+        if isinstance(node, ast.AnnAssign) and node.target.id not in INTERNAL
+    }
+
+
+def entry(name: str, members: list[str]) -> Iterator[str]:
+    node = tree(thing := resolve(name))
+    paragraphs, meanings = parse(node)
+    assert paragraphs[0], f"{name} has no docstring"
     classes = [tree(base) for base in getattr(thing, "__mro__", ())[::-1] if "bgsub" in base.__module__]
     methods = {
         member.name: member
@@ -133,32 +178,33 @@ def entry(name: str) -> Iterator[str]:
         for member in each.body
         if isinstance(member, ast.FunctionDef) and ".setter" not in ast.unparse(member.decorator_list)
     }
+    declared = fields(classes)
+    meanings = declared | {key: text for each in classes for key, text in parse(each)[1].items()} | meanings
+
     yield f"### {name}"
-    if call := methods.get("__init__") if classes else node:
-        yield f"```py\n{signature(node.name, call)}\n```"
-    yield text
-    yield from lists(sections | {"Attributes": {} if name in FIELDS_ELSEWHERE else attributes(classes)})
-    if name in FIELDS_ELSEWHERE:
-        yield FIELDS_ELSEWHERE[name]
-    for key in filter(shown, methods):
-        text, sections = parse(methods[key])
-        yield f"**`{signature(f'{node.name}.{key}', methods[key], math.inf)}`**" + (text and f"<br>\n{text}")
-        yield from lists(sections)
-
-
-def anchor(heading: str) -> str:
-    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+    if name not in WITHOUT_SIGNATURE and (call := methods.get("__init__") if classes else node):
+        yield f"`{signature(node.name, call)}`"
+    yield " ".join(paragraphs) if name in WHOLE_DOCSTRING else paragraphs[0]
+    lines = [
+        f"- `{signature(key, methods[key])}`: {parse(methods[key])[0][0]}"
+        if key in methods
+        else f"- `{key}`: {meanings[key]}"
+        for key in members
+        if key != "*"
+    ]
+    if "*" in members:
+        others = ", ".join(f"`{key}`" for key in declared if key not in members)
+        lines.append(f"- Also {others}." if lines else f"Fields: {others}.")
+    if lines:
+        yield "\n".join(lines)
 
 
 def page() -> str:
-    rows = (
-        f"| {title} | {', '.join(f'[`{name}`](#{anchor(name)})' for name in names.split())} |"
-        for title, names in SECTIONS.items()
-    )
-    parts = [INTRODUCTION.strip(), "\n".join(["| For | Names |", "|---|---|", *rows])]
+    parts = [INTRODUCTION]
     for title, names in SECTIONS.items():
-        parts += [f"## {title}", *(part for name in names.split() for part in entry(name))]
-    return "\n\n".join(parts) + "\n"
+        parts += [f"## {title}", *(part for name in names for part in entry(name, names[name].split()))]
+    others = ", ".join(f"`{name}`" for name in OTHERS.split() if resolve(name))
+    return "\n\n".join([*parts, "## Also public", f"{others}."]) + "\n"
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from itertools import islice
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -196,3 +197,8 @@ def test_a_generated_page_is_current(script):
 def test_the_api_reference_has_every_public_name():
     headings = re.findall(r"^### (.*)", (ROOT / "docs/api.md").read_text(encoding="utf-8"), re.M)
     assert set(bgsub_app.__all__) <= set(headings)
+
+
+def test_the_names_of_released_api_references_still_import():
+    for name in (ROOT / "tests/released_names.txt").read_text(encoding="utf-8").split():
+        assert resolve_name(":".join(name.rsplit(".", 1)))
