@@ -5,6 +5,11 @@ python benchmarks/labels.py DATA --cache DIR [--detector]
 DATA has the videos that FOOTAGE names. DIR keeps the tracks for a quick second run, and gets a contact
 sheet of each class, on which to check the true labels. --detector also scores the built-in classes,
 and teaches on pretrained features.
+
+Each set is taught on random tracks and scored on its other tracks, 100 times. `unknown` counts as wrong,
+except for a class that was not taught. A track's true label is what its best crop shows. Real tracks are
+model-labelled by scene, place and size; scraps and groups have no label. Where the classes come from
+different scenes the scenery can help, so the sets of one scene and of unseen scenes are the stricter tests.
 """
 
 import pickle

@@ -1,6 +1,9 @@
 """ROC AUC and calibration of `PatchModel` on face patches.
 
 python benchmarks/patches.py FACES.npz [--validate]
+
+FACES.npz holds MIT CBCL's 19 x 19 faces, in their own split. The model's constants were chosen with
+--validate, which scores a part of the training set.
 """
 
 import time

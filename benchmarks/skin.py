@@ -1,6 +1,13 @@
 """Accuracy of the colour models on skin pixels, and the maker of the built-in model.
 
 python benchmarks/skin.py SKIN.npz [--write]
+
+SKIN.npz holds the UCI Skin Segmentation pixels, split in two at random, as `train_bgr`, `train_is_skin`,
+`test_bgr` and `test_is_skin`. Figures are on the test half, at a threshold of 0.5, with the training half's
+share of skin as the prior. Other lights are simulated by scaling the test pixels' channels.
+
+--write first remakes bgsub_app/model/color/skin.json. Each training pixel counts twice, as it is and dimmed
+and tinted at random, because a fit to the plain pixels misses darker skin.
 """
 
 from dataclasses import replace

@@ -19,15 +19,12 @@ INTRODUCTION = f"""\
 
 <!-- Made by docs/make_settings.py. -->
 
-The defaults are meant for all footage. A [preset](#presets), such as `--preset indoors`, changes a few.
+The defaults are meant for all footage. Each setting is a keyword of `Subtractor` and `Settings`, a control
+in the window, a key in a [settings file](formats.md) and, unless it is drawn, a flag: `learning_rate` is
+`--learning-rate`.
 
-Each setting is a keyword of `Subtractor` and `Settings`, a control in the window, a key in a
-[settings file](formats.md#settings-files) and, but for those that are drawn, a flag:
-`learning_rate` is `--learning-rate`.
-
-The model works at `scale` times the input's size, and its results are enlarged again. The automatic scale
-divides by the least whole number that leaves at most {WORKING_AREA:,} pixels: 720p, 1080p and 4K are all
-worked at 640x360, and 640x480 at 320x240. Memory and time grow with the working size.
+Time and memory grow with the working size, which is `scale` times the input's. Unset, that size has at most
+{WORKING_AREA:,} pixels: 640x360 for 720p, 1080p and 4K.
 """
 
 
@@ -64,7 +61,7 @@ def page() -> str:
         lines.append("")
     lines += [
         "## Presets\n",
-        "These follow from the settings' meanings; all [figures](accuracy.md) are for the defaults.\n",
+        "`--preset NAME` changes a few settings. All [figures](accuracy.md) are for the defaults.\n",
         "| Preset | Changes |",
         "|---|---|",
     ]
