@@ -1,4 +1,8 @@
-"""A track classifier's file: a NumPy archive of numbers and names, without pickles."""
+"""A track classifier's file: a NumPy archive of numbers and names, without pickles.
+
+It has `format`, `labels`, `counts`, and for each part and class `PART.INDEX.weights`, `.means`, `.factors`
+and `.noise`. With pretrained features it also has `pretrained.model`, `.signature`, `.captions` and `.INDEX`.
+"""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -13,7 +17,7 @@ from bgsub_app.patches.density import Density
 from bgsub_app.patches.exemplars import Exemplars
 from bgsub_app.storage import AnyPath, atomic_write, check_format, read_limited
 
-FORMAT = 1  # it rises with the description's VERSION
+FORMAT = 1  # it rises whenever the meaning of a description changes
 MOST_BYTES = 64_000_000  # packed or unpacked; more than MOST_CLASSES can fill
 MOST_CLASSES = 200
 LONGEST_LABEL = 200  # characters
@@ -25,7 +29,7 @@ _FIELDS = [field.name for field in fields(Density)]
 
 
 def check_labels(labels: Sequence[str]) -> None:
-    """Raise SettingsError unless a file can hold these."""
+    """Raise SettingsError unless a file can hold these labels."""
     if len(labels) > MOST_CLASSES:
         raise SettingsError(f"there are {len(labels)} labels, and the limit is {MOST_CLASSES}")
     for label in labels:

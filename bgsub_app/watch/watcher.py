@@ -18,7 +18,7 @@ from bgsub_app.alerts.delivery import Dispatcher
 from bgsub_app.analysis.analyser import Analyser
 from bgsub_app.analysis.classification import classifier_for
 from bgsub_app.analysis.tracker import Tracker
-from bgsub_app.errors import SettingsError
+from bgsub_app.errors import SettingsError, within
 from bgsub_app.job import Options
 from bgsub_app.job.loop import subtractor_for
 from bgsub_app.model.jit_warmup import compile_all
@@ -50,16 +50,16 @@ def watch(
     opener: Opener = open_feed,
     clock: Callable[[], datetime] = datetime.now,
 ) -> list[CameraStatus]:
-    """Watch the cameras, store their days under `out`, and send alerts. Returns each one's last status.
+    """Watch the cameras, store their days under `out`, and send alerts. Returns each camera's last status.
 
     Parameters
     ----------
     tracker
         As for `Pipeline`. Each camera gets a copy.
     analysers
-        As for `Pipeline`, and called on their camera's thread. With several cameras, give them by its name.
+        As for `Pipeline`, and called on their camera's thread. With several cameras, map each name to a list.
     duration, cancel
-        It ends after so many seconds, or once the flag is set, with all files in order.
+        The watch ends after `duration` seconds, or once `cancel` is set, with all files in order.
     on_alert
         Called with each alert, on its camera's thread, beside the file's receivers.
     on_status
@@ -91,17 +91,14 @@ def watch(
             turns = Turns(cv2.getNumberOfCPUs())
             shared = Shared(folder, opener, send, say, Flag(), turns, disk, chores, tracker, own)
             workers = [Worker(camera, shared) for camera in cameras]
-            monitor, end = (
-                Monitor(workers, say),
-                time.monotonic() + (math.inf if duration is None else duration),
-            )
+            monitor = Monitor(workers, say)
+            end = time.monotonic() + (math.inf if duration is None else duration)
             with _running(workers, shared):
                 while not cancel.is_set() and (left := end - time.monotonic()) > 0:
                     on_status(monitor.update())
                     disk.check(clock())
-                    time.sleep(
-                        min(POLL_SECONDS, left)
-                    )  # a signal's handler may set `cancel`, so no lock of its
+                    # `cancel.wait` would hold a lock that a signal's handler needs to set the flag.
+                    time.sleep(min(POLL_SECONDS, left))
         disk.check(clock(), at_once=True)
     return monitor.update()
 
@@ -109,7 +106,7 @@ def watch(
 def _by_camera(
     analysers: Iterable[Analyser] | Mapping[str, Iterable[Analyser]], names: list[str]
 ) -> dict[str, list[Analyser]]:
-    """An analyser cannot tell whose steps it gets, so no two cameras share one."""
+    """The analysers by camera. No two cameras share an analyser, which could not tell their steps apart."""
     if not isinstance(analysers, Mapping):
         if (listed := list(analysers)) and len(names) > 1:
             raise SettingsError(
@@ -128,11 +125,9 @@ def _prepared(file: CamerasFile) -> list[Camera]:
         settings = camera.settings
         if len(file.cameras) > 1 and not settings.threads:
             settings = settings.replace(threads=min(max(cv2.getNumberOfCPUs() // len(file.cameras), 1), 8))
-        try:
+        with within(f"{file.path}: camera {camera.name!r}"):
             subtractor_for(settings, Options()).close()
             classifier_for(settings)
-        except SettingsError as error:
-            raise SettingsError(f"{file.path}: camera {camera.name!r}: {error}") from None
         cameras.append(replace(camera, settings=settings))
     for settings in (camera.settings for camera in cameras):
         kernels = settings.model, settings.components, settings.refine, bool(settings.color_model)
