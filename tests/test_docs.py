@@ -18,7 +18,7 @@ from bgsub_app.outputs.video import H264Writer
 from bgsub_app.results.decisions import Verdict
 from bgsub_app.review import teaching
 from bgsub_app.review.catalogue import Catalogue
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.frames import FrameReader
 from bgsub_app.review.query import Query
 from bgsub_app.sources.scenes import SceneSource, night, road
 from docs.examples import blocks, follow
@@ -84,12 +84,12 @@ def label_four_tracks(folder):
     tracks = Query(view="tracks").select(catalogue.items())
     kinds = ({"walker": "person", "dog": "dog"}[visit.maker.__name__] for visit in night.VISITS)
     truth, given, offered = dict(zip(tracks, kinds, strict=True)), {}, tracks[0]
-    with Footage() as footage:
+    with FrameReader() as reader:
         for _ in range(4):
             given[offered] = truth[offered]
             catalogue.decide([(offered, Verdict("kept", truth[offered]))])
-            classifier = teaching.train(given, footage)
-            list(teaching.rank(tracks, classifier, footage))
+            classifier = teaching.train(given, reader)
+            list(teaching.rank(tracks, classifier, reader))
             offered = teaching.most_doubtful(tracks)
     assert list(given.values())[:2] == ["person", "dog"]
     assert [[*track.labels] for track in tracks] == [[kind] for kind in truth.values()]
@@ -108,8 +108,8 @@ def test_a_night_of_cctv():
     assert job.Results("night").report.dismissed.places
     aside = Query(view="set_aside").select(Catalogue(Path("people")).load().items())
     assert [[*item.labels] for item in aside if item.kind == "track"] == [["dog"], ["dog"]]
-    with Footage() as footage:  # that run saved no clips
-        assert next(footage.shots(aside[0], 50, 51)).medium == "video"
+    with FrameReader() as reader:  # that run saved no clips
+        assert next(reader.frames(aside[0], 50, 51)).medium == "video"
 
 
 def test_an_animal_in_an_arena():

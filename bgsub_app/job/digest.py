@@ -8,7 +8,7 @@ from bgsub_app.results.folder import DIGEST
 from bgsub_app.results.manifest import Manifest
 from bgsub_app.review.catalogue import Catalogue
 from bgsub_app.review.export import export_digest
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.frames import FrameReader
 from bgsub_app.review.query import Query
 from bgsub_app.storage import remove
 
@@ -29,7 +29,7 @@ def write_digest(manifest: Manifest, cancel: Flag | None = None) -> None:
     events = Query().select(catalogue.items())
     if catalogue.folder in catalogue.runs:  # a run, whose folder may hold others
         events = [event for event in events if event.run.folder == catalogue.folder]
-    with manifest.writing(DIGEST) as path, Footage() as footage, suppress(CancelledError):
+    with manifest.writing(DIGEST) as path, FrameReader() as reader, suppress(CancelledError):
         remove(path)
         if events:
-            export_digest(events, path, footage, check)
+            export_digest(events, path, reader, check)

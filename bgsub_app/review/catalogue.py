@@ -21,7 +21,7 @@ from bgsub_app.review.discovery import Found, check_results, find_runs
 # Tells the users of a shared folder apart, and does not say who they are.
 REVIEWER = sha256(os.fsencode(platform.node() + os.path.expanduser("~"))).hexdigest()[:12]  # noqa: PTH111
 
-Step = list[tuple[Path, Decision]]
+Transaction = list[tuple[Path, Decision]]
 """The decisions that one command made, each with its run's folder."""
 
 
@@ -60,7 +60,7 @@ class Catalogue:
         self.problems: dict[Path, str] = {}
         self._read_runs: dict[Path, View] = {}  # those of `changes`, which may not have been added yet
         self._undoable: set[str] = set()
-        self._undone: list[Step] = []
+        self._undone: list[Transaction] = []
         self._lists: list[list[Item]] = []
         self._items: list[Item] = []
 
@@ -96,17 +96,17 @@ class Catalogue:
             self._items = sorted(by_recording, key=attrgetter("timestamp"))
         return self._items
 
-    def decide(self, verdicts: Iterable[tuple[Item, Verdict]]) -> Step:
+    def decide(self, verdicts: Iterable[tuple[Item, Verdict]]) -> Transaction:
         """Save verdicts as one step. Raises OutputError."""
         return self.commit([decision_on(item, verdict) for item, verdict in verdicts])
 
-    def commit(self, step: Step) -> Step:
+    def commit(self, step: Transaction) -> Transaction:
         """Save decisions as one step, which `undo` takes back as a whole. Raises OutputError."""
         step = self._record(step)
         self._undone.clear()
         return step
 
-    def take_over(self, folder: Path) -> Step:
+    def take_over(self, folder: Path) -> Transaction:
         """Copy the decisions in other results to the runs of the same recordings. Raises BgsubError."""
         theirs = [each for found in find_runs(folder) for each in read_decisions(found.folder)]
         examples = {each.recording: each for each in theirs}
@@ -131,7 +131,7 @@ class Catalogue:
         """Whether a step has been undone, and nothing decided since."""
         return bool(self._undone)
 
-    def undo(self) -> Step:
+    def undo(self) -> Transaction:
         """Take back this user's latest step, also one from before the catalogue was read, and return it."""
         latest = max((each.made for _, each in self._own()), default=None)
         step = [(folder, each) for folder, each in self._own() if each.made == latest]
@@ -139,13 +139,13 @@ class Catalogue:
         self._undone += [step] if step else []
         return step
 
-    def redo(self) -> Step:
+    def redo(self) -> Transaction:
         """Make the step that was last undone again, and return it."""
         step = self._record(self._undone[-1]) if self._undone else []
         del self._undone[-1:]
         return step
 
-    def _record(self, step: Step) -> Step:
+    def _record(self, step: Transaction) -> Transaction:
         """The time of making is what groups and orders steps, so it must rise even if the clock does not."""
         made = max(datetime.now(UTC), self._latest() + timedelta(microseconds=1))
         step = [

@@ -11,7 +11,7 @@ from bgsub_app.images import Array
 from bgsub_app.outputs.text import clock, date_and_time
 from bgsub_app.outputs.video import H264Writer
 from bgsub_app.results.items import Item
-from bgsub_app.review.footage import Footage, Shot
+from bgsub_app.review.frames import FrameReader, TimedFrame
 from bgsub_app.review.overlay import Overlay
 
 MARGIN = 0.5  # seconds shown before and after each item
@@ -26,7 +26,7 @@ Progress = Callable[[int], object]
 """Is told, at each frame or file, how many items are done. It may raise to end the work."""
 
 
-def write_digest(items: Sequence[Item], path: Path, footage: Footage, progress: Progress) -> int:
+def write_digest(items: Sequence[Item], path: Path, reader: FrameReader, progress: Progress) -> int:
     """Write at least one item, in this order, and return how many are only stills. Raises OutputError."""
     reports = [run.facts for run in {item.run for item in items}]
     size = _frame_size([report.size for report in reports])
@@ -36,31 +36,31 @@ def write_digest(items: Sequence[Item], path: Path, footage: Footage, progress: 
     with H264Writer(path, rate) as writer:
         for place, item in enumerate(items):
             overlay, previous = Overlay(item), None
-            for shot in _shots(item, footage, rate):
+            for frame in _frames(item, reader, rate):
                 progress(place)
-                step = shot.time - previous if previous is not None else 0
+                step = frame.time - previous if previous is not None else 0
                 now += min(step, 1 / LEAST_RATE) if step > 0 else 1 / rate
-                stills += previous is None and shot.medium == "still"
+                stills += previous is None and frame.medium == "still"
                 picture = np.zeros((size[1] + bar, size[0], 3), np.uint8)
-                _paste(overlay.draw(shot, size), picture[: size[1]])
-                _caption(picture[size[1] :], item, shot, f"{place + 1}/{len(items)}")
+                _paste(overlay.draw(frame, size), picture[: size[1]])
+                _caption(picture[size[1] :], item, frame, f"{place + 1}/{len(items)}")
                 writer.write(picture, now)
-                previous = shot.time
+                previous = frame.time
             now += BURST_SECONDS - 1 / rate if item.run.facts.bursts else 0
     return stills
 
 
-def _shots(item: Item, footage: Footage, rate: float) -> Iterator[Shot]:
+def _frames(item: Item, reader: FrameReader, rate: float) -> Iterator[TimedFrame]:
     if item.run.facts.bursts:  # its likeliest picture says all, in a fraction of the bytes
-        yield from islice(footage.shots(item, item.peak, item.peak), 1)
+        yield from islice(reader.frames(item, item.peak, item.peak), 1)
         return
-    shots = footage.shots(item, item.start - MARGIN, item.end + MARGIN)
-    for first in islice(shots, 1):
+    frames = reader.frames(item, item.start - MARGIN, item.end + MARGIN)
+    for first in islice(frames, 1):
         if first.medium == "still":
             yield from [first._replace(time=item.peak)] * round(STILL_SECONDS * rate)
         else:
             yield first
-            yield from shots
+            yield from frames
 
 
 def _frame_size(sizes: list[tuple[int, int]]) -> tuple[int, int]:
@@ -75,15 +75,15 @@ def _paste(picture: Array, frame: Array) -> None:
     frame[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
 
 
-def caption(item: Item, shot: Shot) -> str:
-    when = item.run.when(shot.time)
-    parts = date_and_time(when) if when else clock(shot.time), item.run.name, item.title, *item.labels
-    return "   ".join([*parts, *(["(still picture)"] if shot.medium == "still" else [])])
+def caption(item: Item, frame: TimedFrame) -> str:
+    when = item.run.when(frame.time)
+    parts = date_and_time(when) if when else clock(frame.time), item.run.name, item.title, *item.labels
+    return "   ".join([*parts, *(["(still picture)"] if frame.medium == "still" else [])])
 
 
-def _caption(bar: Array, item: Item, shot: Shot, count: str) -> None:
+def _caption(bar: Array, item: Item, frame: TimedFrame, count: str) -> None:
     height, font, white = bar.shape[0], cv2.FONT_HERSHEY_SIMPLEX, (255, 255, 255)
-    text, corner = f"{count}   {caption(item, shot)}", (height // 3, round(0.76 * height))
+    text, corner = f"{count}   {caption(item, frame)}", (height // 3, round(0.76 * height))
     scale = cv2.getFontScaleFromHeight(font, round(0.6 * height))
     (width, _), _ = cv2.getTextSize(text, font, scale, 1)
     cv2.putText(

@@ -7,7 +7,7 @@ from bgsub_app.errors import BgsubError
 from bgsub_app.outputs.text import clock
 from bgsub_app.results.decisions import Decision, Edit, Spot, Verdict
 from bgsub_app.results.items import Item
-from bgsub_app.review.catalogue import Step, decision_on
+from bgsub_app.review.catalogue import Transaction, decision_on
 
 CLEARANCE = (
     0.5  # seconds from the moment of an edit at which its spots are taken, so that objects have parted
@@ -63,7 +63,7 @@ def choices(edit: Edit, selected: list[Item], time: float) -> list[Choice]:
     return found[:MOST_CHOICES]
 
 
-def decisions(choice: Choice, time: float, doubt: Item | None = None) -> Step:
+def decisions(choice: Choice, time: float, doubt: Item | None = None) -> Transaction:
     """The edit at this time, and the settling of the doubt from which it starts. Raises EditError."""
     one, other = choice.tracks[0], choice.tracks[-1]
     before, after = (min(time, doubt.start), max(time, doubt.end)) if doubt else (time, time)

@@ -16,7 +16,7 @@ from bgsub_app.results.exports.spreadsheet import Cell, csv_table, listed
 from bgsub_app.results.folder import writing
 from bgsub_app.results.items import Item
 from bgsub_app.review.digest import Progress, write_digest
-from bgsub_app.review.footage import Footage, still
+from bgsub_app.review.frames import FrameReader, still
 from bgsub_app.storage import atomic_write, check_replaceable, drafting, is_signed
 
 COLUMNS = (
@@ -34,14 +34,14 @@ def export_table(items: Sequence[Item], path: Path) -> None:
         file.write(csv_table([COLUMNS, *map(_row, items)]))
 
 
-def export_digest(items: Sequence[Item], path: Path, footage: Footage, progress: Progress) -> int:
+def export_digest(items: Sequence[Item], path: Path, reader: FrameReader, progress: Progress) -> int:
     """Returns how many items are only stills. It replaces only a video of bgsub's. Raises OutputError."""
     check_replaceable(path, True, is_signed)
     with drafting(path) as draft:
-        return write_digest(items, draft, footage, progress)
+        return write_digest(items, draft, reader, progress)
 
 
-def export_clips(items: Sequence[Item], folder: Path, footage: Footage, progress: Progress) -> int:
+def export_clips(items: Sequence[Item], folder: Path, reader: FrameReader, progress: Progress) -> int:
     """A clip of each item, or copies of a burst's files; or a stored picture if nothing else is left.
 
     Returns how many are such pictures. Names that are taken get a number. Raises OutputError.
@@ -52,7 +52,7 @@ def export_clips(items: Sequence[Item], folder: Path, footage: Footage, progress
     for place, item in enumerate(items):
         progress(place)
         if originals := {
-            path: None for _, path in footage.originals(item.run, item.start, item.end) if path.is_file()
+            path: None for _, path in reader.originals(item.run, item.start, item.end) if path.is_file()
         }:
             for path in originals:
                 with (
@@ -60,22 +60,22 @@ def export_clips(items: Sequence[Item], folder: Path, footage: Footage, progress
                     writing(copy),
                 ):
                     shutil.copyfile(path, draft)
-        elif not _export_clip(item, _free_name(folder, item, ".mp4"), footage):
+        elif not _export_clip(item, _free_name(folder, item, ".mp4"), reader):
             write_picture(_free_name(folder, item, ".jpg"), still(item))
             stills += 1
     return stills
 
 
-def _export_clip(item: Item, path: Path, footage: Footage) -> bool:
+def _export_clip(item: Item, path: Path, reader: FrameReader) -> bool:
     settings = item.run.facts.settings
-    for recorded in footage.recordings(item):
+    for recorded in reader.recordings(item):
         with suppress(SourceError), drafting(path) as draft:
             if recorded.medium == "clip" and item.kind == "event":  # a camera's own packets stay as they are
                 with writing(path):
                     shutil.copyfile(recorded.path, draft)
             else:
                 start, end = item.start - settings.lead_in, item.end + settings.lead_out
-                source = footage.open(recorded, item.run)
+                source = reader.open(recorded, item.run)
                 write_clip(source, draft, max(start - recorded.offset, 0), end - recorded.offset)
         if path.exists():
             return True

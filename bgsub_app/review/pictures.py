@@ -8,7 +8,7 @@ from bgsub_app.images import Array
 from bgsub_app.outputs.pictures import decoded
 from bgsub_app.results.decisions import Spot
 from bgsub_app.results.items import Item
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.frames import FrameReader
 from bgsub_app.review.overlay import Overlay
 
 CONTEXT = 1.8  # how much more than its box a card shows of a frame
@@ -23,23 +23,23 @@ def stored_card(item: Item) -> Array | None:
     return decoded(item.run.jpeg(item.crops[0].picture)) if item.crops else None
 
 
-def filmed_card(item: Item, footage: Footage) -> Array | None:
+def filmed_card(item: Item, reader: FrameReader) -> Array | None:
     """From the frame at its best moment. A track gets a crop, like those that are stored."""
-    if item.kind == "track" and (found := crops(item, footage)):
+    if item.kind == "track" and (found := crops(item, reader)):
         return found[0].image
-    shot = next(footage.shots(item, item.peak, item.peak), None)
-    return shot and thumbnail(_close_up(Overlay(item).draw(shot, _DRAWN_SIZE), item.spots[0]))
+    frame = next(reader.frames(item, item.peak, item.peak), None)
+    return frame and thumbnail(_close_up(Overlay(item).draw(frame, _DRAWN_SIZE), item.spots[0]))
 
 
-def crops(track: Item, footage: Footage) -> list[Crop]:
+def crops(track: Item, reader: FrameReader) -> list[Crop]:
     """A track's stored crops, or else new ones from its video. There are none if that is gone too."""
     run, found = track.run, track.stored_crops()
     for spot in () if found else track.spots:
-        shot = next(footage.shots(track, spot.time, spot.time), None)
-        if shot and shot.medium in ("video", "clip"):
-            height, width = shot.image.shape[:2]
+        frame = next(reader.frames(track, spot.time, spot.time), None)
+        if frame and frame.medium in ("video", "clip"):
+            height, width = frame.image.shape[:2]
             found.append(
-                Crop(spot.time, spot.box(run.facts.size), crop(shot.image, spot.box((width, height))))
+                Crop(spot.time, spot.box(run.facts.size), crop(frame.image, spot.box((width, height))))
             )
     return found
 

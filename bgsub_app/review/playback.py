@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bgsub_app.errors import BgsubError
 from bgsub_app.images import Array
 from bgsub_app.results.items import Item
-from bgsub_app.review.footage import Footage, Medium
+from bgsub_app.review.frames import FrameReader, Medium
 from bgsub_app.review.overlay import Overlay
 
 MARGIN = 1.0  # seconds played before and after an item
@@ -48,9 +48,9 @@ class Playback:
     """`deliver` and `fail` are called on its thread. A new cue ends the one before."""
 
     def __init__(
-        self, footage: Footage, deliver: Callable[[Drawn], object], fail: Callable[[str], object]
+        self, reader: FrameReader, deliver: Callable[[Drawn], object], fail: Callable[[str], object]
     ) -> None:
-        self._footage, self._deliver, self._fail = footage, deliver, fail
+        self._reader, self._deliver, self._fail = reader, deliver, fail
         self._cues: SimpleQueue[tuple[Cue, Flag] | None] = SimpleQueue()
         self._ended = Flag()
         self._thread = Thread(target=self._serve, name="bgsub-review-playback", daemon=True)
@@ -68,7 +68,7 @@ class Playback:
         self._thread.join()
 
     def _serve(self) -> None:
-        with self._footage:
+        with self._reader:
             for cue, ended in iter(self._cues.get, None):
                 try:
                     self._play(cue, ended)
@@ -79,19 +79,19 @@ class Playback:
         overlay, (first, last), start = Overlay(cue.item), span(cue.item), cue.time
         while not ended.is_set():
             previous, due, shown = None, time.monotonic(), -1.0
-            for shot in self._footage.shots(cue.item, start, max(start, last)):
+            for frame in self._reader.frames(cue.item, start, max(start, last)):
                 if previous is None:
                     due = time.monotonic()
                 else:
-                    step = min((shot.time - previous) / cue.speed, LONGEST_FRAME)
+                    step = min((frame.time - previous) / cue.speed, LONGEST_FRAME)
                     due = max(due + step, time.monotonic() - LONGEST_FRAME)
-                previous = shot.time
+                previous = frame.time
                 if ended.wait(max(due - time.monotonic(), 0)):
                     return
                 if time.monotonic() - shown >= SHORTEST_FRAME:
                     shown = time.monotonic()
-                    picture = overlay.draw(shot, cue.room, with_boxes=cue.with_boxes)
-                    self._deliver(Drawn(cue, shot.time, picture, shot.medium))
+                    picture = overlay.draw(frame, cue.room, with_boxes=cue.with_boxes)
+                    self._deliver(Drawn(cue, frame.time, picture, frame.medium))
                 if not cue.speed:
                     return
             if not cue.speed:

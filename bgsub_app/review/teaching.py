@@ -12,7 +12,7 @@ from bgsub_app.images import Array
 from bgsub_app.patches.classifier import NEVER, UNKNOWN, TrackClassifier
 from bgsub_app.patches.description import LENGTH, describe
 from bgsub_app.results.items import Item
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.frames import FrameReader
 from bgsub_app.review.pictures import crops
 
 ROUND_SECONDS = 0.4  # of describing tracks between two rankings, so that the first comes within a second
@@ -42,15 +42,15 @@ def carried_examples(tracks: Iterable[Item], labelled: Container[Item]) -> dict[
 
 
 def train(
-    labelled: Mapping[Item, str], footage: Footage, model: Detector | None = None
+    labelled: Mapping[Item, str], reader: FrameReader, model: Detector | None = None
 ) -> TrackClassifier | None:
     """On the features of a pretrained `model`, if one is given. None if no example has a picture left."""
-    described = {track: _description(track, footage, model) for track in labelled}
+    described = {track: _description(track, reader, model) for track in labelled}
     rows = {track: row if model else row[:LENGTH] for track, row in described.items() if row.size}
     return TrackClassifier.fit([*rows.values()], [labelled[track] for track in rows], model) if rows else None
 
 
-def rank(tracks: Sequence[Item], classifier: TrackClassifier | None, footage: Footage) -> Iterator[int]:
+def rank(tracks: Sequence[Item], classifier: TrackClassifier | None, reader: FrameReader) -> Iterator[int]:
     """Set the posterior of each track, in rounds. After each, it yields how many have one."""
     if classifier is None:
         for track in tracks:
@@ -62,7 +62,7 @@ def rank(tracks: Sequence[Item], classifier: TrackClassifier | None, footage: Fo
     while True:
         deadline = time.monotonic() + ROUND_SECONDS
         while waiting and time.monotonic() < deadline:
-            _description(waiting[-1], footage)
+            _description(waiting[-1], reader)
             ready.append(waiting.pop())
         _classify(ready, classifier)
         done, ready = done + len(ready), []
@@ -72,12 +72,12 @@ def rank(tracks: Sequence[Item], classifier: TrackClassifier | None, footage: Fo
 
 
 def refine(
-    tracks: Sequence[Item], classifier: TrackClassifier, footage: Footage, model: Detector
+    tracks: Sequence[Item], classifier: TrackClassifier, reader: FrameReader, model: Detector
 ) -> Iterator[int]:
     """After `rank`, give each track its pretrained features, which is slow. Yields how many have them."""
-    waiting = [track for track in tracks if _description(track, footage).size == LENGTH]
+    waiting = [track for track in tracks if _description(track, reader).size == LENGTH]
     for done, track in enumerate(waiting, len(tracks) - len(waiting) + 1):
-        _description(track, footage, model)
+        _description(track, reader, model)
         _classify([track], classifier)
         yield done
 
@@ -88,11 +88,11 @@ def most_doubtful(items: Iterable[Item]) -> Item | None:
     return min(candidates, key=lambda item: item.confidence, default=None)
 
 
-def _description(track: Item, footage: Footage, model: Detector | None = None) -> Array:
+def _description(track: Item, reader: FrameReader, model: Detector | None = None) -> Array:
     """Empty if no picture of the track is left. Pretrained features stay once it has them."""
     if track.description is None or (model and track.description.size == LENGTH):
         path = np.array([(seen.time, *seen.centroid) for seen in track.run.rows_of(track)])
-        pictures, size = crops(track, footage), track.run.facts.size
+        pictures, size = crops(track, reader), track.run.facts.size
         features = model.features([pictures[0].image])[0] if model and pictures else None
         track.description = (
             describe(pictures, path if len(path) else None, size, features) if pictures else np.empty(0)

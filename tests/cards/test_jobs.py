@@ -15,7 +15,7 @@ from bgsub_app.outputs.video import H264Writer
 from bgsub_app.results.decisions import Verdict
 from bgsub_app.review.catalogue import Catalogue
 from bgsub_app.review.export import export_clips
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.frames import FrameReader
 from bgsub_app.sources.scenes.card import write_card
 from tests.jobs.footage import contents, decode, read_table, steady, write_video
 from tests.review.agreement import column, shown, stated
@@ -173,17 +173,17 @@ def test_kept_pictures_are_copied_out_whole_even_after_the_card_has_moved(card, 
     originals = [(card / PICTURES / f"IMG_000{number}.JPG").read_bytes() for number in (4, 5, 6)]
     (moved := tmp_path / "moved").mkdir()
     card, out = (each.rename(moved / each.name) for each in (card, out))
-    with Footage() as footage:
-        assert export_clips(shown(Catalogue(out).load())[:1], tmp_path / "kept", footage, print) == 0
+    with FrameReader() as reader:
+        assert export_clips(shown(Catalogue(out).load())[:1], tmp_path / "kept", reader, print) == 0
     assert [path.read_bytes() for path in sorted((tmp_path / "kept").iterdir())] == originals
 
 
 def test_without_the_card_every_burst_still_has_a_picture(card, out):
     shutil.rmtree(card)
     catalogue = Catalogue(out).load()
-    with Footage() as footage:
+    with FrameReader() as reader:
         for item in shown(catalogue) + shown(catalogue, view="set_aside"):
-            assert next(footage.shots(item, item.peak, item.peak)).image.std() > 10
+            assert next(reader.frames(item, item.peak, item.peak)).image.std() > 10
 
 
 def test_a_digest_is_far_smaller_than_the_card(card, tmp_path):
@@ -210,8 +210,8 @@ def test_a_batch_takes_cards_and_clips_and_resumes(bgsub, no_workers, card, visi
     assert len(read_table(out / "all_pictures.csv")) == 90
 
     [calm] = (item for item in shown(Catalogue(out).load(), view="set_aside") if "calm" in item.run.name)
-    with Footage() as footage:
-        assert next(footage.shots(calm, calm.start, calm.end)).medium == "video"
+    with FrameReader() as reader:
+        assert next(reader.frames(calm, calm.start, calm.end)).medium == "video"
 
 
 @pytest.mark.xfail(strict=True, reason="a dog of the ground's own grey is missed at night")

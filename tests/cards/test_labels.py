@@ -11,7 +11,7 @@ from bgsub_app.detection import Detector
 from bgsub_app.results.decisions import Verdict
 from bgsub_app.review import teaching
 from bgsub_app.review.catalogue import Catalogue
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.frames import FrameReader
 from tests.detection.colors import encoders  # noqa: F401
 from tests.jobs.footage import read_table
 from tests.review.agreement import column, shown
@@ -73,9 +73,9 @@ def test_keeping_needs_labels_before_anything_is_written(card, tmp_path):
 def test_labels_taught_in_review_hold_on_the_card(card, tmp_path):
     job.run(card, out := tmp_path / "out")
     kinds = ["dog", "person", "dog"] * 2
-    with Footage() as footage:
+    with FrameReader() as reader:
         taught = teaching.train(
-            dict(zip(shown(Catalogue(out).load(), view="tracks"), kinds, strict=True)), footage
+            dict(zip(shown(Catalogue(out).load(), view="tracks"), kinds, strict=True)), reader
         )
     taught.save(labels := tmp_path / "labels.npz")
     report = job.run(card, tmp_path / "again", Settings(labels=str(labels)))

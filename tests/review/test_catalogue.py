@@ -10,7 +10,7 @@ from bgsub_app.errors import SettingsError, SourceError
 from bgsub_app.results.decisions import DECISIONS, Verdict
 from bgsub_app.review import edits, holds_results
 from bgsub_app.review.catalogue import Catalogue
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.frames import FrameReader
 from bgsub_app.review.pictures import filmed_card, stored_card
 from bgsub_app.review.query import Moment, Query
 from tests.jobs.footage import unpack_released
@@ -115,9 +115,9 @@ def test_results_of_the_first_release_have_tracks_pictures_and_a_clip(tmp_path):
     (event,), (track,) = shown(catalogue), shown(catalogue, view="tracks")
     assert event.tracks == (track,)
     assert stored_card(event) is not None
-    with Footage() as footage:
-        assert next(footage.shots(track, track.peak, track.end)).medium == "clip"
-        assert filmed_card(track, footage).ndim == 3
+    with FrameReader() as reader:
+        assert next(reader.frames(track, track.peak, track.end)).medium == "clip"
+        assert filmed_card(track, reader).ndim == 3
     catalogue.decide([(track, Verdict("kept", "cat"))])
     assert names(Catalogue(tmp_path).load(), label="cat") == "y1"
 

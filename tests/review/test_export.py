@@ -17,7 +17,7 @@ from bgsub_app.results.origin import Origin
 from bgsub_app.review import digest
 from bgsub_app.review.catalogue import Catalogue
 from bgsub_app.review.export import export_clips, export_digest, export_table
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.frames import FrameReader
 from bgsub_app.review.overlay import Overlay
 from bgsub_app.review.query import Query
 from tests.jobs.footage import decode, read_table
@@ -32,8 +32,8 @@ def events(folder):
 
 def first_shot(folder, *places):
     (event,) = events(folder)
-    with Footage(list(places)) as footage:
-        return event, next(footage.shots(event, event.peak, event.end))
+    with FrameReader(list(places)) as reader:
+        return event, next(reader.frames(event, event.peak, event.end))
 
 
 def left_of_walker(image):
@@ -102,8 +102,8 @@ def test_a_digest_has_each_event_not_rejected_in_order_with_its_clock_time(tmp_p
 def test_clips_get_names_of_their_own_and_a_picture_stands_in_for_a_lost_video(tmp_path):
     shown = events(night(tmp_path))[:2]
     (tmp_path / "videos/yard/b.mp4").unlink()
-    with Footage() as footage:
-        assert [export_clips(shown, tmp_path / "clips", footage, int) for _ in range(2)] == [1, 1]
+    with FrameReader() as reader:
+        assert [export_clips(shown, tmp_path / "clips", reader, int) for _ in range(2)] == [1, 1]
     assert sorted(path.name for path in (tmp_path / "clips").iterdir()) == [
         "gate 2024-05-10 23-59-51 event 1 (2).mp4",
         "gate 2024-05-10 23-59-51 event 1.mp4",
@@ -135,10 +135,10 @@ def test_an_export_replaces_no_file_of_the_users_and_leaves_nothing_if_cancelled
         if done:
             raise CancelledError
 
-    with Footage() as footage:
-        for export in (lambda: export_table(shown, mine), lambda: export_digest(shown, mine, footage, int)):
+    with FrameReader() as reader:
+        for export in (lambda: export_table(shown, mine), lambda: export_digest(shown, mine, reader, int)):
             with pytest.raises(OutputError, match="replaces only what it wrote"):
                 export()
         with pytest.raises(CancelledError):
-            export_digest(shown, folder / "digest.mp4", footage, cancel)
+            export_digest(shown, folder / "digest.mp4", reader, cancel)
     assert [path.read_text() for path in folder.iterdir()] == ["mine"]

@@ -5,7 +5,7 @@ import numpy as np
 from bgsub_app.results.decisions import Verdict
 from bgsub_app.review import holds_results
 from bgsub_app.review.catalogue import Catalogue
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.frames import FrameReader
 from bgsub_app.review.overlay import Overlay
 from bgsub_app.review.query import Query
 from tests.watch.simulation import at, quiet, simulate, visit
@@ -25,8 +25,8 @@ def test_an_event_kept_while_the_watch_runs_stays_kept_and_plays_from_its_clip_i
         ("gate", "2026-05-10 12:00:02", "kept"),
         ("gate", "2026-05-11 12:00:02", ""),
     ]
-    with Footage() as footage:
-        shot = next(footage.shots(events[0], events[0].peak, events[0].end))
+    with FrameReader() as reader:
+        shot = next(reader.frames(events[0], events[0].peak, events[0].end))
     (seen,) = Overlay(events[0]).objects(shot.time)
     columns = np.nonzero(shot.image[..., 2].astype(int) - shot.image[..., 0] > 80)[1]
     assert shot.medium == "clip"

@@ -13,7 +13,7 @@ from bgsub_app.gui.widgets.basic import to_qimage
 from bgsub_app.images import Array
 from bgsub_app.patches.classifier import UNKNOWN
 from bgsub_app.results.items import Item
-from bgsub_app.review.catalogue import Step
+from bgsub_app.review.catalogue import Transaction
 from bgsub_app.review.pictures import filmed_card, stored_card
 
 CACHED_PICTURES = 400  # several screens, in under 100 MB
@@ -46,7 +46,7 @@ class Cards(QObject):
     def __init__(self, parent: QObject, session: ReviewSession) -> None:
         super().__init__(parent)
         self._pictures: OrderedDict[Item, QImage | None] = OrderedDict()
-        self._footage, self._worker = session.footage(), session.worker("cards")
+        self._reader, self._worker = session.frame_reader(), session.worker("cards")
         self.visible: list[Item] = []
         session.committed.connect(self._follow)
 
@@ -92,9 +92,9 @@ class Cards(QObject):
     def close_down(self) -> None:
         self._worker.cancel()
         self._worker.close()
-        self._footage.close()
+        self._reader.close()
 
-    def _follow(self, step: Step) -> None:
+    def _follow(self, step: Transaction) -> None:
         if any(decision.is_edit for _, decision in step):  # some pictures show track numbers
             self.forget()
 
@@ -112,7 +112,7 @@ class Cards(QObject):
     def _film(self, item: Item, _: Flag) -> Iterator[tuple[Item, Array | None, bool]]:
         """On the worker's thread. What has been scrolled past is left for when it is seen again."""
         is_wanted = item in self.visible
-        yield item, filmed_card(item, self._footage) if is_wanted else None, is_wanted
+        yield item, filmed_card(item, self._reader) if is_wanted else None, is_wanted
 
     def _take(self, result: tuple[Item, Array | None, bool]) -> None:
         item, picture, was_wanted = result

@@ -53,8 +53,8 @@ class Editing(QObject):
 
     def _preview(self, tracks: tuple[Item, ...]) -> None:
         def draw(_: Flag) -> Iterator[tuple[Array, str]]:
-            with self._session.footage() as footage:
-                yield join_preview(tracks, footage, _PREVIEW_ROOM)
+            with self._session.frame_reader() as reader:
+                yield join_preview(tracks, reader, _PREVIEW_ROOM)
 
         self.worker.cancel()
         if tracks:

@@ -17,9 +17,9 @@ from bgsub_app.outputs.text import counted, printable
 from bgsub_app.results.items import Item
 from bgsub_app.review import export
 from bgsub_app.review.digest import Progress
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.frames import FrameReader
 
-Export = Callable[[list[Item], Path, Footage, Progress], int]
+Export = Callable[[list[Item], Path, FrameReader, Progress], int]
 _PROGRESS_SECONDS = 0.2  # between updates of the bar
 
 
@@ -92,8 +92,8 @@ class Exports(QWidget):
                 self._advanced.emit(done, len(items))
 
         try:
-            with self._session.footage() as footage:
-                stills = write(items, path, footage, progress)
+            with self._session.frame_reader() as reader:
+                stills = write(items, path, reader, progress)
         finally:
             self._ended.emit()
         note = f"; {stills:,} as still pictures, for there is no video or clip of them" if stills else ""

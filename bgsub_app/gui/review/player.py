@@ -11,7 +11,7 @@ from bgsub_app.images import Array
 from bgsub_app.outputs.pictures import decoded
 from bgsub_app.outputs.text import clock, zone_suffix
 from bgsub_app.results.items import Item
-from bgsub_app.review.footage import Medium
+from bgsub_app.review.frames import Medium
 from bgsub_app.review.playback import Cue, Drawn, Playback, span
 
 SPEEDS = {speed: f"{speed:g}\N{MULTIPLICATION SIGN}" for speed in (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)}
@@ -101,7 +101,7 @@ class Player(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setStretch(0, 1)
         self.note.hide()
-        self._playback = Playback(session.footage(), self._deliver, session.failed.emit)
+        self._playback = Playback(session.frame_reader(), self._deliver, session.failed.emit)
         self._arrived.connect(self._take, Qt.ConnectionType.QueuedConnection)
         self.screen_area.resized.connect(lambda: self._cue and self.recue())
         session.currentChanged.connect(self._follow)

@@ -12,7 +12,7 @@ from bgsub_app.errors import BgsubError
 from bgsub_app.gui.review.session import ReviewSession
 from bgsub_app.results.decisions import are_newer_than_page
 from bgsub_app.results.folder import INDEX, PAGE
-from bgsub_app.review.catalogue import Step
+from bgsub_app.review.catalogue import Transaction
 
 AFTER_EDIT = 1000  # milliseconds without another decision
 AFTER_VERDICT = 20_000  # longer, as the work would slow a quick succession of keys
@@ -55,7 +55,7 @@ class Remaking(QObject):
         self.flush()
         self.worker.close()
 
-    def note(self, step: Step) -> None:
+    def note(self, step: Transaction) -> None:
         self._stale.update(folder for folder, _ in step)
         is_edit = any(each.is_edit for _, each in step)
         self._timer.start(AFTER_EDIT if is_edit else AFTER_VERDICT)

@@ -17,8 +17,8 @@ from bgsub_app.patches.classifier import NEVER
 from bgsub_app.results.decisions import Status, Verdict
 from bgsub_app.results.items import Item
 from bgsub_app.results.view import View as Run
-from bgsub_app.review.catalogue import Catalogue, Step
-from bgsub_app.review.footage import Footage
+from bgsub_app.review.catalogue import Catalogue, Transaction
+from bgsub_app.review.frames import FrameReader
 from bgsub_app.review.query import Order, Query, View
 
 POLL_MILLISECONDS = 5000  # between looks for new results, as often as a run saves its report
@@ -69,8 +69,8 @@ class ReviewSession(QObject):
         worker.failed.connect(self.failed)
         return worker
 
-    def footage(self) -> Footage:
-        return Footage(self.video_folders)
+    def frame_reader(self) -> FrameReader:
+        return FrameReader(self.video_folders)
 
     @property
     def current(self) -> Item | None:
@@ -140,7 +140,7 @@ class ReviewSession(QObject):
             lambda: self.catalogue.decide((item, verdict(item)) for item in targets), done, go_on
         )
 
-    def commit(self, save: Callable[[], Step], done: str, go_on: bool = False) -> bool:
+    def commit(self, save: Callable[[], Transaction], done: str, go_on: bool = False) -> bool:
         """Save a step, say that it is `done`, and show the outcome."""
         last = max(self.index, self.shown.index(targets[-1]) if (targets := self.targets) else 0)
         following = [*self.shown[last + 1 :], self.current] if go_on else [self.current]
@@ -162,7 +162,7 @@ class ReviewSession(QObject):
         self._reader.cancel()
         self._reader.close()
 
-    def _retrace(self, change: Callable[[], Step], done: str) -> None:
+    def _retrace(self, change: Callable[[], Transaction], done: str) -> None:
         """Go to what an undo or a redo is about."""
         step = self._attempt(change)
         places = {(folder, each.start, each.spots) for folder, each in step}
@@ -175,7 +175,7 @@ class ReviewSession(QObject):
             what = f"the {step[0][1].kind}" if step[0][1].is_edit else what
             self.statusMessage.emit(f"{done}: {what}")
 
-    def _attempt(self, save: Callable[[], Step]) -> Step:
+    def _attempt(self, save: Callable[[], Transaction]) -> Transaction:
         try:
             step = save()
         except BgsubError as error:

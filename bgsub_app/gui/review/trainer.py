@@ -49,7 +49,7 @@ class Trainer(QObject):
         self._session, self._tracks = session, list[Item]()
         self.classifier: TrackClassifier | None = None
         self.examples, self.carried, self.waiting = dict[Item, str](), dict[Item, str](), 0
-        self._footage, self.worker = session.footage(), session.worker("teaching")
+        self._reader, self.worker = session.frame_reader(), session.worker("teaching")
         self.remark, self._is_pretrained = "", is_installed()
         self._model: Future[Detector] | None = None
         session.itemsChanged.connect(self._follow)
@@ -64,7 +64,7 @@ class Trainer(QObject):
     def close_down(self) -> None:
         self.worker.cancel()
         self.worker.close()
-        self._footage.close()
+        self._reader.close()
 
     def _follow(self) -> None:
         catalogue = self._session.catalogue
@@ -109,11 +109,11 @@ class Trainer(QObject):
     def _rounds(
         self, examples: dict[Item, str], tracks: list[Item], model: Detector | None, remark: str
     ) -> Iterator[Round]:
-        classifier = teaching.train(examples, self._footage, model)
-        for done in teaching.rank(tracks, classifier, self._footage):
+        classifier = teaching.train(examples, self._reader, model)
+        for done in teaching.rank(tracks, classifier, self._reader):
             yield Round(classifier, len(tracks) - done, remark)
         if classifier and model:
-            for done in teaching.refine(tracks, classifier, self._footage, model):
+            for done in teaching.refine(tracks, classifier, self._reader, model):
                 yield Round(classifier, len(tracks) - done, remark)
 
     def _take(self, progress: Round) -> None:

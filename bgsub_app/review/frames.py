@@ -31,7 +31,7 @@ PICTURE_SIDE = 1280  # pixels at which a card's pictures are shown
 _PLAIN_GREY = 96  # stands in for a picture if none was stored
 
 
-class Shot(NamedTuple):
+class TimedFrame(NamedTuple):
     """A picture, of any size, and its time in the run."""
 
     time: float
@@ -48,7 +48,7 @@ class Recorded(NamedTuple):
     fps: float | None = None
 
 
-class Footage:
+class FrameReader:
     """Keeps one source open at a time, for one thread. `folders` are further places to look for videos."""
 
     def __init__(self, folders: list[Path] | None = None) -> None:
@@ -56,13 +56,13 @@ class Footage:
         self._recorded: Recorded | None = None
         self._source: Source | None = None
 
-    def shots(self, item: Item, start: float, end: float) -> Iterator[Shot]:
+    def frames(self, item: Item, start: float, end: float) -> Iterator[TimedFrame]:
         """The frames from `start` to `end` seconds, from the best that is left."""
         is_shown = False
         for picture, path in self.originals(item.run, start - TIME_TOLERANCE, end):
             with suppress(SourceError):
                 at = item.run.facts.clock.locate(picture.time)
-                yield Shot(picture.time, read_again(path, at.time if at else 0, PICTURE_SIDE), "video")
+                yield TimedFrame(picture.time, read_again(path, at.time if at else 0, PICTURE_SIDE), "video")
                 is_shown = True
         if is_shown:
             return
@@ -71,18 +71,18 @@ class Footage:
                 source = self.open(recorded, item.run)
                 source.seek_time(max(start - recorded.offset, 0))
                 if first := next(source, None):
-                    shots = (
-                        Shot(f.time + recorded.offset, f.image, recorded.medium)
+                    frames = (
+                        TimedFrame(f.time + recorded.offset, f.image, recorded.medium)
                         for f in chain([first], source)
                     )
-                    yield next(shots)
-                    yield from takewhile(lambda shot: shot.time <= end + TIME_TOLERANCE, shots)
+                    yield next(frames)
+                    yield from takewhile(lambda frame: frame.time <= end + TIME_TOLERANCE, frames)
                     return
                 if start > item.peak:
                     return
         image = still(item)
-        times = (start + frame / item.run.facts.fps for frame in count())
-        yield from (Shot(time, image, "still") for time in takewhile(lambda time: time <= end, times))
+        times = (start + number / item.run.facts.fps for number in count())
+        yield from (TimedFrame(time, image, "still") for time in takewhile(lambda time: time <= end, times))
 
     def originals(self, run: View, start: float, end: float) -> list[tuple[PictureRecord, Path]]:
         """A card's pictures from `start` to `end` seconds, each with its file, if the card is there."""
