@@ -77,7 +77,7 @@ class Skimmer:
         return (yield from self._catch_up())
 
     def _is_sample(self, frame: Frame) -> bool:
-        is_due = self._grid.cell(frame.time) != self._grid.cell(self._last.time)
+        is_due = frame.is_cut or self._grid.cell(frame.time) != self._grid.cell(self._last.time)
         return (is_due or len(self._held) > MOST_HELD) and frame.time < self._end - TIME_TOLERANCE
 
     def _sample(self) -> Iterator[Step]:

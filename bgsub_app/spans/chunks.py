@@ -52,11 +52,12 @@ class PackedStep(NamedTuple):
     sightings: list[TrackedObject]
     records: Records
     snapshots: list[Snapshot]
+    is_cut: bool = False
 
     @property
     def is_empty(self) -> bool:
         """Whether it tells of nothing, and no later step will tell of anything in its frame."""
-        news = self.sightings, self.records.events, self.records.tracks, self.snapshots
+        news = self.sightings, self.records.events, self.records.tracks, self.snapshots, self.is_cut
         return self.settled >= self.time and not any(news)
 
     @classmethod
@@ -65,7 +66,7 @@ class PackedStep(NamedTuple):
     ) -> Self:
         values = step.frame.index, step.frame.time, step.interval, step.passed, step.activity, step.settled
         short = [replace(seen, trail=seen.trail[-2:]) for seen in sightings]
-        return cls(*values, PackedResult(step), short, records, snapshots)
+        return cls(*values, PackedResult(step), short, records, snapshots, step.frame.is_cut)
 
 
 @dataclass

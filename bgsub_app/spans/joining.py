@@ -105,8 +105,10 @@ class JoinedPipeline(Pipeline):
             packed.frame - self._frame - 1 if self._is_at_seam and self._frame is not None else packed.passed
         )
         records, self._due, self._frame, self._is_at_seam = self._due, Records(), packed.frame, False
+        frame = Frame(self._model.picture, packed.frame, packed.time)
+        frame.is_cut = packed.is_cut
         return StepWithSnapshots(
-            frame=Frame(self._model.picture, packed.frame, packed.time),
+            frame=frame,
             result=packed.result,
             settings=self.settings,
             interval=packed.interval,

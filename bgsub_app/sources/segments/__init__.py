@@ -1,1 +1,1 @@
-"""A folder of videos as one recording: `layout` puts its files on one time axis, and `source` plays them."""
+"""A folder of videos as one recording: `layout` places its files, `seams` finds cuts, and `source` plays."""

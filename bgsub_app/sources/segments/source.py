@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -18,6 +18,7 @@ from bgsub_app.sources.base import TIME_TOLERANCE, Frame, Location, Source
 from bgsub_app.sources.conform import conformed
 from bgsub_app.sources.faults import FAULTS, Unusable, cause_of, check_readable
 from bgsub_app.sources.segments.layout import Segment, arranged, placed
+from bgsub_app.sources.segments.seams import is_cut
 from bgsub_app.sources.video.file import VideoFile
 from bgsub_app.sources.video.reader import THREADS
 
@@ -27,7 +28,8 @@ PROBE_BYTES = 1 << 20  # how much of a file without a table of frames is read to
 class VideoFolder(Source):
     """Frame numbers run on from file to file. So do times, but for the gaps that clock times show.
 
-    Only one file is open at a time. One that cannot be read is skipped and reported.
+    One file is played at a time. One that cannot be read is skipped and reported. The first frame of a file
+    that does not follow on from the one before `is_cut`.
     """
 
     def __init__(
@@ -41,6 +43,7 @@ class VideoFolder(Source):
         self._stated_fps, self._threads = fps, threads
         self._window = Window()
         self._current: VideoFile | None = None
+        self._cuts: dict[int, bool] = {}  # by the number of the file after the seam
         with ThreadPoolExecutor(THREADS) as pool:
             probed = list(pool.map(lambda path: "" if cancelled() else self._probe(path.absolute()), paths))
         if cancelled():
@@ -108,6 +111,7 @@ class VideoFolder(Source):
         self, ends_before: Callable[[Segment], bool], seek: Callable[[VideoFile, Segment], None]
     ) -> Iterator[Frame]:
         """A file is measured before any later one is played, so a frame's number and time never change."""
+        has_played = False
         for number in range(len(self._segments)):
             if self.interrupted:
                 return
@@ -117,17 +121,36 @@ class VideoFolder(Source):
                 if ends_before(self._segments[number]):
                     continue
                 seek(video := self._video(segment), segment)
-                video.skim = None
+                video.skim, is_first = None, has_played
                 for frame in video:
                     self._take_problems(video)
                     image = conformed(frame.picture, self._shape, self._dtype)
                     left_out = tuple(segment.start + time for time in frame.left_out)
-                    yield Frame(
+                    own = Frame(
                         image, segment.first_index + frame.index, segment.start + frame.time, left_out
                     )
+                    own.is_cut = (is_first or frame.index == 0) and self._begins_with_cut(number)
+                    is_first, has_played = False, True
+                    yield own
                     video.skim = (skim := self.skim) and skim._replace(start=skim.start - segment.start)
                 self._take_problems(video)
                 self._measure(number, video)
+
+    def _begins_with_cut(self, number: int) -> bool:
+        """The two files are opened anew, so that the answer does not depend on what has been played."""
+        if number and number not in self._cuts:
+            before, after = self._segments[number - 1 : number + 1]
+            is_dated = before.clock is not None and after.clock is not None
+            gaps = [after.start - before.end - after.overlap] * is_dated
+            self._cuts[number] = True  # if the file before is gone or cannot be read
+            with (
+                suppress(*FAULTS, SourceError),
+                self._open(before.path) as first,
+                self._open(after.path) as second,
+            ):
+                first.frame_count = before.frame_count  # which has been measured
+                self._cuts[number] = is_cut(first, second, gaps)
+        return self._cuts.get(number, False)
 
     def _samples(self, count: int, start: float, end: float | None) -> Iterator[Picture]:
         """Spread over the footage, so that none is spent on gaps."""
