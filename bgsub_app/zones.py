@@ -11,10 +11,7 @@ _SUBPIXEL_BITS = 4
 
 def zone_mask(zone: Zone, shape: tuple[int, ...]) -> Array:
     """Booleans, height x width: which pixels lie in the zone."""
-    height, width = shape[:2]
-    corners = (np.array(zone.outline((width, height))) * (width, height) - 0.5) * 2**_SUBPIXEL_BITS
-    canvas = np.zeros((height, width), np.uint8)
-    return cv2.fillPoly(canvas, [corners.round().astype(np.int32)], (1,), shift=_SUBPIXEL_BITS) > 0
+    return _filled(np.zeros(shape[:2], np.uint8), zone, 1) > 0
 
 
 def prior_map(settings: Settings, shape: tuple[int, ...]) -> Array:
@@ -42,5 +39,11 @@ def arena_map(settings: Settings, shape: tuple[int, ...]) -> Array:
     """Int16: one more than the index of each pixel's arena, or 0. Where arenas overlap, the later holds."""
     numbers = np.zeros(shape[:2], np.int16)
     for number, arena in enumerate(settings.arenas, 1):
-        numbers[zone_mask(arena, shape)] = number
+        _filled(numbers, arena, number)
     return numbers
+
+
+def _filled(canvas: Array, zone: Zone, value: int) -> Array:
+    size = canvas.shape[::-1]
+    corners = (np.array(zone.outline(size)) * size - 0.5) * 2**_SUBPIXEL_BITS
+    return cv2.fillPoly(canvas, [corners.round().astype(np.int32)], (value,), shift=_SUBPIXEL_BITS)

@@ -11,6 +11,7 @@ from natsort import natsorted, ns
 from bgsub_app.batch.summary import COLUMNS, Batch, Entry, total_counts
 from bgsub_app.batch.tables import joined_table, rows_of, tidy_table
 from bgsub_app.outputs.text import printable
+from bgsub_app.results.exports.page import LISTED_ZONES
 from bgsub_app.results.exports.pages import rendered
 from bgsub_app.results.exports.spreadsheet import csv_table
 from bgsub_app.results.folder import (
@@ -63,6 +64,7 @@ def _page(out: Path, batch: Batch, entries: list[Entry]) -> Iterator[bytes]:
         islice(rows_of([each for each in entries if each.is_for_measuring], OBJECTS), LISTED_OBJECTS)
     )
     columns = {column: None for row in objects for column in row}
+    zones = [column.removeprefix("seconds_in_") for column in columns if column.startswith("seconds_in_")]
     return rendered(
         INDEX,
         title=printable(batch.title),
@@ -70,7 +72,9 @@ def _page(out: Path, batch: Batch, entries: list[Entry]) -> Iterator[bytes]:
         totals=total_counts(each.row for each in entries),
         counts={each.row.video: total_counts([each.row]) for each in entries if each.row.counts},
         objects=objects,
-        zones=[column.removeprefix("seconds_in_") for column in columns if column.startswith("seconds_in_")],
+        zones=zones if len(zones) <= LISTED_ZONES else [],
+        has_arenas=any(row.get("arena") for row in objects),
+        of_animals=any(each.is_of_animals for each in entries),
         events=shown,
         rejected=len(events) - len(left),
         results=RESULTS,

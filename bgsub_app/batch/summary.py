@@ -33,7 +33,8 @@ class Row:
     """`video` is the path within the archive. Its results are under that path in the folder `RESULTS`.
 
     The numbers leave out what review has rejected. `dismissed` counts the changes that were set aside, and
-    `hint` says if `events` may mislead. `counts` has the line, the direction and the number of crossings.
+    `hint` says if `events` may mislead, and `warnings` why a count or a measure may be wrong.
+    `counts` has the line, the direction and the number of crossings.
     `analysers` are the copies that have seen the video, if it has just been analysed.
     """
 
@@ -49,6 +50,7 @@ class Row:
     when: str | None = None
     dismissed: int | None = None
     hint: str = ""
+    warnings: str = ""
     counts: tuple[tuple[str, str, int], ...] = ()
     analysers: tuple[Analyser, ...] = field(default=(), compare=False, repr=False)
 
@@ -68,6 +70,7 @@ class Row:
             when=date_and_time(report.began) if report.began else None,
             dismissed=sum(report.dismissed.counts.values()) if report.dismissed else None,
             hint=report.hint,
+            warnings=" ".join(report.warnings),
             counts=tuple((each.line, each.direction, each.count) for each in report.counts),
         )
 
@@ -86,12 +89,13 @@ class Entry:
     stamp: list[object] = field(default_factory=list)
     tables: Mapping[str, Table] = field(default_factory=dict)
     is_for_measuring: bool = False
+    is_of_animals: bool = False
 
     @classmethod
     def of(cls, video: str, results: Path, known: "Entry | None" = None) -> "Entry":
         """The `known` entry if that still holds, since measuring a whole archive again takes minutes."""
         stamp = [version("bgsub-app"), *stamp_of(*(results / n for n in (STORE, REPORT, DECISIONS, "clips")))]
-        if known and known.stamp == stamp and known.tables:
+        if known and known.stamp == stamp and known.tables.keys() >= JOINED.keys():
             return known
         try:
             summary = Summary(View(results))
@@ -99,7 +103,8 @@ class Entry:
         except BgsubError as error:
             return cls(Row(video, "failed", str(error)), stamp)
         joined = {name: own[name] for name in (*JOINED, PICTURES) if name in own}
-        return cls(Row.of(video, summary.report), stamp, joined, summary.settings.is_for_measuring)
+        row = Row.of(video, summary.report)
+        return cls(row, stamp, joined, summary.settings.is_for_measuring, summary.is_of_animals)
 
 
 @dataclass

@@ -74,6 +74,11 @@ def sum_up(rows: "list[Row]", out: Path) -> Status:
     for row in rows:
         if row.hint == TIME_LAPSE_HINT:
             say(f"{row.video}: {row.hint}")
+    if warned := [row for row in rows if row.warnings]:
+        others = f" The page has the warnings of {counted(len(warned) - 1, 'more video')}." * (
+            len(warned) > 1
+        )
+        say(f"Warning: {warned[0].video}: {warned[0].warnings}{others}")
     if quiet := sum(not row.events for row in rows if row.dismissed):
         say(f"No event, but changes were set aside, in {counted(quiet, 'video')}")
     for line in count_lines(total_counts(rows)):

@@ -106,6 +106,10 @@ def sum_up(report: "Report", out: Path) -> Status:
         say(report.hint)
     for line in count_lines({(each.line, each.direction): each.count for each in report.counts}):
         say(line)
+    for speed in report.speeds if report.measuring.calibration else ():
+        say(f"{speed.line}, {speed.direction}: {speed.text}")
+    for warning in report.warnings:
+        say(f"Warning: {warning}")
     read = counted(report.bursts, "burst") if report.bursts else counted(report.frames, "frame")
     found = f"{counted(len(report.counted_events), 'event')} in {read}"
     dismissed = set_aside(report.dismissed.counts) if report.dismissed else ""

@@ -3,7 +3,7 @@
 from bgsub_app.measures.counting import LineCounter
 from bgsub_app.measures.live import LiveMeasures
 from bgsub_app.measures.meter import Meter, measure
-from bgsub_app.measures.records import Crossing, Measures, Summary, TrackMeasures, ZoneTime
+from bgsub_app.measures.records import Crossing, Measures, Summary, TrackMeasures, Visit, ZoneTime
 
 __all__ = [
     "Crossing",
@@ -13,6 +13,7 @@ __all__ = [
     "Meter",
     "Summary",
     "TrackMeasures",
+    "Visit",
     "ZoneTime",
     "measure",
 ]

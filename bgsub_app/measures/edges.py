@@ -12,6 +12,19 @@ from bgsub_app.measures.paths import runs
 SLIVER = 0.5  # of its size: an object that ends with less than this in view has passed through the edge
 
 
+def anchor_in_box(anchor: str) -> tuple[float, float]:
+    """An object's position, as shares of its box's width and height."""
+    return 0.5, 1 if anchor == "bottom" else 0.5
+
+
+def completed(positions: Array, boxes: Array, size: tuple[int, int], anchor: tuple[float, float]) -> Array:
+    """For a velocity: positions that move with the side of the box that is in view. Arguments as below."""
+    starts, sizes, share = boxes[:2], boxes[2:], np.reshape(anchor, (2, 1))
+    hidden = sizes.max(axis=1, keepdims=True) - sizes
+    sides = (starts <= 0) * (share - 1) + (starts + sizes >= np.reshape(size, (2, 1))) * share
+    return np.asarray(positions + sides * hidden)
+
+
 def uncut(positions: Array, boxes: Array, size: tuple[int, int], anchor: tuple[float, float]) -> Array:
     """A track's positions (2 x N) as if the frame had no edge.
 

@@ -13,6 +13,15 @@ from bgsub_app.settings import Calibration, Settings, Zone
 PIXELS = "px"
 # In multiples of the farthest calibration point's depth. Towards the horizon a pixel is any distance.
 GREATEST_DEPTH = 20.0
+LEAST_LENGTH = 1 / 40  # of the frame's longer side: smaller objects still jitter by a pixel of the mask
+# For the units in which roads are measured: that of their speeds, and how many of it one unit a second is.
+ROAD_SPEEDS = {
+    **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), ("km/h", 3.6)),
+    **dict.fromkeys(("ft", "foot", "feet"), ("mph", 3600 / 5280)),
+    **dict.fromkeys(("yd", "yard", "yards"), ("mph", 3600 / 1760)),
+    "km": ("km/h", 3600.0),
+    "mi": ("mph", 3600.0),
+}
 
 
 def in_pixels(shares: Sequence[Point], size: tuple[int, int]) -> Array:
@@ -25,7 +34,7 @@ def position(seen: Seen, anchor: str) -> Point:
 
 
 def measured_zones(settings: Settings) -> list[Zone]:
-    return [zone for zone in settings.zones if zone.kind != "ignore"]
+    return [zone for zone in settings.zones if zone.kind not in ("ignore", "arena")]
 
 
 def depth_in(zone: Zone, size: tuple[int, int], points: Array) -> Array:
@@ -44,11 +53,16 @@ def depth_in(zone: Zone, size: tuple[int, int], points: Array) -> Array:
 
 
 class Ground:
-    """The map from the pixels of a frame of `size` to real places, which are in `unit`."""
+    """The map from the pixels of a frame of `size` to real places, which are in `unit`.
+
+    A speed at a line is stated in `speed_unit`, of which one `unit` a second is `speed_factor`.
+    """
 
     def __init__(self, calibration: Calibration | None, size: tuple[int, int]) -> None:
         self.unit = calibration.unit if calibration else PIXELS
+        self.speed_unit, self.speed_factor = ROAD_SPEEDS.get(self.unit.lower(), (f"{self.unit}/s", 1.0))
         self._homography: Array = np.eye(3)
+        self._origin = 0j
         if calibration is None:
             return
         pixels = in_pixels(calibration.points, size)
@@ -57,6 +71,7 @@ class Ground:
             return
         # From the first point, since map coordinates have more digits than single precision.
         ground = np.subtract(calibration.ground or (), (calibration.ground or ())[0])
+        self._origin = complex(*(calibration.ground or ())[0])
         corners = np.column_stack([pixels.real, pixels.imag, np.ones(4)])
         homography = cv2.getPerspectiveTransform(corners[:, :2].astype(np.float32), ground.astype(np.float32))
         # Scaled so that the third coordinate, which is the inverse of depth, is 1 at the farthest point.
@@ -65,4 +80,5 @@ class Ground:
     def places(self, points: Array) -> Array:
         """NaN for those that lie at or above the horizon."""
         x, y, nearness = self._homography @ [points.real, points.imag, np.ones(len(points))]
-        return np.asarray((x + 1j * y) * (1 / np.where(nearness > 1 / GREATEST_DEPTH, nearness, np.nan)))
+        depths = 1 / np.where(nearness > 1 / GREATEST_DEPTH, nearness, np.nan)
+        return np.asarray(self._origin + (x + 1j * y) * depths)

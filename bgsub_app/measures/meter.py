@@ -7,6 +7,7 @@ from itertools import groupby, islice
 from bgsub_app.measures.bins import Bins
 from bgsub_app.measures.counting import LineCounter
 from bgsub_app.measures.geometry import Ground, measured_zones
+from bgsub_app.measures.layout import Layout
 from bgsub_app.measures.records import (
     Crossing,
     Measures,
@@ -38,7 +39,7 @@ class Meter:
 
     def __init__(self, settings: Settings, size: tuple[int, int], origin: float | None = None) -> None:
         self._settings, self._size = settings, size
-        self._ground = Ground(settings.calibration, size)
+        self._ground, self._layout = Ground(settings.calibration, size), Layout(settings, size)
         self._bins = None if origin is None else Bins(origin, settings.bin_seconds)
         self._counter = LineCounter(settings, size)
         self.unit = self._ground.unit
@@ -46,9 +47,11 @@ class Meter:
 
     def add(self, observations: Sequence[Seen]) -> list[Crossing]:
         """Take observations, each track's in order of time. Returns the crossings that they make sure."""
+        self._layout.add(observations)
         for seen in observations:
             if seen.track not in self.tracks:
-                self.tracks[seen.track] = TrackMeter(self._settings, self._size, self._ground, self._bins)
+                shared = self._settings, self._size, self._ground, self._layout, self._bins
+                self.tracks[seen.track] = TrackMeter(*shared)
             self.tracks[seen.track].add(seen)
         return self._counter.add(observations)
 
@@ -60,7 +63,9 @@ class Meter:
 
     def end(self, track: int) -> tuple[TrackMeasures, list[Crossing]]:
         """Forget one of `tracks`. Returns its measures, and its last crossings."""
-        return self.tracks.pop(track).finish(), self._counter.end(track)
+        measures = self.tracks.pop(track).finish()
+        self._layout.forget(track)
+        return measures, self._counter.end(track)
 
 
 def measure(
@@ -70,6 +75,7 @@ def measure(
     origin: float = 0.0,
     gaps: Iterable[tuple[float, float]] = (),
     breaks: Iterable[tuple[float, int]] = (),
+    added: Iterable[Crossing] = (),
 ) -> Measures:
     """All the measures of a recording.
 
@@ -83,6 +89,8 @@ def measure(
         The (start, end) times of what is missing from the recording, in order.
     breaks
         Likewise for single tracks: each a time within what is missing, and the track's number.
+    added
+        Crossings that the paths do not show. Each counts if its track is among the observations.
     """
     meter, crossings, going = Meter(settings, size, origin), [], set[int]()
     stops = sorted([*breaks, *(((start + end) / 2, _EVERY_TRACK) for start, end in gaps)])
@@ -99,9 +107,8 @@ def measure(
                 meter.tracks[track].catch_up()
             before = present
             going |= present
-    crossings += meter.interrupt(going)
+    crossings += meter.interrupt(going) + [each for each in added if each.track in meter.tracks]
     objects = tuple(meter.end(track)[0] for track in sorted(meter.tracks))
     zones = zone_totals({zone.name: ZoneTime() for zone in measured_zones(settings)}, objects)
-    return Measures(
-        meter.unit, counts_of(crossings, settings.lines), zones, objects, tuple(sorted(crossings))
-    )
+    crossings.sort(key=lambda each: each[:4])
+    return Measures(meter.unit, counts_of(crossings, settings.lines), zones, objects, tuple(crossings))

@@ -2,23 +2,26 @@
 
 import math
 from array import array
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, pairwise
 
 import numpy as np
 
 from bgsub_app.images import Array
 from bgsub_app.measures import paths
 from bgsub_app.measures.bins import ROUNDING, Bins, Sums
-from bgsub_app.measures.edges import uncut
-from bgsub_app.measures.geometry import Ground, depth_in, measured_zones, position
-from bgsub_app.measures.records import Seen, TrackMeasures, ZoneTime
+from bgsub_app.measures.edges import anchor_in_box, uncut
+from bgsub_app.measures.flaws import Flaws
+from bgsub_app.measures.geometry import LEAST_LENGTH, Ground, depth_in, position
+from bgsub_app.measures.layout import Layout
+from bgsub_app.measures.records import Seen, TrackMeasures, Visit, ZoneTime, ZoneTimes
 from bgsub_app.settings import Settings, Zone
 
 PIECE = 1024  # observations that are measured at once
 MOST_STEPS = 200_000  # of a piece, which bounds the memory for tracks that were joined across hours
-LEAST_LENGTH = 1 / 40  # of the frame's longer side: smaller objects still jitter by a pixel of the mask
 LEAST_STILL = 0.4  # seconds: a briefer halt is a flaw of the mask, or the turn of a path
 EXIT_MARGIN = 0.1  # lengths by which an object must leave a zone before it can enter again
 UNSEEN_INTERVALS = 3.5  # usual intervals between two observations, from which the way between is a guess
@@ -34,15 +37,18 @@ class _Progress:
     extent: complex | None = None
     is_still: bool = False
     frozen_since: float | None = None
-    has_left: dict[str, bool] = field(default_factory=dict)
+    within: set[str] = field(default_factory=set)  # the zones that it has entered, and not left since
 
 
 class TrackMeter:
     """Takes one track's observations in order of time. `size` is the frame's (width, height)."""
 
-    def __init__(self, settings: Settings, size: tuple[int, int], ground: Ground, bins: Bins | None) -> None:
-        self._settings, self._size, self._ground = settings, size, ground
-        self._sums, self._progress = Sums(bins), _Progress()
+    def __init__(
+        self, settings: Settings, size: tuple[int, int], ground: Ground, layout: Layout, bins: Bins | None
+    ) -> None:
+        self._settings, self._size, self._ground, self._layout = settings, size, ground, layout
+        self._sums, self._progress, self._flaws = Sums(bins), _Progress(), Flaws()
+        self._visits: dict[str, list[Visit]] = {}  # by zone, and only with bins, as both grow with time
         self._first_entries: dict[str, float] = {}
         self._rows = array("d")
         self._track, self._start, self._end = 0, math.inf, -math.inf
@@ -67,30 +73,34 @@ class TrackMeter:
         """Nothing is measured between the last observation and the next."""
         self.catch_up()
         self._end_freezing(self._end)
-        self._rows, self._progress = array("d"), _Progress(has_left=self._progress.has_left)
+        self._rows, self._progress = array("d"), _Progress(within=self._progress.within)
 
     def so_far(self) -> TrackMeasures:
         """The measures if the track ended now."""
         twin = copy(self)
-        twin._sums, twin._progress = deepcopy((self._sums, self._progress))
+        twin._sums, twin._progress, twin._visits = deepcopy((self._sums, self._progress, self._visits))
         twin._first_entries = dict(self._first_entries)
         return twin.finish()
 
     def finish(self) -> TrackMeasures:
         self.interrupt()
-        sums = self._sums
-        whole = self._record(sums.total, self._start, self._end)
+        sums, arena = self._sums, self._layout.arena_of(self._track)
+        zones = dict.fromkeys([*(zone.name for zone in self._layout.zones_of(arena)), *self._first_entries])
+        record = partial(self._record, arena.name if arena else "", zones)
+        whole = replace(record(sums.total, self._start, self._end), flaws=self._flaws)
         if not sums.bins:
             return whole
         parts = {}
         for number, amounts in sorted(sums.by_bin.items()):
             opens, closes = sums.bins.span(number)
-            parts[number] = self._record(amounts, max(opens, self._start), min(closes, self._end))
-        return replace(whole, bins=parts)
+            parts[number] = record(amounts, max(opens, self._start), min(closes, self._end))
+        return replace(whole, bins=parts, visits=tuple(sorted(chain(*self._visits.values()))))
 
-    def _record(self, sums: Mapping[Hashable, float], start: float, end: float) -> TrackMeasures:
-        zones = {}
-        for name in (zone.name for zone in measured_zones(self._settings)):
+    def _record(
+        self, arena: str, names: Iterable[str], sums: Mapping[Hashable, float], start: float, end: float
+    ) -> TrackMeasures:
+        zones = ZoneTimes()
+        for name in names:
             first = self._first_entries.get(name, math.inf)
             entries = round(sums["entries", name])
             zones[name] = ZoneTime(sums["in", name], entries, first if entries and first >= start else None)
@@ -105,42 +115,53 @@ class TrackMeter:
             freezing_bouts=round(sums["bouts"]),
             guessed_seconds=sums["guessed"],
             zones=zones,
+            arena=arena,
+            shift=complex(sums["right"], sums["down"]),
         )
 
     def _measure(self, rows: Array) -> None:
         seen_at, x, y, _, _, width, height, is_guessed = rows.T
-        if not self._settings.objects:  # which are always in view
-            anchor = 0.5, 1 if self._settings.anchor == "bottom" else 0.5
-            x, y = uncut(rows.T[1:3], rows.T[3:7], self._size, anchor)
+        if not self._settings.population:  # which is always in view
+            x, y = uncut(rows.T[1:3], rows.T[3:7], self._size, anchor_in_box(self._settings.anchor))
         intervals = np.diff(seen_at)
         usual = np.sort(intervals)[(len(intervals) - 1) // 2]
         self._sums.add_time("seen", seen_at[0], seen_at[-1])
-        for start, end in seen_at[paths.runs((is_guessed[1:] > 0) | (intervals > UNSEEN_INTERVALS * usual))]:
+        is_unseen = (is_guessed[1:] > 0) | (intervals > UNSEEN_INTERVALS * usual)
+        for start, end in seen_at[paths.runs(is_unseen)].tolist():
             self._sums.add_time("guessed", start, end)
+            self._flaws = self._flaws.with_guess(start, end)
+        view = max(self._size)
+        sightings = seen_at, x + 1j * y, np.maximum(np.hypot(width, height), LEAST_LENGTH * view)
+        at, places, sizes = (each[is_guessed == 0] for each in sightings)
+        self._flaws = self._flaws.with_sightings(at, places, sizes, usual, view)
 
         steps = min(round((seen_at[-1] - seen_at[0]) / usual), MOST_STEPS)
         times = np.linspace(seen_at[0], seen_at[-1], steps + 1)
         reach = min(int(self._settings.smooth_seconds / 2 / (times[1] - times[0]) + 0.01), steps)
         extents = paths.smoothed(np.interp(times, seen_at, width + 1j * height), reach)
-        lengths = np.maximum(np.abs(extents), LEAST_LENGTH * max(self._size))
+        lengths = np.maximum(np.abs(extents), LEAST_LENGTH * view)
         points = paths.smoothed_path(np.interp(times, seen_at, x + 1j * y), reach, lengths)
-        is_still = self._measure_travel(times, points, lengths)
+        is_seen = ~is_unseen[np.searchsorted(seen_at, (times[:-1] + times[1:]) / 2) - 1]
+        is_still = self._measure_travel(times, points, lengths, is_seen)
         self._measure_freezing(times, is_still, extents, lengths)
         in_view = points.real.clip(0, self._size[0] - 1) + 1j * points.imag.clip(0, self._size[1] - 1)
-        for zone in measured_zones(self._settings):
+        near = self._layout.zones_near(in_view, EXIT_MARGIN * lengths.max())
+        self._progress.within &= {zone.name for zone in near}
+        for zone in near:
             self._measure_zone(zone, times, depth_in(zone, self._size, in_view), lengths)
 
-    def _measure_travel(self, times: Array, points: Array, lengths: Array) -> Array:
-        """Returns whether the object is still in each step of time."""
+    def _measure_travel(self, times: Array, points: Array, lengths: Array, is_seen: Array) -> Array:
+        """Returns whether the object is still in each step of time. While it is unseen, it is not."""
         start = points[0] if self._progress.place is None else self._progress.place
         indices, places = paths.legs(points, lengths, start)
         self._progress.place = places[-1]
         distances = np.nan_to_num(np.abs(np.diff(self._ground.places(places))))
-        for leg in zip(
-            distances.tolist(), times[indices[:-1]].tolist(), times[indices[1:]].tolist(), strict=True
-        ):
-            self._sums.add("distance", *leg)
-        is_still = self._is_slow(times, indices, places, lengths)
+        legs = distances.tolist(), np.diff(places).tolist(), pairwise(times[indices].tolist())
+        for distance, shift, span in zip(*legs, strict=True):
+            self._sums.add("distance", distance, *span)
+            self._sums.add("right", shift.real, *span)
+            self._sums.add("down", shift.imag, *span)
+        is_still: Array = is_seen & self._is_slow(times, indices, places, lengths)
         for first, after in paths.runs(is_still):
             if times[after] - times[first] < LEAST_STILL and not (first == 0 and self._progress.is_still):
                 is_still[first:after] = False
@@ -183,12 +204,19 @@ class TrackMeter:
             return float(times[index] - share * (times[index] - times[index - 1]))
 
         is_clear = depths < -EXIT_MARGIN * lengths
-        has_left, previous = self._progress.has_left.get(zone.name, True), 0
+        name, has_left, previous = zone.name, zone.name not in self._progress.within, 0
+        visits = self._visits.setdefault(name, []) if self._sums.bins else []
         for first, after in paths.runs(depths >= 0).tolist():
-            entered = at_border(first)
-            self._sums.add_time(("in", zone.name), entered, at_border(after))
+            entered, left = at_border(first), at_border(after)
+            self._sums.add_time(("in", name), entered, left)
             if has_left or is_clear[previous:first].any():
-                self._sums.add(("entries", zone.name), 1, entered, entered)
-                self._first_entries.setdefault(zone.name, entered)
+                self._sums.add(("entries", name), 1, entered, entered)
+                self._first_entries.setdefault(name, entered)
+                visits.append(Visit(entered, left, name, left - entered))
+            elif visits:
+                visits[-1] = visits[-1]._replace(end=left, seconds=visits[-1].seconds + left - entered)
             has_left, previous = False, after
-        self._progress.has_left[zone.name] = has_left or bool(is_clear[previous:].any())
+        if has_left or is_clear[previous:].any():
+            self._progress.within.discard(name)
+        else:
+            self._progress.within.add(name)

@@ -39,6 +39,7 @@ ZONE_PALETTE: tuple[Color, ...] = (
     (120, 230, 190),
     (215, 235, 150),
 )
+_KIND_COLORS = {"ignore": MUTED, "arena": ZONE_PALETTE[-1]}
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,12 @@ def track_color(track: int) -> Color:
     return round(blue), round(green), round(red)
 
 
-def zone_color(zone: Zone, zones: Sequence[Zone]) -> Color:
-    """Ignored zones are grey. The others differ, by their order among `zones`."""
-    if zone.kind == "ignore":
-        return MUTED
-    return ZONE_PALETTE[[each for each in zones if each.kind != "ignore"].index(zone) % len(ZONE_PALETTE)]
+def zone_color(zone: Zone, zones: Iterable[Zone]) -> Color:
+    """Ignored zones are grey, and all arenas are alike. The others differ, by their order among `zones`."""
+    if zone.kind in _KIND_COLORS:
+        return _KIND_COLORS[zone.kind]
+    names = [each.name for each in zones if each.kind not in _KIND_COLORS]
+    return ZONE_PALETTE[names.index(zone.name) % len(ZONE_PALETTE)]
 
 
 def draw_mask(picture: Array, mask: Array, color: Color = FOREGROUND, opacity: float = 0.45) -> None:

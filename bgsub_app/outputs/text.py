@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
+from decimal import Decimal
 
 from bgsub_app.errors import SettingsError
 
@@ -51,7 +52,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    """To three digits, but with every digit before the point, and never with an exponent."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{Decimal(f'{value:.3g}'):f}"
 
 
 def count_lines(counts: Mapping[tuple[str, str], int]) -> list[str]:

@@ -28,6 +28,7 @@ FORMAT = 1
 Status = Literal["", "kept", "rejected"]
 Kind = Literal["event", "track", "dismissal", "doubt"]
 Edit = Literal["join", "split", "exchange"]
+Addition = Literal["animal", "position", "crossing"]
 
 _ABOUT = "decisions made in bgsub review"
 _HEADER = f'{{"format":{FORMAT},"about":"{_ABOUT}"}}\n'.encode()
@@ -51,6 +52,10 @@ class Spot(NamedTuple):
     @property
     def area(self) -> float:
         return self.width * self.height
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.left + self.width / 2, self.top + self.height / 2
 
     def box(self, size: tuple[int, int]) -> Box:
         """In the pixels of a picture of this width and height."""
@@ -100,6 +105,10 @@ class Decision(BaseModel):
 
     An edit takes effect at `start`. It states that its two spots are one object (a join, an exchange) or
     two (a split), so it changes nothing in an analysis that already agrees. `by` tells reviewers apart.
+
+    An addition is at its first spot: a missed animal, a missed crossing of `line` in `direction`, or a
+    position of the track that is at its second spot. The analysis had `found` so many animals or crossings
+    there, and one that finds more has no need of it.
     """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -108,16 +117,24 @@ class Decision(BaseModel):
     made: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
     by: str = ""
     recording: Recording
-    kind: Kind | Edit
+    kind: Kind | Edit | Addition
     start: float
     end: float
     spots: tuple[Spot, ...]
     status: Status = ""
     label: str = ""
+    line: str = ""
+    direction: str = ""
+    found: int = 0
 
     @property
     def is_edit(self) -> bool:
-        return self.kind in get_args(Edit)
+        """Whether it changes the tracks, as an addition does too."""
+        return self.kind not in get_args(Kind)
+
+    @property
+    def is_addition(self) -> bool:
+        return self.kind in get_args(Addition)
 
     @property
     def verdict(self) -> Verdict:

@@ -24,7 +24,10 @@ ZONES = "zones.csv"
 ZONES_BY_TIME = "zones_by_time.csv"
 CROSSINGS = "crossings.csv"
 COUNTS = "counts.csv"
-MEASURES = OBJECTS, OBJECTS_BY_TIME, ZONES, ZONES_BY_TIME, CROSSINGS, COUNTS
+VISITS = "visits.csv"
+MOVEMENTS = "movements.csv"
+MEASURES = OBJECTS, OBJECTS_BY_TIME, ZONES, ZONES_BY_TIME, VISITS, CROSSINGS, COUNTS, MOVEMENTS
+POSITIONS = "positions.csv"  # only with a calibration
 PICTURES = "pictures.csv"
 MEGADETECTOR = "megadetector.json"
 OF_A_CARD = PICTURES, MEGADETECTOR
@@ -102,7 +105,7 @@ def is_of_a_run(name: str) -> bool:
     """Whether a run gives this name, a path within its folder, to a file."""
     subfolder, _, file = name.partition("/")
     is_numbered = subfolder in _NUMBERED and bool(_NUMBERED[subfolder].fullmatch(file))
-    return is_numbered or name in (*_ALWAYS, *_OPTIONAL.values(), STAMP, *OF_A_CARD, *JOURNALS)
+    return is_numbered or name in (*_ALWAYS, *_OPTIONAL.values(), STAMP, POSITIONS, *OF_A_CARD, *JOURNALS)
 
 
 def names_needed(folder: Path, save: Iterable[Save]) -> list[str]:

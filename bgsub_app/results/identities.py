@@ -31,7 +31,7 @@ class Identities:
                 tracks[number].add(track)
         self._tracks = {number: frozenset(own) for number, own in tracks.items()}  # that have, or had, it
         self._taken = frozenset(tracks)
-        self._latest_split = 0
+        self._newest = 0
 
     def copy(self) -> Self:
         twin = copy(self)
@@ -59,11 +59,16 @@ class Identities:
     def join(self, one: int, other: int) -> None:
         self._rename({max(one, other): min(one, other)}, -math.inf)
 
+    def new_number(self) -> int:
+        """A watch numbers on after it, so it is the lowest that is free."""
+        self._newest = next(new for new in count(self._newest + 1) if new not in self._taken)
+        self._tracks[self._newest] = frozenset()
+        return self._newest
+
     def split(self, number: int, time: float) -> int:
-        """Returns the later part's number. A watch numbers on after it, so it is the lowest that is free."""
-        self._latest_split = next(new for new in count(self._latest_split + 1) if new not in self._taken)
-        self._rename({number: self._latest_split}, time)
-        return self._latest_split
+        """Returns the later part's number."""
+        self._rename({number: (later := self.new_number())}, time)
+        return later
 
     def exchange(self, one: int, other: int, time: float) -> None:
         self._rename({one: other, other: one}, time)

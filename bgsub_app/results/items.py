@@ -49,6 +49,8 @@ class Item:
         Why it was set aside, or is in doubt.
     is_set_aside
         It made no event: it is a dismissal, or a track that was filtered out by its label.
+    is_added
+        It is an animal or a crossing that the analysis missed, and the user pointed at.
     is_unmatched
         It stands for a verdict on something that this analysis does not have.
     posterior, stored_posterior
@@ -78,6 +80,7 @@ class Item:
     crops: tuple[StoredCrop, ...] = ()
     note: str = ""
     is_set_aside: bool = False
+    is_added: bool = False
     is_unmatched: bool = False
     verdict: Verdict = UNDECIDED
     posterior: dict[str, float] = field(default_factory=dict)

@@ -59,17 +59,31 @@ class Matcher:
                     self.matched.add(decision.id)
         return verdicts
 
-    def on_tracks(self, decisions: Iterable[Decision], identities: Identities) -> dict[int, Decision]:
-        """Make the edits in `identities`, and return the verdicts on tracks by their new numbers.
+    def on_tracks(
+        self, decisions: Sequence[Decision], identities: Identities
+    ) -> tuple[dict[int, Decision], dict[int, tuple[Decision, ...]]]:
+        """Make the edits in `identities`. Returns the verdicts and the additions, by the tracks' new numbers.
 
         A verdict is matched with the tracks as they were when it was made, and then follows its object.
         """
-        verdicts: dict[int, _Held] = {}
-        for decision in decisions:
-            if decision.kind == "track" or (decision.is_edit and len(decision.spots) == 2):
+        verdicts, added = dict[int, _Held](), dict[Spot, int]()
+        for decision in (each for each in decisions if each.spots and each.kind != "position"):
+            if decision.is_addition:
+                added[decision.spots[0]] = identities.new_number()
+            elif decision.kind == "track" and decision.spots[0] in added:
+                verdicts[added[decision.spots[0]]] = _Held(decision, decision.start)
+                self.matched.add(decision.id)
+            elif decision.kind == "track" or (decision.is_edit and len(decision.spots) == 2):
                 numbers = [identities.number(self._track_at(spot), spot.time) for spot in decision.spots]
                 (self._edit if decision.is_edit else self._judge)(decision, numbers, identities, verdicts)
-        return {number: held.decision for number, held in verdicts.items()}
+        additions: dict[int, tuple[Decision, ...]] = {}
+        for decision, spot in (
+            (each, each.spots[-1]) for each in decisions if each.spots and each.is_addition
+        ):
+            if number := added.get(spot) or identities.number(self._track_at(spot), spot.time):
+                additions[number] = *additions.get(number, ()), decision
+                self.matched.add(decision.id)
+        return {number: held.decision for number, held in verdicts.items()}, additions
 
     def _judge(
         self, decision: Decision, numbers: list[int], identities: Identities, verdicts: dict[int, _Held]

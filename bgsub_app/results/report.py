@@ -14,7 +14,7 @@ from bgsub_app.analysis.dismissals import Reason
 from bgsub_app.analysis.events import Event
 from bgsub_app.analysis.regions import Box
 from bgsub_app.errors import SettingsError, SourceError
-from bgsub_app.outputs.text import clock, printable
+from bgsub_app.outputs.text import clock, figure, printable
 from bgsub_app.results.clock import Anchor, Clock
 from bgsub_app.results.findings import hint
 from bgsub_app.results.folder import Save, clip_name, is_of_a_run, thumbnail_name
@@ -119,12 +119,27 @@ class Count(BaseModel):
     count: int
 
 
+class Speed(BaseModel):
+    """Of the objects that crossed a line in one direction: half were slower than `median`, and so on."""
+
+    line: str
+    direction: str
+    median: Rounded
+    percentile_85: Rounded
+    unit: str
+
+    @property
+    def text(self) -> str:
+        return f"median {figure(self.median)} {self.unit}, 85th percentile {figure(self.percentile_85)}"
+
+
 class Report(BaseModel):
     """`start` and `end` are the times of the first and the last frame that were analysed.
 
     A run is `finished` if it reached the end of its input, and `complete` if it also lost none on the way.
     `recording` tells the footage from any other.
     `tracks` and `counts` leave out what was rejected in review or filtered out by its label.
+    `warnings` are sentences on why a count or a measure may be wrong, and what to do about it.
     `files` counts the videos that make up the source, and `bursts` those of a trail camera's card.
     `began` is the clock time at time 0, and `when_note` says where clock times came from.
     `gaps` are the times of the frames on both sides of each stretch that the recording lacks.
@@ -156,6 +171,8 @@ class Report(BaseModel):
     saved: tuple[Save, ...]
     tracks: int = 0
     counts: tuple[Count, ...] = ()
+    speeds: tuple[Speed, ...] = ()
+    warnings: list[str] = []
     dismissed: DismissedRecord | None = None
     settings: Settings
     measured_with: Settings | None = None

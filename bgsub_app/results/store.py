@@ -137,6 +137,11 @@ class Store:
         for page in self._pages(f"SELECT frame, time, sum(area) {seen} GROUP BY time", -math.inf, math.inf):
             yield from page
 
+    def frames(self) -> Iterator[tuple[int, float]]:
+        """The number and the time of each frame that has a row."""
+        statement = "SELECT frame, time FROM observations WHERE time > ? AND time <= ? GROUP BY time"
+        return chain.from_iterable(self._pages(statement, -math.inf, math.inf))
+
     @contextmanager
     def connected(self) -> Iterator[sqlite3.Connection]:
         """Keep the file open for the length of a block, which makes many small queries quicker."""

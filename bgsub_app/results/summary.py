@@ -1,24 +1,35 @@
 """What a view adds up to. Every count, total and list that is shown of a run comes from here."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from threading import Lock
+
+import numpy as np
 
 from bgsub_app.analysis.dismissals import EXAMPLES, REASONS
 from bgsub_app.analysis.identity import Doubt
 from bgsub_app.analysis.timeline import Timeline
-from bgsub_app.measures import Measures
+from bgsub_app.measures import Crossing, Measures
 from bgsub_app.measures.bins import Bins
+from bgsub_app.measures.geometry import ROAD_SPEEDS
+from bgsub_app.measures.movements import Movement, movements
 from bgsub_app.measures.records import rebinned
 from bgsub_app.results import folder
 from bgsub_app.results.items import Item
 from bgsub_app.results.records import Episode
-from bgsub_app.results.report import Count, DismissalRecord, DismissedRecord, EventRecord, Report
+from bgsub_app.results.report import Count, DismissalRecord, DismissedRecord, EventRecord, Report, Speed
 from bgsub_app.results.view import View
+from bgsub_app.results.warnings import warnings_of
 
 LEAST_PLOTTED_BINS = 8  # a short recording's plots divide the bins, so that they show a course
 _DIVISORS = 1, 2, 3, 4, 6, 12, 30, 60
+
+# After a decision, review's pane, the exports and a batch's tables each sum up a view of the same results.
+_latest_measures: dict[object, Measures] = {}
+_measuring = Lock()
 
 
 class Summary:
@@ -47,6 +58,8 @@ class Summary:
                 "events": self.events,
                 "tracks": len(self.tracks),
                 "counts": tuple(Count(line=way[0], direction=way[1], count=n) for way, n in counts.items()),
+                "speeds": tuple(self.speeds.values()),
+                "warnings": self.warnings,
                 "dismissed": self.facts.dismissed and self._dismissed(self.facts.dismissed),
             }
         )
@@ -58,12 +71,53 @@ class Summary:
 
     @cached_property
     def plotted(self) -> Measures:
-        return self.view.measure(self.view.counted(), self.plotted_bins.seconds)
+        view, state = self.view, self.view.state
+        with _measuring:
+            if not (self.facts.has_ended and state in _latest_measures):  # a run that goes on gains rows
+                _latest_measures.clear()
+                _latest_measures[state] = view.measure(view.counted(), self.plotted_bins.seconds)
+            return _latest_measures[state]
 
     @cached_property
     def measures(self) -> Measures:
         objects = tuple(rebinned(each, self._parts) for each in self.plotted.objects)
         return replace(self.plotted, objects=objects)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Only for a user who has asked for counts or measures. A card's boxes make no path."""
+        is_asked = self.settings.is_for_measuring and not self.facts.bursts
+        return warnings_of(self.view, self.measures) if is_asked else []
+
+    @cached_property
+    def arenas(self) -> dict[int, str]:
+        """The name of each track's arena, which may be empty."""
+        return {each.track: each.arena for each in self.measures.objects}
+
+    @cached_property
+    def empty_arenas(self) -> list[str]:
+        occupied = set(self.arenas.values())
+        return [arena.name for arena in self.settings.arenas if arena.name not in occupied]
+
+    @cached_property
+    def movements(self) -> list[Movement]:
+        return movements(self.measures, self.settings)
+
+    @cached_property
+    def speeds(self) -> dict[tuple[str, str], Speed]:
+        """By line and direction, where any crossing has a speed."""
+        crossings = defaultdict(list)
+        for each in self.measures.crossings if self.settings.lines else ():
+            crossings[each.line, each.direction].append(each)
+        speeds = {way: speed_of(crossings[way]) for way in self.measures.counts} if crossings else {}
+        return {way: speed for way, speed in speeds.items() if speed}
+
+    @property
+    def is_of_animals(self) -> bool:
+        """Whether freezing means anything: it does not in a count, on a road, or in a search for events."""
+        settings, scale = self.settings, self.settings.calibration
+        is_traffic = settings.lines or (scale and scale.unit.lower() in ROAD_SPEEDS)
+        return bool(settings.population or (settings.is_for_measuring and not is_traffic))
 
     @cached_property
     def doubts(self) -> list[Doubt]:
@@ -148,6 +202,15 @@ class Summary:
             DismissalRecord(**dict(each), thumbnail=name) for name, each in self.examples.items()
         )
         return stored.model_copy(update={"counts": counts, "examples": examples})
+
+
+def speed_of(crossings: Sequence[Crossing]) -> Speed | None:
+    """Of crossings of one line in one direction; None if none has a speed."""
+    if not (speeds := [each.speed for each in crossings if each.speed is not None]):
+        return None
+    first, (median, high) = crossings[0], np.percentile(speeds, [50, 85]).tolist()
+    unit = max(each.speed_unit for each in crossings)
+    return Speed(line=first.line, direction=first.direction, median=median, percentile_85=high, unit=unit)
 
 
 def _parts(bin_seconds: float, span: float) -> int:

@@ -3,16 +3,18 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 from bgsub_app.analysis.identity import Observation
 from bgsub_app.errors import SourceError
 from bgsub_app.measures import Measures, measure
 from bgsub_app.results import records
+from bgsub_app.results.additions import Additions
 from bgsub_app.results.assembly import Tracks, dismissal_items, doubt_items, event_items
 from bgsub_app.results.decisions import DECISIONS, Decision, Recording, Undo, read_decisions, record
 from bgsub_app.results.folder import REPORT, STORE, is_of_a_run
@@ -24,6 +26,8 @@ from bgsub_app.results.records import PictureRecord
 from bgsub_app.results.report import EventRecord
 from bgsub_app.results.verdicts import follow_rejected_events, with_those_brought_back
 from bgsub_app.storage import stamp_of
+
+_ALWAYS = -math.inf, math.inf
 
 
 class View:
@@ -54,8 +58,10 @@ class View:
     decisions, applied
         All that are in force, as stored; and those about this recording, in its times, but for any that a
         later one replaces.
+    additions
+        What the user pointed at, which is in `tracks` and in all rows but the store's.
     dormant
-        The decisions that are about another recording, or are edits that found no tracks.
+        The decisions about another recording, edits that found no tracks, and additions that are not needed.
     """
 
     def __init__(self, folder: Path, name: str = "", camera: str = "") -> None:
@@ -79,13 +85,27 @@ class View:
             stored = {*self._tracks.stored, *(track for doubt in doubts for track in doubt.tracks)}
             pieces = {track: [(0.0, abs(track))] for track in stored if track < 0 or not hindsight}
             self.analysed = Identities(pieces | (hindsight.tracklets if hindsight else {}))
-            self._matcher = Matcher(store, facts, self._tracks)
+            self._matcher, self.additions = Matcher(store, facts, self._tracks), Additions(self, self._tracks)
             self.stored_labels = {each.label for each in self._tracks.records.values() if each.label}
             self._date([*self.found, *self.dismissals, *self.doubts])
-            self._use(self.analysed)
+            self._use(self.analysed, {})
             self._unmatched: dict[object, Item] = {}
             self._decisions_stamp: object = None
             self.reread()
+
+    @property
+    def state(self) -> object:
+        """The same for all views of a run that has ended, if they have the same rows and measures."""
+        return self.folder.absolute(), *self._stamp, self.facts.measuring, *self.applied
+
+    def measure_with(self, changes: Mapping[str, Any]) -> None:
+        """Take those of these settings that can be applied to stored tracks."""
+        before = self.facts.measuring
+        self.facts.measure_with(changes)
+        if self.facts.measuring != before:  # what was added depends on the lines and the arenas
+            self.additions = Additions(self, self._tracks)
+            self._use(self.analysed, {})
+            self._apply()
 
     def is_stale(self) -> bool:
         """Whether the run has anything new to show, or has been made again. Raises SourceError."""
@@ -140,22 +160,32 @@ class View:
 
     def rows(self, start: float = -math.inf, end: float = math.inf) -> Iterator[Observation]:
         """The rows of all tracks from `start` to `end` seconds, with their corrected numbers."""
-        return self._rows(self.identities, start, end)
+        return self.additions.merged(self._rows(self.identities, start, end), (start, end), bool)
 
     def rows_of(self, track: Item, *, counted: bool = False) -> list[Observation]:
         """All of a track's rows, or only those that count."""
+        rows, wanted = self.stored_rows_of(track, counted=counted), self._counts if counted else bool
+        return list(self.additions.merged(rows, _ALWAYS, wanted, track.number))
+
+    def stored_rows_of(self, track: Item, *, counted: bool = False) -> list[Observation]:
+        """The same without what was added, for a decision names a track by a row of the analysis."""
         identities = self._counting() if counted else self.identities
         return self._tracks.rows(track.number, identities.stretches(track.number))
 
     def counted(self) -> Iterator[Observation]:
         """The rows that every measure is made of: none of what was rejected, or filtered out by its label."""
-        return self._rows(self._counting(), -math.inf, math.inf)
+        return self.additions.merged(self._rows(self._counting(), *_ALWAYS), _ALWAYS, self._counts)
 
     def counted_tracks(self) -> list[Item]:
         """The tracks that have any row that counts."""
         counting, extent = self._counting(), self._tracks.extent
         with self.store.connected():
-            return [track for n, track in self.tracks.items() if any(map(extent, counting.stretches(n)))]
+            return [
+                track
+                for number, track in self.tracks.items()
+                if any(map(extent, counting.stretches(number)))
+                or any(self.additions.merged((), _ALWAYS, self._counts, number))
+            ]
 
     def measure(self, rows: Iterable[Observation], bin_seconds: float | None = None) -> Measures:
         """With the latest zones and lines. No path runs across a gap, or across a rejected event."""
@@ -163,7 +193,9 @@ class View:
         settings = facts.measuring.replace(bin_seconds=bin_seconds) if bin_seconds else facts.measuring
         breaks = [(event.start, track.number) for track, events in self._left_out.items() for event in events]
         rows = () if facts.bursts else rows  # a card's boxes make no path
-        return measure(rows, settings, facts.size, facts.bin_origin, facts.gaps, breaks)
+        return measure(
+            rows, settings, facts.size, facts.bin_origin, facts.gaps, breaks, self.additions.crossings
+        )
 
     def jpeg(self, name: str) -> bytes:
         """A picture in the folder or in the store; empty if it is missing."""
@@ -183,10 +215,10 @@ class View:
             names[each.key].append(each)
         return dict(names)
 
-    def _use(self, identities: Identities) -> None:
+    def _use(self, identities: Identities, added: dict[int, tuple[Decision, ...]]) -> None:
         """Put the tracks together, and tell the events and the doubts of theirs."""
-        self.identities = identities
-        tracks = (self._tracks.item(identities, number) for number in identities.in_use())
+        self.identities, self._added, extended = identities, added, self.additions.use(added, identities)
+        tracks = (extended.get(n) or self._tracks.item(identities, n) for n in identities.in_use())
         self.tracks = {track.number: track for track in tracks if track}
         self._date(self.tracks.values())
         named = {item: each.track_numbers for item, each in self.found.items()}
@@ -203,16 +235,16 @@ class View:
         # What a label filtered out is brought back as a track.
         dismissals = [item for item, each in self.dismissals.items() if each.reason != "filtered"]
         with self.store.connected():
-            on_tracks = matcher.on_tracks(applied, identities)
-            if identities.pieces != self.identities.pieces:
-                self._use(identities)
+            on_tracks, added = matcher.on_tracks(list(filter(self.additions.is_needed, applied)), identities)
+            if (identities.pieces, added) != (self.identities.pieces, self._added):
+                self._use(identities, added)
             verdicts = {self.tracks[n]: each for n, each in on_tracks.items() if n in self.tracks}
             for items in (self._found, dismissals, list(self.doubts)):
                 verdicts |= matcher.on_stretches(applied, items)
         self.items = [*self.found, *self.tracks.values(), *dismissals, *self.doubts]
         for item in self.items:
             item.verdict = verdicts[item].verdict if item in verdicts else UNDECIDED
-        undecided = [track for number, track in self.tracks.items() if number not in on_tracks]
+        undecided = [track for n, track in self.tracks.items() if not (n in on_tracks or track.is_added)]
         self._left_out = follow_rejected_events(self._found, undecided)
         lost = [each for each in applied if each.id not in matcher.matched]
         verdicts |= self._list_unmatched(lost)
@@ -242,6 +274,11 @@ class View:
                     counting.leave_out(number, event.start, event.end)
             self._counted = counting
         return self._counted
+
+    def _counts(self, seen: Observation) -> bool:
+        """For an added row, what `_counting` does for the stored ones."""
+        track = self.tracks[seen.track]
+        return track.counts and not any(e.start <= seen.time <= e.end for e in self._left_out.get(track, ()))
 
     def _rows(self, identities: Identities, start: float, end: float) -> Iterator[Observation]:
         rows = self.store.rows(identities.number, start, end)

@@ -40,6 +40,8 @@ def choices(edit: Edit, selected: list[Item], time: float) -> list[Choice]:
     tracks = [track for track in tracks if track.kind == "track" and not track.is_unmatched]
     if not tracks:
         raise EditError("There is no track here to edit")
+    if any(track.is_added for track in tracks):
+        raise EditError("A track that you added cannot be mended: point at its animal again, or reject it")
     if len({track.run for track in tracks}) > 1:
         raise EditError("Those tracks are in different recordings")
     present = [track for track in tracks if track.start < time <= track.end]
@@ -70,27 +72,28 @@ def decisions(choice: Choice, time: float, doubt: Item | None = None) -> Transac
     if choice.edit == "join":
         one, other = sorted((one, other), key=lambda track: track.start)
         time = other.start
-        spots = _spot(one, one.end - CLEARANCE), _spot(other, other.start + CLEARANCE)
+        spots = spot_of(one, one.end - CLEARANCE), spot_of(other, other.start + CLEARANCE)
     else:
         if not (one.start < time <= other.end):
             one, other = other, one
-        spots = _spot(one, before - CLEARANCE, until=time), _spot(other, after + CLEARANCE, since=time)
+        spots = spot_of(one, before - CLEARANCE, until=time), spot_of(other, after + CLEARANCE, since=time)
     edit = Decision(recording=one.run.recording_at(time), kind=choice.edit, start=time, end=time, spots=spots)
     return [(one.run.folder, edit), *([decision_on(doubt, Verdict("kept"))] if doubt else [])]
 
 
-def _spot(track: Item, near: float, since: float = -math.inf, until: float = math.inf) -> Spot:
-    """The track's box nearest to a time, from `since` to before `until`, that no other track has too."""
-    own = (seen for seen in track.run.rows_of(track) if since <= seen.time < until)
-    for seen in sorted(own, key=lambda each: abs(each.time - near)):
-        if [each.box for each in track.run.rows(seen.time, seen.time)].count(seen.box) == 1:
+def spot_of(track: Item, near: float, since: float = -math.inf, until: float = math.inf) -> Spot:
+    """The track's sighting nearest to a time, from `since` to before `until`, that no other track has too."""
+    own = (seen for seen in track.run.stored_rows_of(track) if since <= seen.time < until)
+    for seen in sorted(own, key=lambda each: (each.guessed, abs(each.time - near))):
+        stored = track.run.store.rows(track.run.identities.number, seen.time, seen.time)
+        if {each.track for each in stored if each.box == seen.box} == {track.number}:
             return Spot.of(seen.time, seen.box, track.run.facts.size)
     side, moment = ("after", since) if math.isfinite(since) else ("before", min(until, track.end))
     raise EditError(f"Track {track.number} is not seen by itself {side} {clock(moment)}")
 
 
 def _nearest(track: Item, others: list[Item], edit: Edit, time: float) -> list[Item]:
-    others = [other for other in others if other is not track]
+    others = [other for other in others if other is not track and not other.is_added]
     if edit == "exchange":
         return [other for other in others if other.start < time <= other.end]
     others = [other for other in others if _gap(track, other) >= -LONGEST_OVERLAP]

@@ -4,6 +4,7 @@ Points are (x, y) as shares of the frame's width and height, so that they hold a
 """
 
 import math
+from functools import lru_cache
 from itertools import combinations
 from typing import Annotated, Any, Literal, Self
 
@@ -24,7 +25,7 @@ class Zone(BaseModel):
 
     Without a `kind` it is a `watch` zone, or a `prior` zone if it has a prior. A `measure` zone leaves
     detection alone. An `arena` holds `objects` animals that never leave it; with any arena, nothing
-    outside the arenas is followed. Time and entries are measured in all but `ignore` zones.
+    outside the arenas is followed. Time and entries are measured in all but arenas and `ignore` zones.
     """
 
     model_config = STRICT
@@ -43,12 +44,7 @@ class Zone(BaseModel):
 
     def outline(self, size: tuple[int, ...]) -> tuple[_Point, ...]:
         """Its corners as shares of a frame of this (width, height). A circle's may lie outside the frame."""
-        if self.shape == "polygon":
-            return self.points
-        (x, y), (rim_x, rim_y) = self.points
-        radius = math.hypot((rim_x - x) * size[0], (rim_y - y) * size[1])
-        angles = (math.tau * corner / CIRCLE_CORNERS for corner in range(CIRCLE_CORNERS))
-        return tuple((x + radius * math.cos(a) / size[0], y + radius * math.sin(a) / size[1]) for a in angles)
+        return self.points if self.shape == "polygon" else _circle(*self.points, *size[:2])
 
     @model_validator(mode="before")
     @classmethod
@@ -125,6 +121,14 @@ class Calibration(BaseModel):
             if len(turns) > 1:
                 raise ValueError("`points` and `ground` must list the four places in the same order")
         return self
+
+
+@lru_cache(maxsize=1024)  # each frame that is shown draws every well of a plate
+def _circle(centre: _Point, rim: _Point, width: int, height: int) -> tuple[_Point, ...]:
+    (x, y), (rim_x, rim_y) = centre, rim
+    radius = math.hypot((rim_x - x) * width, (rim_y - y) * height)
+    angles = (math.tau * corner / CIRCLE_CORNERS for corner in range(CIRCLE_CORNERS))
+    return tuple((x + radius * math.cos(a) / width, y + radius * math.sin(a) / height) for a in angles)
 
 
 def _turns(points: tuple[_Point, ...]) -> list[int]:

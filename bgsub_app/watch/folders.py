@@ -31,7 +31,9 @@ from bgsub_app.storage import remove, stamp_of
 LONG_TABLE_BYTES = 200_000  # of tracks.csv: a shorter one is summed up in a fraction of a second
 
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)(?:_\d+)?")
-_MADE_AT_THE_END = {names.PAGE, names.HEAT_MAP, names.TRACK_MAP, *names.MEASURES} - {names.CROSSINGS}
+_MADE_AT_THE_END = {names.PAGE, names.HEAT_MAP, names.TRACK_MAP, names.POSITIONS, *names.MEASURES} - {
+    names.CROSSINGS
+}
 
 
 def day_folders(camera: Path) -> list[tuple[date, Path]]:

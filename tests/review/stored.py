@@ -170,3 +170,28 @@ def night(top):
     for name, walks in {"gate/a.mp4": gate, "yard/b.mp4": yard}.items():
         filmed(top / "out/results" / name, top / "videos" / name, walks, began=evening)
     return top / "out"
+
+
+def store_rows(folder, rows, size, settings, **report):
+    """Only these rows, in a recording that lasts as long as they do."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "store.sqlite").unlink(missing_ok=True)
+    last = max(rows)
+    facts = {
+        "files": 1,
+        "finished": True,
+        "complete": True,
+        "saved": (),
+        "recording": "rows",
+        "end": last.time,
+    }
+    facts |= {"fps": last.frame / last.time, "frames": last.frame + 1}
+    with appending(folder) as writer:
+        writer.add_rows(rows)
+        writer.add(records.GAP, *report.pop("gaps", ()))
+        writer.add_facts(Report(source="rows.mp4", size=size, settings=settings, **facts | report))
+
+
+def box_zone(name, kind, left, right):
+    """From the top of the frame to its bottom."""
+    return {"name": name, "kind": kind, "points": [(left, 0), (right, 0), (right, 1), (left, 1)]}

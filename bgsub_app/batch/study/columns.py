@@ -13,17 +13,21 @@ TAKEN = frozenset(
     | {"problems", "seconds", "speed", "start", "status", "still_seconds", "thumbnail", "time", "track"}
     | {"track_numbers", "tracks", "unit", "video", "when", "x", "y", "zone", "zones"}
 )
+# These came later, so a stored study may have them among its own.
+TAKEN_LATER = frozenset(
+    {"added", "destination", "heading", "median_speed", "origin", "speed_85", "speed_unit", "warnings"}
+)
 TAKEN_PREFIXES = "seconds_in_", "entries_in_", "first_entry_in_", "crossings_"  # a shape's name follows
 
 
-def check_columns(names: Sequence[str]) -> None:
+def check_columns(names: Sequence[str], *, are_stored: bool = False) -> None:
     """Raise SettingsError for a name that cannot head a column. Spreadsheets ignore letter case."""
     seen = set[str]()
     for name in names:
         key = name.strip().casefold()
         if not key:
             raise SettingsError("a column needs a name")
-        if key in TAKEN or key.startswith(TAKEN_PREFIXES):
+        if key in TAKEN or (key in TAKEN_LATER and not are_stored) or key.startswith(TAKEN_PREFIXES):
             raise SettingsError(f"column {name!r}: bgsub uses that name; choose another, such as 'my_{key}'")
         if key in seen:
             raise SettingsError(f"column {name!r}: there is already a column of that name")

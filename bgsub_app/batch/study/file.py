@@ -59,7 +59,7 @@ def load_study(path: AnyPath) -> Study:
         _check_keys(values, _KEYS, "common settings go under [settings]")
         if not _is_list_of(str, columns):
             raise SettingsError('columns: must be a list of names, such as ["subject", "group"]')
-        check_columns(columns)
+        check_columns(columns, are_stored=True)
         with _within("settings"):
             if not isinstance(common := values.get("settings", {}), dict):
                 raise SettingsError("must be written as [settings]")

@@ -79,7 +79,7 @@ class Study:
     settings: Settings = field(default_factory=Settings)
 
     def __post_init__(self) -> None:
-        check_columns(self.columns)
+        check_columns(self.columns, are_stored=True)
         for file, count in Counter(trial.file for trial in self.trials).items():
             if count > 1:
                 raise SettingsError(f"video {file!r}: is listed {count} times")

@@ -12,7 +12,7 @@ from bgsub_app.results.exports.card import megadetector_json
 from bgsub_app.results.exports.page import report_page
 from bgsub_app.results.exports.pictures import Pictures
 from bgsub_app.results.exports.spreadsheet import csv_table
-from bgsub_app.results.exports.tables import mot_lines, tables, tracks_lines
+from bgsub_app.results.exports.tables import mot_lines, positions_lines, tables, tracks_lines
 from bgsub_app.results.manifest import Manifest
 from bgsub_app.results.opening import upgrade
 from bgsub_app.results.protection import check_files, locked
@@ -45,7 +45,7 @@ def remake_report(out: AnyPath, changes: Mapping[str, Any] | None = None, mot: b
         roll_back(path)
         view, manifest = View(path), Manifest(path)
         facts, before = view.facts, view.facts.model_copy()
-        facts.measure_with(changes or {})
+        view.measure_with(changes or {})
         if mot and "mot" not in facts.saved:
             facts.saved = (*facts.saved, "mot")
         pictures = Pictures(summary := Summary(view))
@@ -74,6 +74,8 @@ def write_exports(manifest: Manifest, summary: Summary, pictures: Pictures) -> N
     # It is long, and changes no more once a run has been concluded.
     if not (report.finished and all(os.path.lexists(view.folder / n) for n in (folder.PAGE, folder.TRACKS))):
         exports[folder.TRACKS] = partial(tracks_lines, view)
+    if summary.settings.calibration or manifest.owns(folder.POSITIONS):
+        exports[folder.POSITIONS] = partial(positions_lines, summary)
     if report.bursts:
         exports[folder.MEGADETECTOR] = partial(megadetector_json, view)
     if "mot" in report.saved:

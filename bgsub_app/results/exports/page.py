@@ -1,5 +1,6 @@
 """report.html."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -12,6 +13,7 @@ from bgsub_app.results.summary import Summary
 
 LISTED_OBJECTS = 200  # on the page, the longest first; the tables have all
 LISTED_CROSSINGS = 120
+LISTED_ZONES = 12  # that get columns and bars of their own; a plate may have a zone in each well
 LISTED_DOUBTS = 50
 
 
@@ -31,6 +33,7 @@ def report_page(summary: Summary, pictures: Pictures) -> Iterator[bytes]:
             folder.REPORT,
             folder.EVENTS,
             *(folder.OF_A_CARD if report.bursts else [folder.TRACKS]),
+            *[folder.POSITIONS] * bool(summary.settings.calibration),
             *saved,
             *[folder.MOT] * ("mot" in report.saved),
         ],
@@ -38,6 +41,8 @@ def report_page(summary: Summary, pictures: Pictures) -> Iterator[bytes]:
         ignored=pictures.ignored_places(),
         reasons=REASONS,
         measures=measures,
+        movements=Counter(each[1:3] for each in summary.movements).most_common(LISTED_OBJECTS),
+        zones=list(measures.zones) if len(measures.zones) <= LISTED_ZONES else [],
         objects=sorted(longest, key=lambda each: each.track),
         crossings=list(islice(pictures.of_crossings.items(), LISTED_CROSSINGS)),
         doubts=sorted(least_sure, key=lambda doubt: doubt.start),

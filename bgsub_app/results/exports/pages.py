@@ -5,11 +5,10 @@ from base64 import b64encode
 from collections.abc import Iterator
 from urllib.parse import quote
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bgsub_app.outputs.drawing import track_color
-from bgsub_app.outputs.text import clock, counted, date_and_time, printable
+from bgsub_app.outputs.text import clock, counted, date_and_time, figure, printable
 
 
 def rendered(template: str, **values: object) -> Iterator[bytes]:
@@ -33,15 +32,6 @@ def _percent(share: float) -> str:
     return f"{share:.1%}" if share >= 0.001 or share == 0 else f"{share:.3%}"
 
 
-def _number(value: float) -> str:
-    """To three figures, but with every figure before the point."""
-    return (
-        f"{value:,.0f}"
-        if abs(value) >= 100
-        else np.format_float_positional(value, 3, fractional=False, trim="-")
-    )
-
-
 def _duration(seconds: float) -> str:
     size, unit = next((each for each in ((3600, "h"), (60, "min")) if seconds % each[0] == 0), (1, "s"))
     return f"{seconds / size:g} {unit}"
@@ -60,7 +50,7 @@ _pages.filters |= {
     "counted": counted,
     "css": lambda color: "#{2:02x}{1:02x}{0:02x}".format(*color),
     "duration": _duration,
-    "number": _number,
+    "number": figure,
     "track_color": track_color,
     "datetime": date_and_time,
     "embedded": _embedded,
