@@ -35,14 +35,27 @@ class Companions(QObject):
         self.cameras: dict[Path | None, CamerasWindow] = {}
 
     def show_results(self, folder: Path) -> None:
-        self._show("review", self.reviews, folder, lambda gui: gui.ReviewWindow(folder, self._memory))
+        self._import("review", lambda _: self.review(folder))
+
+    def review(self, folder: Path) -> None:
+        """`show_results` at once, since a study or a watch may outlast the main window's session."""
+        from bgsub_app.gui.review import ReviewWindow
+
+        self._show(self.reviews, folder.resolve(), lambda: ReviewWindow(folder, self._memory))
 
     def show_study(self, path: Path, settings: Settings) -> None:
-        self._show("study", self.studies, path, lambda gui: gui.StudyWindow(path, self._memory, settings))
+        def show(gui: ModuleType) -> None:
+            self._show(self.studies, path, lambda: gui.StudyWindow(path, self._memory, self.review, settings))
+
+        self._import("study", show)
 
     def show_cameras(self, path: Path | None = None) -> None:
         """For None, the cameras that were last set up."""
-        self._show("cameras", self.cameras, path, lambda gui: gui.CamerasWindow(path, self._memory))
+
+        def show(gui: ModuleType) -> None:
+            self._show(self.cameras, path, lambda: gui.CamerasWindow(path, self._memory, self.review))
+
+        self._import("cameras", show)
 
     def busy(self) -> "dict[StudyWindow | CamerasWindow, str]":
         """The windows that are at work, each with a name for its work."""
@@ -60,19 +73,17 @@ class Companions(QObject):
         for window in filter(QWidget.isVisible, windows):
             window.close()
 
-    def _show(
-        self, package: str, windows: dict[Key, Shown], key: Key, make: Callable[[ModuleType], Shown]
-    ) -> None:
-        def show(module: ModuleType) -> None:
-            for closed in [each for each, window in windows.items() if not window.isVisible()]:
-                del windows[closed]
-            if key not in windows:
-                windows[key] = make(module)
-            windows[key].show()
-            windows[key].raise_()
-            windows[key].activateWindow()
-            if key and (package == "review" or key.is_file()):  # a recent folder of videos is a recording
-                self.opened.emit(key)
+    def _import(self, package: str, then: Callable[[ModuleType], object]) -> None:
+        """On a side thread, as it would hold up the window for a second."""
+        self._session.start("import", lambda _: import_module(f"bgsub_app.gui.{package}"), then)
 
-        # An import would hold up the window for a second.
-        self._session.start("import", lambda _: import_module(f"bgsub_app.gui.{package}"), show)
+    def _show(self, windows: dict[Key, Shown], key: Key, make: Callable[[], Shown]) -> None:
+        for closed in [each for each, window in windows.items() if not window.isVisible()]:
+            del windows[closed]
+        if key not in windows:
+            windows[key] = make()
+        windows[key].show()
+        windows[key].raise_()
+        windows[key].activateWindow()
+        if key and (key in self.reviews or key.is_file()):  # a recent folder of videos is a recording
+            self.opened.emit(key)

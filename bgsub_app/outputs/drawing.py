@@ -118,7 +118,7 @@ def draw_zones(picture: Array, zones: Iterable[Zone]) -> None:
         points, color = _pixels(zone.outline(picture.shape[1::-1]), picture), zone_color(zone, zones)
         cv2.polylines(picture, [points], True, color, _stroke(picture), cv2.LINE_AA)
         x, y = points[(points[:, 1] if zone.shape == "circle" else points.sum(axis=1)).argmin()].tolist()
-        _label(picture, zone.name, x, y, color)
+        _label(picture, zone.name, x, y, color, hangs=zone.kind == "arena")  # above lies its neighbour
 
 
 def draw_lines(picture: Array, lines: Iterable[Line], counts: Counts | None = None) -> None:
@@ -233,10 +233,10 @@ def _label_beyond(picture: Array, text: str, point: Array, way: Array, color: Co
     _label(picture, text, x, y, color)
 
 
-def _label(picture: Array, text: str, x: int, y: int, color: Color) -> None:
-    """Dark text on a tab that stands on (x, y), moved into the picture if need be."""
+def _label(picture: Array, text: str, x: int, y: int, color: Color, *, hangs: bool = False) -> None:
+    """Dark text on a tab that stands on (x, y) or `hangs` from it, moved into the picture if need be."""
     font, size = cv2.FONT_HERSHEY_SIMPLEX, _font_size(picture)
     (width, height), _ = cv2.getTextSize(text, font, size, 1)
-    x, y = max(min(x, picture.shape[1] - width - 4), 0), max(y, height + 4)
+    x, y = max(min(x, picture.shape[1] - width - 4), 0), max(y + hangs * (height + 4), height + 4)
     cv2.rectangle(picture, (x, y - height - 4), (x + width + 4, y), color, cv2.FILLED)
     cv2.putText(picture, text, (x + 2, y - 3), font, size, (0, 0, 0), 1, cv2.LINE_AA)

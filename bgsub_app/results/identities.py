@@ -62,7 +62,7 @@ class Identities:
     def new_number(self) -> int:
         """A watch numbers on after it, so it is the lowest that is free."""
         self._newest = next(new for new in count(self._newest + 1) if new not in self._taken)
-        self._tracks[self._newest] = frozenset()
+        self._tracks.setdefault(self._newest, frozenset())
         return self._newest
 
     def split(self, number: int, time: float) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from bgsub_app.measures import Measures, TrackMeasures
+from bgsub_app.measures.bins import ROUNDING
 from bgsub_app.outputs.text import clock, counted
 from bgsub_app.results.report import Report
 from bgsub_app.results.view import View
@@ -22,16 +23,18 @@ def warnings_of(view: View, measures: Measures) -> list[str]:
 def _too_few(facts: Report, measures: Measures) -> str:
     settings, tracks = facts.measuring, defaultdict(list)
     for each in measures.objects:
-        tracks[each.arena].append(each)
+        if each.guessed_seconds < each.seconds - ROUNDING:  # it was seen
+            tracks[each.arena].append(each)
     asked = {arena.name: arena.population for arena in settings.arenas} or {"": settings.population}
     longest = {name: max(_shortages(tracks[name], n, facts), default=None) for name, n in asked.items() if n}
     least = LEAST_SHORTAGE * _footage(facts, facts.start, facts.end)
     if not (short := {name: each for name, each in longest.items() if each and each[0] > least}):
         return ""
     name, (_, start, end, found) = next(iter(short.items()))
+    animals = f"Only {found} of {asked[name]} animals" if found else "No animal"
     return (
-        f"Only {found} of {counted(asked[name], 'animal')} {'was' if found == 1 else 'were'} found"
-        f"{name and f' in arena {name}'} from {clock(start)} to {clock(end)}{_likewise('arena', [*short])}. "
+        f"{animals} {'were' if found > 1 else 'was'} found{name and f' in arena {name}'} "
+        f"from {clock(start)} to {clock(end)}{_likewise('arena', [*short])}. "
         "Check the number that you gave, or point at each missed animal in review."
     )
 

@@ -26,9 +26,10 @@ def span(item: Item) -> tuple[float, float]:
 
 @dataclass(frozen=True, eq=False)
 class Cue:
-    """Show an item from `time` on, as large as fits in `room`. A `speed` of 0 shows that one frame."""
+    """Loop over `span` from `time` on, as large as fits in `room`. A `speed` of 0 shows that one frame."""
 
     item: Item
+    span: tuple[float, float]
     time: float
     speed: float
     room: tuple[int, int]
@@ -76,7 +77,7 @@ class Playback:
                     self._fail(str(error))
 
     def _play(self, cue: Cue, ended: Flag) -> None:
-        overlay, (first, last), start = Overlay(cue.item), span(cue.item), cue.time
+        overlay, (first, last), start = Overlay(cue.item), cue.span, cue.time
         while not ended.is_set():
             previous, due, shown = None, time.monotonic(), -1.0
             for frame in self._reader.frames(cue.item, start, max(start, last)):

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMessageBox
 
 from bgsub_app.gui.cameras import CamerasWindow, places, sidebar
 from bgsub_app.gui.cameras.forms import AlertsForm, CameraForm
+from bgsub_app.gui.companions import Companions
 from bgsub_app.gui.session.memory import Memory
 from bgsub_app.sources import Camera as Webcam
 from bgsub_app.watch.config import CamerasFile
@@ -68,20 +69,22 @@ def householder(qtbot, memory_file, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(places, "user_videos_path", lambda: tmp_path / "videos")
     monkeypatch.setattr(sidebar, "list_cameras", list)
     QApplication.setStyle("Fusion")
-    threads, windows = set(threading.enumerate()), []
+    threads, windows, companions = set(threading.enumerate()), [], Companions(None, Memory())
 
     def start(path=None):
-        windows.append(window := CamerasWindow(path, Memory.load()))
+        windows.append(window := CamerasWindow(path, Memory.load(), companions.review))
         window.resize(1280, 720)
         with qtbot.waitActive(window):
             window.show()
             window.activateWindow()
-        return Householder(qtbot, window)
+        user = Householder(qtbot, window)
+        user.reviews = companions.reviews
+        return user
 
     yield start
+    for each in (*companions.reviews.values(), *windows):
+        each.close_unasked()
     for window in windows:
-        for each in (*window.reviews.values(), window):
-            each.close_unasked()
         window.session.player.threads.join(120)
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -141,7 +144,7 @@ def test_from_a_fresh_start_to_an_alert_and_its_event_in_review(householder, gat
     assert "offline" not in hook.types("gate")
 
     user.button("Review")
-    review = user.wait(lambda: window.reviews.get(tmp_path / "videos/bgsub"))
+    review = user.wait(lambda: user.reviews.get(tmp_path / "videos/bgsub"))
     user.wait(lambda: review.session.shown)
 
     written = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]

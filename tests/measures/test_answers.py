@@ -91,7 +91,9 @@ def test_too_few_animals_are_named_with_the_moment_and_summed_up(tmp_path):
     [text] = warnings(tmp_path, pacing(100, 1), pacing(300, 2, seconds=4), objects=2)
     assert text.startswith("Only 1 of 2 animals was found from 0:04.0 to 0:10.0. Check")
     [text] = warnings(tmp_path, pacing(300, 1), pacing(350, 2), zones=WELLS)
-    assert "0 of 1 animal were found in arena A1 from 0:00.0 to 0:10.0; likewise arena <b>A3." in text
+    assert "No animal was found in arena A1 from 0:00.0 to 0:10.0; likewise arena <b>A3." in text
+    never_seen = unseen(pacing(300, 2), -1, 10)
+    assert warnings(tmp_path, pacing(100, 1), never_seen, objects=2)[0].startswith("Only 1 of 2")
 
 
 def test_guessed_tracks_and_jumps_get_one_warning_each(tmp_path):

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QDoubleSpinBox, QLineEdit, QMessageB
 
 from bgsub_app import Settings
 from bgsub_app.batch.study import load_study
+from bgsub_app.gui.companions import Companions
 from bgsub_app.gui.session.memory import Memory
 from bgsub_app.gui.study import StudyWindow
 from bgsub_app.gui.study.tidy import TidyDialog
@@ -91,21 +92,23 @@ class Scientist(User):
 def scientist(qtbot, memory_file, caplog):  # noqa: F811
     """Opens study windows. Afterwards no thread may be left, and nothing may have been logged."""
     QApplication.setStyle("Fusion")
-    threads, windows = set(threading.enumerate()), []
+    threads, windows, companions = set(threading.enumerate()), [], Companions(None, Memory())
 
     def start(path, settings=None, theme="dark"):
-        windows.append(window := StudyWindow(path, Memory(theme=theme), settings))
+        windows.append(window := StudyWindow(path, Memory(theme=theme), companions.review, settings))
         window.resize(1280, 720)
         with qtbot.waitActive(window):
             window.show()
             window.activateWindow()
-        return Scientist(qtbot, window)
+        user = Scientist(qtbot, window)
+        user.reviews = companions.reviews
+        return user
 
     yield start
+    for each in (*companions.reviews.values(), *windows):
+        each.close_unasked()
+        each.deleteLater()
     for window in windows:
-        for each in filter(None, (window.review, window)):
-            each.close_unasked()
-            each.deleteLater()
         window.session.player.threads.join(120)
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     gc.collect()
@@ -179,7 +182,7 @@ def test_from_a_folder_of_trials_to_the_tidy_table(scientist, trials):
     assert lefts == pytest.approx([0.4, 0.3, 0.4], abs=0.005)
 
     user.button("Review")
-    user.wait(lambda: user.window.review and len(user.window.review.session.catalogue.runs) == 3)
+    user.wait(lambda: [len(each.session.catalogue.runs) for each in user.reviews.values()] == [3])
 
 
 def test_a_run_is_cancelled_and_resumed_and_quitting_asks(scientist, trials, gate):
@@ -267,3 +270,14 @@ def test_a_study_that_cannot_be_saved_is_saved_elsewhere(scientist, trials, tmp_
     study = load_study(path)
     assert (study.folder, study.results) == (trials, tmp_path / "pilot-results")
     assert study.trials[0].values == {"subject": "m1"}
+
+
+def test_a_grid_of_arenas_is_drawn_on_a_trial(scientist, trials):
+    user = scientist(trials)
+    user.button("Grid")
+    user.drag((0.1, 0.1), (0.9, 0.9))
+    user.button("Set", user.dialog())
+    user.copy_shapes("To all videos")
+    user.wait(lambda: not user.bar.animals.isEnabled())
+    study = user.window.document.study
+    assert [study.settings_of(trial).population for trial in study.trials] == [24] * 3

@@ -1,5 +1,6 @@
 """The cameras window: it puts the parts together, and starts and stops the watch."""
 
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
@@ -29,10 +30,10 @@ _ENDING_SECONDS = 60.0  # that a watch gets to put its files in order
 class CamerasWindow(QMainWindow):
     """The cameras of a file; for None, those of the user's own. A fault in the file shows in the banner."""
 
-    def __init__(self, path: Path | None, memory: Memory) -> None:
+    def __init__(self, path: Path | None, memory: Memory, review: Callable[[Path], object]) -> None:
         super().__init__()
         self.memory, self._places = memory, Places.load()
-        self.reviews: dict[Path, QWidget] = {}
+        self._show_review = review
         self._was_on = self._is_quitting = self._may_close = self._is_closed = False
         self.session = session = Session(self, PlayerConfig())  # for side threads and warnings
         self.document = Document(session, path.absolute() if path else self._places.own_file())
@@ -178,13 +179,3 @@ class CamerasWindow(QMainWindow):
             import_module("bgsub_app.gui.review")  # here, as it takes a second
 
         self.session.start("review", prepare, lambda _: self._show_review(folder))
-
-    def _show_review(self, folder: Path) -> None:
-        from bgsub_app.gui.review import ReviewWindow
-
-        # Two windows on one folder would each have a history of their own to undo.
-        if folder not in self.reviews or not self.reviews[folder].isVisible():
-            self.reviews[folder] = ReviewWindow(folder, self.memory)
-        self.reviews[folder].show()
-        self.reviews[folder].raise_()
-        self.reviews[folder].activateWindow()

@@ -38,7 +38,7 @@ def holds(pane: Pane, shape: Shape, point: QPointF) -> bool:
 
 def color_of(shape: Shape, shapes: Sequence[Shape]) -> QColor:
     if isinstance(shape, Zone):
-        return qcolor(zone_color(shape, [each for each in shapes if isinstance(each, Zone)]))
+        return qcolor(zone_color(shape, (each for each in shapes if isinstance(each, Zone))))
     return qcolor(LINE) if isinstance(shape, Line) else QColor("white")
 
 

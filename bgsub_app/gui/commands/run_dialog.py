@@ -1,6 +1,6 @@
 """A dialog that runs a source into a folder of results, with progress and a way to cancel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Event as Flag
 from typing import TYPE_CHECKING
@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from bgsub_app.job import Options, Progress
 
 _STEPS = 1000
+
+Outcome = tuple[str, bool, *tuple[str, ...]]
+"""What to say of a run, whether it reached the end, and its warnings."""
 
 
 class RunDialog(QDialog):
@@ -46,7 +49,7 @@ class RunDialog(QDialog):
             "Replace earlier results in the folder", "Other files there are never touched"
         )
         self.bar = QProgressBar(maximum=_STEPS, value=0, textVisible=False)
-        self.status = label("", "hint")
+        self.status, self.warnings = label("", "hint"), label("", "notice")
         self.report = button("Open report", "Show the report in the browser", self._open_report)
         self.review = button(
             "Review", "Go through the events and tracks", lambda: review(str(self._page.parent))
@@ -69,6 +72,7 @@ class RunDialog(QDialog):
                 *options,
                 self.bar,
                 self.status,
+                self.warnings,
                 row(self.report, self.review, STRETCH, button("Close", "", self.hide), self.go),
             )
         )
@@ -108,7 +112,7 @@ class RunDialog(QDialog):
             raise OutputError(f"{out}: already holds results; choose another folder, or replace them")
         source, settings, options = self._prepare(out)
 
-        def work(stop: Flag) -> tuple[str, bool]:
+        def work(stop: Flag) -> Outcome:
             from bgsub_app import job
 
             try:
@@ -116,7 +120,7 @@ class RunDialog(QDialog):
             except Exception as error:
                 return describe(error), False
             summary = f"Saved {counted(len(report.events), 'event')} in {counted(report.frames, self.unit)}"
-            return "; ".join([summary, *report.problems]), not stop.is_set()
+            return "; ".join([summary, *report.problems]), not stop.is_set(), *report.warnings
 
         self._page = out / PAGE
         self._stop = self._session.start("export", work, self._ended)
@@ -137,19 +141,21 @@ class RunDialog(QDialog):
             self.bar.setValue(round((progress.share or 0) * _STEPS))
             self.status.setText(f"{counted(progress.frames, self.unit)}, {counted(progress.events, 'event')}")
 
-    def _ended(self, outcome: tuple[str, bool]) -> None:
-        text, succeeded = outcome
+    def _ended(self, outcome: Outcome) -> None:
+        text, succeeded, *warnings = outcome
         self._stop = None
         self.bar.hide()
         self.go.setText(self.verb)
         self.status.setText(printable(text))
-        self._offer_results(self._page.is_file())
+        self._offer_results(self._page.is_file(), warnings)
         self.show()
         self._make_room()
         if succeeded:
             self._succeeded()
 
-    def _offer_results(self, offered: bool) -> None:
+    def _offer_results(self, offered: bool, warnings: Sequence[str] = ()) -> None:
+        self.warnings.setText("\n".join(warnings))
+        self.warnings.setVisible(bool(warnings))
         for each in (self.report, self.review):
             each.setVisible(offered)
 

@@ -1,6 +1,6 @@
 """The list of zones, lines and the scale, with the properties of the selected one."""
 
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QListWidgetItem
 
@@ -11,7 +11,7 @@ from bgsub_app.gui.session.annotations import AnnotationStore
 from bgsub_app.gui.session.session import Session
 from bgsub_app.gui.session.shape_editor import FIRST_PRIOR, Mode, Points, Shape, ShapeEditor
 from bgsub_app.gui.tools.modes import mode_actions
-from bgsub_app.gui.tools.shape_questions import KINDS, KindQuestion, ask_for_scale
+from bgsub_app.gui.tools.shape_questions import KINDS, AnimalsBox, KindQuestion, ask_for_grid, ask_for_scale
 from bgsub_app.gui.tools.shape_tool import ShapeTool
 from bgsub_app.gui.widgets.basic import STRETCH, button, choice, column, label, row, tool_button
 from bgsub_app.gui.widgets.editors import NumberEditor
@@ -21,6 +21,10 @@ from bgsub_app.settings import Calibration, Line, Settings, Zone
 _MODES: dict[Mode, tuple[str, str]] = {
     "polygon": ("Area", "Drag for a rectangle, or click the corners of any shape and press Enter."),
     "circle": ("Circle", "Drag from the centre to the rim."),
+    "grid": (
+        "Grid",
+        "Drag across a plate or a rack, from corner to corner, for arenas named A1, A2 and so on.",
+    ),
     "line": ("Line", "Drag across the way. What crosses the line is counted, by direction."),
     "scale": (
         "Scale",
@@ -31,6 +35,7 @@ _MODES: dict[Mode, tuple[str, str]] = {
 _MIDDLE: dict[Mode, Points] = {
     "polygon": ((0.35, 0.35), (0.65, 0.35), (0.65, 0.65), (0.35, 0.65)),
     "circle": ((0.5, 0.5), (0.5, 0.3)),
+    "grid": ((0.1, 0.1), (0.9, 0.9)),
     "line": ((0.5, 0.1), (0.5, 0.9)),
     "scale": ((0.25, 0.5), (0.75, 0.5)),
 }
@@ -61,13 +66,16 @@ class ZonesPanel(Panel):
             "Take over all that was drawn on the source before, as for another clip of one camera",
             lambda: session.tune(**annotations.previous.drawn),
         )
-        modes = row(*(tool_button(mode, text=True) for mode in self.modes.values()))
+        modes = row(*(tools := [tool_button(mode) for mode in self.modes.values()]))
+        for tool in tools:
+            tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         modes.setSpacing(0)
         buttons = row(self.add_button, self.delete_button, STRETCH, self.reuse_button)
         self._form = self._build_form()
         self.setLayout(column(modes, self.hint, self.list, buttons, self._form, self.advice, STRETCH))
         self.list.currentRowChanged.connect(editor.select)
         editor.changed.connect(self._show)
+        editor.gridDrawn.connect(lambda corners: ask_for_grid(canvas, editor, corners))
         editor.scaleDrawn.connect(self._ask_for_scale)
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -79,6 +87,7 @@ class ZonesPanel(Panel):
         self.kind = choice("Purpose", {kind: words[0] for kind, words in KINDS.items()}, "What it is for")
         self.prior = NumberEditor("Prior in the zone", Settings.model_fields["prior"])
         self.prior.setToolTip("How likely a pixel in this zone is to be foreground before it is seen")
+        self.animals = AnimalsBox(editor)
         self.reverse = button("Reverse the arrow", "Exchange the line's two directions", self._reverse)
         self.lengths = button("Change…", "State the real size again", self._restate_scale)
         form = QFormLayout()
@@ -86,6 +95,7 @@ class ZonesPanel(Panel):
             ("Name", self.title),
             ("Purpose", self.kind),
             ("Prior", self.prior),
+            ("Animals", self.animals),
             ("With the arrow", self.directions[0]),
             ("Against it", self.directions[1]),
             ("", self.reverse),
@@ -149,6 +159,7 @@ class ZonesPanel(Panel):
             (self.title, zone or line),
             (self.kind, zone),
             (self.prior, zone and zone.prior),
+            (self.animals, self.animals.population),
             *((field, line) for field in (*self.directions, self.reverse)),
             (self.lengths, isinstance(shape, Calibration)),
         ]:

@@ -45,10 +45,12 @@ class Details(QWidget):
 def _measures(track: Item) -> str:
     measures, parts = track.run.measure(track.run.rows_of(track, counted=track.counts)), [track.note]
     for each in measures.objects:
+        parts.append(each.arena and f"arena {each.arena}")
         parts.append(
             f"{figure(each.distance)} {measures.unit} at {figure(each.mean_speed)} {measures.unit}/s"
         )
         parts.append(f"still for {duration_text(each.still_seconds)}")
+        parts += [f"unseen for {duration_text(each.guessed_seconds)}"] * bool(each.guessed_seconds)
         parts += [
             f"{duration_text(zone.seconds)} in {name}" for name, zone in each.zones.items() if zone.seconds
         ]

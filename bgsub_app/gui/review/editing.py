@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from threading import Event as Flag
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import QObject
 
 from bgsub_app.errors import BgsubError
 from bgsub_app.gui.review.player import Player
 from bgsub_app.gui.review.session import ReviewSession
 from bgsub_app.gui.widgets.basic import action
+from bgsub_app.gui.widgets.dialogs import offer_choices
 from bgsub_app.images import Array
 from bgsub_app.outputs.text import clock
 from bgsub_app.results.decisions import Edit
@@ -74,15 +74,14 @@ class Editing(QObject):
         if len(choices) == 1 and named.issuperset(choices[0].tracks):
             self._make(choices[0], time, doubt)
             return
-        menu = QMenu(self._player)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        for number, choice in enumerate(choices, 1):
-            entry = action(menu, f"&{number}  {choice.text}", partial(self._make, choice, time, doubt))
+        entries = [(choice.text, partial(self._make, choice, time, doubt)) for choice in choices]
+        menu = offer_choices(
+            self._player, entries, self._player.mapToGlobal(self._player.rect().bottomLeft())
+        )
+        for entry, choice in zip(menu.actions(), choices, strict=True):
             entry.hovered.connect(partial(self._preview, choice.tracks if edit == "join" else ()))
-            menu.addAction(entry)
         menu.aboutToHide.connect(self._follow)
-        menu.popup(self._player.mapToGlobal(self._player.rect().bottomLeft()))
-        menu.setActiveAction(menu.actions()[0])
+        menu.actions()[0].hover()
 
     def _make(self, choice: edits.Choice, time: float, doubt: Item | None) -> None:
         try:

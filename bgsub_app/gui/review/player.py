@@ -1,7 +1,7 @@
 """The current item's picture, and the controls that play it."""
 
 from PySide6.QtCore import QRect, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QImage, QKeySequence, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QImage, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
 from bgsub_app.gui.review.session import ReviewSession
@@ -25,11 +25,21 @@ _NEXT_FRAME = 1e-3  # seconds: a seek goes to the first frame at or after its ti
 
 class _Screen(QWidget):
     resized = Signal()
+    clicked = Signal(object)  # with the place, in shares of the picture
 
     def __init__(self) -> None:
         super().__init__()
         self.picture: QImage | None = None
         self.setMinimumSize(240, 135)
+
+    @property
+    def place(self) -> QRect:
+        """Where the picture lies; empty without one."""
+        place = QRect()
+        if self.picture:
+            place.setSize(self.picture.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
+            place.moveCenter(self.rect().center())
+        return place
 
     def show_picture(self, picture: QImage | None) -> None:
         self.picture = picture
@@ -39,11 +49,13 @@ class _Screen(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.palette().dark())
             if self.picture:
-                place = QRect(self.rect())
-                place.setSize(self.picture.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
-                place.moveCenter(self.rect().center())
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                painter.drawImage(place, self.picture)
+                painter.drawImage(self.place, self.picture)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        place, at = self.place, event.position()
+        if place.contains(at.toPoint()):
+            self.clicked.emit(((at.x() - place.x()) / place.width(), (at.y() - place.y()) / place.height()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.resized.emit()
@@ -58,6 +70,8 @@ class Player(QWidget):
         Of the frame on show. The medium is None until the item's first frame has come.
     """
 
+    pointed = Signal(object)
+    """With the place of a click on a frame, in shares of its sides."""
     _arrived = Signal()
 
     def __init__(self, session: ReviewSession) -> None:
@@ -74,6 +88,9 @@ class Player(QWidget):
         self.boxes = action(self, "Boxes", self.recue, "B")
         self.boxes.setCheckable(True)
         self.boxes.setChecked(True)
+        tip = "Play all of the recording, to look for what was missed"
+        self.whole = action(self, "Whole recording", lambda: self.seek(self.time), "T", tip=tip)
+        self.whole.setCheckable(True)
         self.commands = [
             self.play,
             action(self, "Play from its start", self.restart, "Shift+Space"),
@@ -84,6 +101,7 @@ class Player(QWidget):
             action(self, "Slower", lambda: self._change_speed(-1), "-"),
             faster := action(self, "Faster", lambda: self._change_speed(1), "+"),
             self.boxes,
+            self.whole,
         ]
         faster.setShortcuts([QKeySequence("+"), QKeySequence("=")])
         self.screen_area, self.note, self._clock = _Screen(), label("", "notice"), label()
@@ -96,7 +114,9 @@ class Player(QWidget):
         self._speed = choice("Speed", SPEEDS, "Speed (- and +)")
         self._speed.setCurrentIndex(self._speed.findData(1.0))
         self._speed.currentIndexChanged.connect(self.recue)
-        controls = row(tool_button(self.play), self._slider, self._clock, self._speed)
+        controls = row(
+            tool_button(self.play), self._slider, self._clock, self._speed, tool_button(self.whole)
+        )
         self.setLayout(layout := column(self.screen_area, self.note, controls))
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setStretch(0, 1)
@@ -104,6 +124,7 @@ class Player(QWidget):
         self._playback = Playback(session.frame_reader(), self._deliver, session.failed.emit)
         self._arrived.connect(self._take, Qt.ConnectionType.QueuedConnection)
         self.screen_area.resized.connect(lambda: self._cue and self.recue())
+        self.screen_area.clicked.connect(lambda point: self._cue and self.medium and self.pointed.emit(point))
         session.currentChanged.connect(self._follow)
         session.committed.connect(self.recue)
 
@@ -120,13 +141,13 @@ class Player(QWidget):
 
     def restart(self) -> None:
         if self._item:
-            self.time = span(self._item)[0]
+            self.time = self._span(self._item)[0]
             self._set_playing(True)
 
     def seek(self, time: float) -> None:
         """Pause at a time within the item."""
         if self._item:
-            first, last = span(self._item)
+            first, last = self._span(self._item)
             self.time = min(max(time, first), last)
             self._set_playing(False)
 
@@ -135,7 +156,8 @@ class Player(QWidget):
         ratio, area = self.devicePixelRatioF(), self.screen_area
         room = round(ratio * area.width()), round(ratio * area.height())
         speed = self._speed.currentData() * self.is_playing
-        self._cue = Cue(self._item, self.time, speed, room, self.boxes.isChecked()) if self._item else None
+        item, with_boxes = self._item, self.boxes.isChecked()
+        self._cue = Cue(item, self._span(item), self.time, speed, room, with_boxes) if item else None
         self._playback.cue(self._cue)
 
     def show_preview(self, preview: tuple[Array, str] | None) -> None:
@@ -164,6 +186,10 @@ class Player(QWidget):
             self._show_time()
         self.recue()
 
+    def _span(self, item: Item) -> tuple[float, float]:
+        facts = item.run.facts
+        return (facts.start, facts.end) if self.whole.isChecked() and facts.start < facts.end else span(item)
+
     @staticmethod
     def _first_played(item: Item) -> float:
         return span(item)[0] if item.kind == "doubt" else item.peak
@@ -184,7 +210,7 @@ class Player(QWidget):
 
     def _scrub(self, value: int) -> None:
         if self._item:
-            first, last = span(self._item)
+            first, last = self._span(self._item)
             self.seek(first + (last - first) * value / _SLIDER_STEPS)
 
     def _change_speed(self, step: int) -> None:
@@ -212,7 +238,7 @@ class Player(QWidget):
             self._clock.clear()
             self.note.hide()
             return
-        (first, last), when = span(item), item.run.when(self.time)
+        (first, last), when = self._span(item), item.run.when(self.time)
         shown = f"{when:%H:%M:%S}.{when.microsecond // 100_000}{zone_suffix(when)}" if when else ""
         self._clock.setText(shown or clock(self.time))
         if not self._slider.isSliderDown():

@@ -11,16 +11,15 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 from bgsub_app.gui.review.labels import command_button
 from bgsub_app.gui.review.session import ReviewSession
 from bgsub_app.gui.widgets.basic import column, label, row
-from bgsub_app.gui.widgets.table import FigureTable
-from bgsub_app.outputs.text import counted, figure
+from bgsub_app.gui.widgets.table import FigureTable, MeasureTables
+from bgsub_app.measures import Measures
+from bgsub_app.outputs.text import counted
 from bgsub_app.results.summary import Summary
 from bgsub_app.results.view import View
 
 PAUSE = 300  # milliseconds without a decision, after which the recording is measured again
 _MOST_OBJECTS = 100  # the report has all
 _HEIGHT = 6  # lines of text
-
-Rows = list[list[str]]
 
 
 class ResultsPane(QWidget):
@@ -33,7 +32,8 @@ class ResultsPane(QWidget):
         self._view: View | None = None  # the worker's own, since the window's changes under it
         self.totals, self.warnings = label("", "heading"), label("", "notice")
         self.totals.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.lines, self.zones, self.objects = self._tables = FigureTable(), FigureTable(), FigureTable()
+        self._tables = MeasureTables(FigureTable(), FigureTable(), FigureTable())
+        self.lines, self.zones, self.objects = self._tables
         (tables := QWidget()).setLayout(side_by_side := row(*self._tables))
         side_by_side.setSpacing(24)
         for table, share in zip(self._tables, (3, 3, 4), strict=True):
@@ -47,7 +47,7 @@ class ResultsPane(QWidget):
         (heading := row(self.totals, command_button(report))).setStretch(0, 1)
         self.setLayout(layout := column(heading, self.warnings, self._area))
         layout.setContentsMargins(8, 4, 4, 4)
-        self._show(([], [], [], "", ""))
+        self._show()
         self._timer = QTimer(self, singleShot=True, interval=PAUSE)
         self._timer.timeout.connect(self._measure)
         session.itemsChanged.connect(self._timer.start)
@@ -61,7 +61,7 @@ class ResultsPane(QWidget):
     def _follow(self) -> None:
         if self._session.current and self._session.current.run.folder != self._folder:
             self._folder = self._session.current.run.folder
-            self._show(([], [], [], "", ""))
+            self._show()
             self._timer.start()
 
     def _measure(self) -> None:
@@ -77,52 +77,32 @@ class ResultsPane(QWidget):
             self.worker.submit(lambda flag: self._figures(run.folder, flag), self._show)
         self.totals.setText("  ·  ".join(totals))
 
-    def _figures(self, folder: Path, _: Flag) -> Iterator[tuple[Rows, Rows, Rows, str, str]]:
+    def _figures(self, folder: Path, _: Flag) -> Iterator[tuple[Measures | None, str]]:
         if not self._view or self._view.folder != folder or self._view.is_stale():
             self._view = View(folder)
         self._view.reread()
         summary = Summary(self._view)
-        warnings = _warnings(summary)
-        if not summary.settings.is_for_measuring:
-            yield [], [], [], "", warnings
-            return
-        measures = summary.measures
-        yield (
-            [[line, way, f"{count:,}"] for (line, way), count in measures.counts.items()],
-            [[name, f"{each.entries:,}", f"{each.seconds:,.1f}"] for name, each in measures.zones.items()],
-            [
-                [
-                    str(each.track),
-                    figure(each.distance),
-                    figure(each.mean_speed),
-                    f"{each.still_seconds:,.1f}",
-                ]
-                for each in measures.objects[:_MOST_OBJECTS]
-            ],
-            measures.unit,
-            warnings,
-        )
+        yield summary.measures if summary.settings.is_for_measuring else None, _warnings(summary)
 
-    def _show(self, figures: tuple[Rows, Rows, Rows, str, str]) -> None:
-        lines, zones, objects, unit, warnings = figures
-        self.lines.show_rows(["Line", "Direction", "Crossings"], lines)
-        self.zones.show_rows(["Zone", "Entries", "Time (s)"], zones)
-        self.objects.show_rows(["Track", unit, f"{unit}/s", "Still (s)"], objects)
+    def _show(self, figures: tuple[Measures | None, str] = (None, "")) -> None:
+        measures, warnings = figures
+        if measures:
+            self._tables.show(measures, [(each, "") for each in measures.objects], _MOST_OBJECTS)
+        else:
+            self._tables.clear()
         self.warnings.setText(warnings)
         self.warnings.setVisible(bool(warnings))
-        self._area.setVisible(bool(unit))
+        self._area.setVisible(bool(measures))
 
 
 def _warnings(summary: Summary) -> str:
     """The report has all the problems."""
     doubts = sum(not item.verdict.status for item in summary.view.doubts)
-    is_doubted = doubts and summary.settings.is_for_measuring
-    return " ".join(
-        [
-            *(f"Incomplete: {problem.rstrip('.')}." for problem in summary.facts.problems[:1]),
-            summary.report.hint,
-            f"Identities are in doubt at {counted(doubts, 'moment')}: see the tab In doubt."
-            if is_doubted
-            else "",
-        ]
-    ).strip()
+    is_doubted = bool(doubts and summary.settings.is_for_measuring)
+    lines = [
+        *(f"Incomplete: {problem.rstrip('.')}." for problem in summary.facts.problems[:1]),
+        summary.report.hint,
+        *summary.warnings,
+        f"Identities are in doubt at {counted(doubts, 'moment')}: see the tab In doubt." * is_doubted,
+    ]
+    return "\n".join(filter(None, lines))

@@ -15,6 +15,7 @@ from bgsub_app.gui.review.filters import TITLES, Filters
 from bgsub_app.gui.review.gallery import Gallery
 from bgsub_app.gui.review.labels import LabelsPanel, command_button
 from bgsub_app.gui.review.player import Player
+from bgsub_app.gui.review.pointing import Pointing
 from bgsub_app.gui.review.remaking import Remaking
 from bgsub_app.gui.review.results import ResultsPane
 from bgsub_app.gui.review.session import ReviewSession
@@ -26,7 +27,12 @@ from bgsub_app.outputs.text import counted, printable
 
 _FIRST_SIZE = QSize(1440, 860)
 _SHARES = 57, 43  # of the width, for the gallery and the player
-_POINTER = {"Two clicks": "Play", "Ctrl+click": "Add", "Shift+click": "Range"}
+_POINTER = {
+    "Two clicks": "Play",
+    "Ctrl+click": "Add",
+    "Shift+click": "Range",
+    "Click on the picture": "Add what was missed",
+}
 _HINT = "K keeps, R rejects, L labels, Space plays, Ctrl+Z undoes. F1 lists all keys."
 
 
@@ -42,6 +48,7 @@ class ReviewWindow(QMainWindow):
         self.gallery, self.player, self.details = Gallery(session), Player(session), Details(session)
         self.labels, self.exports = LabelsPanel(session), Exports(session)
         self.editing, self.remaking = Editing(session, self.player), Remaking(session)
+        self.pointing = Pointing(session, self.player)
         self.report = action(
             self, "Report", self.remaking.open_report, "Ctrl+R", tip="Open it in the browser"
         )
@@ -120,7 +127,7 @@ class ReviewWindow(QMainWindow):
                     self.reject,
                     action(self, "Leave undecided", lambda: session.decide("", ""), "0"),
                 ],
-                self.editing.commands,
+                [*self.editing.commands, self.pointing.command],
                 [self.undo, self.redo],
                 [
                     action(self, "Select all", session.select_all, "Ctrl+A"),
@@ -162,7 +169,8 @@ class ReviewWindow(QMainWindow):
         return widget
 
     def _lay_out(self) -> None:
-        commands = row(*map(command_button, (self.keep, self.reject, *self.editing.commands)))
+        edits = *self.editing.commands, self.pointing.command
+        commands = row(*map(command_button, (self.keep, self.reject, *edits)))
         (side := QWidget()).setLayout(layout := column(self.player, self.details, commands, self.labels))
         layout.setContentsMargins(6, 3, 8, 4)
         layout.setStretch(0, 1)

@@ -45,7 +45,7 @@ COUNT = Job(
 ANIMALS = Job(
     title="Track animals",
     text="Open a trial, or a folder of trials for a study. Draw the scale and the zones, give the number of "
-    "animals under Measures, and Export.",
+    "animals under Measures or lay out a grid of arenas, and Export.",
     steps=("zones", "measures"),
     draws="scale",
     demo="demo:arena",

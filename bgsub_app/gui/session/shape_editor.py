@@ -1,5 +1,6 @@
 """Changes to the zones, lines and scale, and which is selected, for the panel and the pointer alike."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from typing import Any, Literal
@@ -7,28 +8,34 @@ from typing import Any, Literal
 from PySide6.QtCore import QObject, Signal
 
 from bgsub_app.errors import SettingsError
+from bgsub_app.gui.session.plate import Plate
 from bgsub_app.gui.session.session import Session
 from bgsub_app.gui.session.shape_history import ShapeHistory
 from bgsub_app.settings import Calibration, Line, Zone
 
 Points = tuple[tuple[float, float], ...]
 Shape = Zone | Line | Calibration
-Mode = Literal["polygon", "circle", "line", "scale"]
+Mode = Literal["polygon", "circle", "grid", "line", "scale"]
 
 FIRST_PRIOR = 0.3  # of a zone that is given one: well above the default, so that its effect shows
 
 
 class ShapeEditor(QObject):
-    """`mode` is the sort of shape that is drawn next, and that of the selected one."""
+    """`mode` is the sort of shape that is drawn next, and that of the selected one.
+
+    `plate` is the latest grid, which is proposed again since a first drag seldom fits.
+    """
 
     changed = Signal()
     zoneAdded = Signal()
+    gridDrawn = Signal(tuple)  # its corners, between which the arenas are yet to be laid out
     scaleDrawn = Signal(tuple)  # its points, whose real distances are yet to be asked for
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.index = -1
         self.mode: Mode = "polygon"
+        self.plate = Plate()
         self.history = ShapeHistory(session)
         self._session = session
         session.configChanged.connect(lambda: self.select(self.index))
@@ -60,6 +67,8 @@ class ShapeEditor(QObject):
         settings = self._session.settings
         if self.mode == "scale":
             self.scaleDrawn.emit(points)
+        elif self.mode == "grid":
+            self.gridDrawn.emit(points)
         elif self.mode == "line":
             line = Line(name=_free_name("Line", settings.lines), points=points)
             self._session.tune(lines=(*settings.lines, line))
@@ -81,7 +90,12 @@ class ShapeEditor(QObject):
         self.select(len(self.shapes) - 1 if self._session.settings.calibration else -1)
 
     def set_kind(self, kind: str) -> None:
-        self.change(kind=kind, prior=FIRST_PRIOR if kind == "prior" else None)
+        own = self.selected.objects if isinstance(self.selected, Zone) and kind == "arena" else None
+        self.change(kind=kind, prior=FIRST_PRIOR if kind == "prior" else None, objects=own)
+
+    def set_zones(self, zones: Sequence[Zone | dict[str, Any]]) -> None:
+        self.index = -1
+        self._session.tune(zones=zones)
 
     def change(self, **changes: Any) -> None:
         self._session.tune(**self._changed(changes))

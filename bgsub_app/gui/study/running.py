@@ -13,6 +13,7 @@ from bgsub_app.batch.study import Study
 from bgsub_app.gui.study.document import Document
 from bgsub_app.gui.study.latest import Latest
 from bgsub_app.gui.study.tidy import TidyDialog
+from bgsub_app.gui.tools.shape_questions import MOST_ANIMALS
 from bgsub_app.gui.widgets.basic import STRETCH, button, label, row
 from bgsub_app.outputs.text import counted
 
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from bgsub_app.batch.summary import Row
 
 _STEPS = 1000
-_MOST_ANIMALS = 100  # as `Settings.objects`
 
 
 class RunBar(QFrame):
@@ -36,7 +36,7 @@ class RunBar(QFrame):
         self._document, self._session = document, document.session
         self._reading, self._ended = Latest(self._session, "study-results"), 0
         self._stop: Flag | None = None
-        self.animals = QSpinBox(maximum=_MOST_ANIMALS)
+        self.animals = QSpinBox(maximum=MOST_ANIMALS)
         self.animals.setSpecialValueText("Any")
         self.animals.setKeyboardTracking(False)
         self.animals.setAccessibleName("Animals in each video")
@@ -100,12 +100,15 @@ class RunBar(QFrame):
         self._read()
 
     def _tell_faults(self, rows: "list[Row]") -> None:
-        if faults := [f"{each.video}: {each.problems}" for each in rows if each.problems]:
+        faults = [f"{each.video}: {each.problems}" for each in rows if each.problems]
+        if faults := faults or [f"{each.video}: {each.warnings}" for each in rows if each.warnings]:
             more = f" (and {counted(len(faults) - 1, 'other video')})" * (len(faults) > 1)
             self._session.warningMessage.emit(faults[0] + more)
 
     def _read(self) -> None:
-        self._reading.submit(partial(_standing_of, self._document.study), self._show_standing)
+        study = self._document.study  # arenas have their own numbers of animals
+        self.animals.setEnabled(not all(study.settings_of(trial).arenas for trial in study.trials))
+        self._reading.submit(partial(_standing_of, study), self._show_standing)
 
     def _show_standing(self, standing: "Standing | None") -> None:
         if standing is None:

@@ -14,7 +14,7 @@ from bgsub_app.gui.session.shape_editor import Mode, Points, Shape, ShapeEditor
 from bgsub_app.gui.study.document import Document
 from bgsub_app.gui.study.still import StillView
 from bgsub_app.gui.tools.modes import mode_actions
-from bgsub_app.gui.tools.shape_questions import KindQuestion, ask_for_scale
+from bgsub_app.gui.tools.shape_questions import AnimalsBox, KindQuestion, ask_for_grid, ask_for_scale
 from bgsub_app.gui.tools.shape_tool import ShapeTool
 from bgsub_app.gui.widgets.basic import STRETCH, action, button, column, ignore, label, row, tool_button
 from bgsub_app.gui.widgets.dialogs import ask
@@ -24,6 +24,10 @@ from bgsub_app.settings import DRAWN, Calibration
 _MODES: dict[Mode, tuple[str, str]] = {
     "polygon": ("Area", "Drag for a rectangle, or click the corners and press Enter."),
     "circle": ("Circle", "Drag from the centre to the rim."),
+    "grid": (
+        "Grid",
+        "Drag across a plate or a rack, from corner to corner, for arenas named A1, A2 and so on.",
+    ),
     "line": ("Line", "Drag across the way, to count what crosses it."),
     "scale": ("Scale", "Drag along something whose length you know."),
 }
@@ -83,14 +87,19 @@ class ShapesPane(QWidget):
         self.name, self.hint = QLineEdit(), label("", "hint")
         self.name.setAccessibleName("Name of the selected shape")
         self.name.setToolTip("Its name, which heads its columns in the results")
+        self.animals = AnimalsBox(editor)
+        self.animals.setPrefix("Animals: ")
         self.copy, self.menu = button("Copy shapes", "From another video, or to all", ignore), QMenu(self)
         self.copy.setMenu(self.menu)
         modes = (tool_button(mode, text=True) for mode in self.modes.values())
-        self.setLayout(layout := column(row(*modes, self.name, STRETCH, self.copy), self.still, self.hint))
+        (below := row(self.hint, self.name, self.animals)).setStretch(0, 1)
+        self.hint.setMinimumHeight(2 * self.fontMetrics().lineSpacing())  # so that the picture stays in place
+        self.setLayout(layout := column(row(*modes, STRETCH, self.copy), self.still, below))
         layout.setStretch(1, 1)
         self.name.editingFinished.connect(self._rename)
         self.menu.aboutToShow.connect(self._list_copies)
         editor.changed.connect(self._show_selected)
+        editor.gridDrawn.connect(lambda corners: ask_for_grid(self.canvas, editor, corners))
         editor.scaleDrawn.connect(self._ask_for_scale)
         self._session.configChanged.connect(self._keep)
         document.selected.connect(self._load)
@@ -115,6 +124,7 @@ class ShapesPane(QWidget):
         self.hint.setText(_MOVE_ONE if shape else _MODES[editor.mode][1] + _MOVE_ALL * bool(editor.shapes))
         name = "" if shape is None or isinstance(shape, Calibration) else shape.name
         self.name.setVisible(bool(name))
+        self.animals.setVisible(bool(self.animals.population))
         if not self.name.isModified():
             self.name.setText(name)
 

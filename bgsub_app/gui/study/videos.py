@@ -75,7 +75,8 @@ class VideosPane(QWidget):
 
         def fault() -> str:
             try:
-                check_columns(columns())
+                check_columns(columns()[-1:])
+                check_columns(columns(), are_stored=True)
             except SettingsError as error:
                 return str(error)
             return ""

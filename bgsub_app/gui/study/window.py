@@ -1,8 +1,8 @@
 """The study window: it puts the parts together."""
 
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent
@@ -24,9 +24,6 @@ from bgsub_app.outputs.text import printable
 from bgsub_app.player import PlayerConfig
 from bgsub_app.settings import Settings
 
-if TYPE_CHECKING:
-    from bgsub_app.gui.review import ReviewWindow
-
 _FIRST_SIZE = QSize(1360, 800)
 
 
@@ -34,14 +31,16 @@ class StudyWindow(QMainWindow):
     """The study in a file or a folder of videos. A folder without one gets a new one, with `settings`.
 
     It is read on a side thread. Until then there is no `document`, and if it fails the banner says why.
+    `review` shows a folder of results.
     """
 
-    def __init__(self, path: Path, memory: Memory, settings: Settings | None = None) -> None:
+    def __init__(
+        self, path: Path, memory: Memory, review: Callable[[Path], object], settings: Settings | None = None
+    ) -> None:
         super().__init__()
-        self.memory, self._may_close = memory, False
+        self._review, self._may_close = review, False
         self.session = Session(self, PlayerConfig())
         self.document: Document | None = None
-        self.review: ReviewWindow | None = None
         self.banner, self._blank, self.place = Banner(self.session), QWidget(), label()
         self.setWindowTitle(f"{printable(path.absolute().name)} - bgsub study")
         self.save_as = action(self, "Save study &as…", self._ask_where, "Ctrl+Shift+S")
@@ -119,16 +118,8 @@ class StudyWindow(QMainWindow):
             ask_path(self, "Save the study", lambda path: document.save_as(Path(path)), kinds, name)
 
     def _ask_for_review(self) -> None:
-        self.session.start(
-            "import", lambda _: import_module("bgsub_app.gui.review"), lambda _: self._review()
-        )
+        def show(_: object) -> None:
+            if self.document:
+                self._review(self.document.study.results)
 
-    def _review(self) -> None:
-        from bgsub_app.gui.review import ReviewWindow
-
-        if self.document and not (self.review and self.review.isVisible()):
-            self.review = ReviewWindow(self.document.study.results, self.memory)
-        if self.review:
-            self.review.show()
-            self.review.raise_()
-            self.review.activateWindow()
+        self.session.start("import", lambda _: import_module("bgsub_app.gui.review"), show)

@@ -11,7 +11,7 @@ from bgsub_app.gui.session.shape_editor import Mode, Points, ShapeEditor
 from bgsub_app.images import Array
 from bgsub_app.settings import Zone
 
-_MOST_POINTS: dict[Mode, int] = {"circle": 2, "line": 2, "scale": 4}  # the last of which finishes the shape
+_MOST_POINTS: dict[Mode, int] = {"circle": 2, "grid": 2, "line": 2, "scale": 4}  # the last finishes the shape
 _NUDGE = 0.01  # share of the frame by which an arrow key moves a shape
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
@@ -64,7 +64,7 @@ class ShapeTool(Tool):
             self.click(*self._pressed[:2])
 
     def click(self, pane: Pane, point: QPointF) -> None:
-        draws_zone = self._mode in ("polygon", "circle")  # a line or the scale may well lie within a zone
+        draws_zone = self._mode not in ("line", "scale")  # which may well lie within a zone
         under = [
             index
             for index, shape in enumerate(self._editor.shapes)
@@ -117,6 +117,8 @@ class ShapeTool(Tool):
         if self._mode == "circle" and len(self._draft) == 2:
             radius = QLineF(draft.first(), draft.last()).length()
             painter.drawEllipse(draft.first(), radius, radius)
+        elif self._mode == "grid":
+            painter.drawRect(draft.boundingRect())
         else:
             (painter.drawPolygon if len(self._draft) > 2 else painter.drawPolyline)(draft)
         paint_handles(painter, pane.outline(self._draft or (selected.points if selected else ())))
@@ -127,6 +129,8 @@ class ShapeTool(Tool):
 
     def _finish(self) -> None:
         points, self._draft = tuple(dict.fromkeys(self._draft)), ()
+        if self._mode == "grid" and not (points and np.ptp(points, axis=0).all()):
+            return  # it has no room for an arena
         if len(points) >= 3 if self._mode == "polygon" else len(points) in (2, _MOST_POINTS[self._mode]):
             self._editor.add(points)
 

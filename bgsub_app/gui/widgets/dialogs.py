@@ -1,21 +1,22 @@
 """Questions to the user. None blocks: each calls back with the answer."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFileDialog,
     QFormLayout,
+    QMenu,
     QMessageBox,
     QToolButton,
     QWidget,
 )
 
-from bgsub_app.gui.widgets.basic import label
+from bgsub_app.gui.widgets.basic import action, label
 from bgsub_app.gui.widgets.icons import icon
 from bgsub_app.outputs.text import printable
 
@@ -47,6 +48,17 @@ def ask(
 
     box.finished.connect(finish)
     box.open()
+
+
+def offer_choices(parent: QWidget, choices: Iterable[tuple[str, Callable[[], object]]], at: QPoint) -> QMenu:
+    """A menu at a place on the screen. A choice's number picks it, and Enter picks the first."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for number, (text, then) in enumerate(choices, 1):
+        menu.addAction(action(menu, f"&{number}  {text.replace('&', '&&')}", then))
+    menu.popup(at)
+    menu.setActiveAction(menu.actions()[0])
+    return menu
 
 
 class FieldsDialog(QDialog):

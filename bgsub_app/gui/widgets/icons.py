@@ -24,6 +24,7 @@ _PATHS = {
     "measures": "M5 20V12M12 20V5M19 20v-11",
     "polygon": "M5 8l9-4 6 8-5 8-10-3z",
     "circle": "M12 4a8 8 0 1 0 .01 0z",
+    "grid": "M4 4h16v16H4zM4 12h16M12 4v16",
     "line": "M12 3v18M12 12h8M17 9l3 3-3 3",
     "scale": "M3 8h18v8H3zM8 8v4M12 8v3M16 8v4",
     "back": "M20 12H5M11 6l-6 6 6 6",

@@ -1,7 +1,9 @@
 """The answers beside the gallery, the report, the preview of a join, and a card."""
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from bgsub_app import Settings, job
@@ -82,3 +84,23 @@ def test_a_cards_bursts_come_likeliest_first_and_an_empty_one_can_be_kept(review
     assert user.wait(lambda: user.player.medium) == "video"
     user.press("K")
     user.wait(lambda: user.window.results.totals.text() == "4 events")
+
+
+def test_a_click_adds_a_missed_animal_and_a_key_a_crossing_that_no_event_holds(review, tmp_path):
+    settings = WITH_LINE.replace(objects=2)
+    filmed(tmp_path / "out", tmp_path / "yard.mp4", [Walk(0, 4), Walk(9, 12)], settings=settings)
+    user = review(tmp_path / "out")
+    results, screen = user.window.results, user.player.screen_area
+    user.wait(lambda: user.player.medium and "Only 1 of 2 animals" in results.warnings.text())
+    QTest.mouseClick(screen, Qt.MouseButton.LeftButton, pos=screen.place.center())
+    user.press("2")  # the first offer is track 2, which is unseen then
+    user.activate()
+    user.wait(lambda: "Track 3 is mostly guessed" in results.warnings.text())
+    [spot] = user.session.current.run.tracks[3].spots
+    assert (spot.time, *spot.centre) == pytest.approx((2, 0.5, 0.5), abs=0.01)
+    user.press("T", *"]]]]]", "A", "2")
+    user.activate()
+    user.wait(lambda: [count for *_, count in results.lines.rows] == ["0", "3"])
+    assert user.message == "Added at 0:07.0: A missed crossing of <b>road: right"
+    user.press("Ctrl+Z", "Ctrl+Z")
+    user.wait(lambda: results.totals.text() == "2 events  ·  2 tracks" and len(results.objects.rows) == 2)
