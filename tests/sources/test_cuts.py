@@ -9,6 +9,7 @@ from bgsub_app import Settings, open_source
 from bgsub_app.analysis.analyser import Records
 from bgsub_app.job import Job
 from bgsub_app.measures import LiveMeasures
+from bgsub_app.outputs.video import H264Writer
 from bgsub_app.sources import Frame
 from bgsub_app.spans.chunks import Chunk, PackedStep
 from bgsub_app.spans.joining import JoinedPipeline
@@ -44,6 +45,16 @@ def test_by_their_pictures_and_after_any_seek(tmp_path, ways, expected):
         assert cuts(source) == []
         source.seek(0)
         assert cuts(source) == expected
+
+
+def test_edges_that_a_new_key_frame_shifts_make_no_cut(tmp_path):
+    blinds = np.tile(np.repeat(np.uint8([40, 200]), 20), (240, 9))
+    for shift, name in enumerate(("a.mp4", "b.mp4")):
+        with H264Writer(tmp_path / name, 10) as video:
+            for number in range(6):
+                video.write(np.dstack([blinds[:, 10 + shift : 330 + shift]] * 3), number / 10)
+    with open_source(tmp_path) as source:
+        assert [frame.is_cut for frame in source] == [False] * 12
 
 
 def test_clock_times_come_before_pictures(tmp_path):

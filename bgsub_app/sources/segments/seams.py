@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
-from itertools import islice, pairwise
+from itertools import islice, pairwise, permutations
 
 import cv2
 import numpy as np
@@ -39,7 +39,7 @@ def _picture_jumps(first: Source, second: Source) -> bool:
     before, after = _small(deque(first, FRAMES)), _small(islice(second, FRAMES))
     if not (before and after):
         raise SourceError(f"{first.name}: its end cannot be read")
-    seam, ending, beginning = _changed(before[-1], after[0]), _motion(before), _motion(after)
+    seam, ending, beginning = _replaced(before[-1], after[0]), _motion(before), _motion(after)
     usual = cv2.dilate(np.maximum(ending, beginning), np.ones((REACH // 2 + 1,) * 2, np.uint8))
     displaced = min(np.count_nonzero(seam[side == 0]) for side in (ending, beginning))
     return bool(displaced > JUMP or (_nearby(seam) - SURGE * usual).max() > JUMP)
@@ -58,6 +58,15 @@ def _motion(pictures: list[Array]) -> Array:
 def _changed(picture: Array, other: Array) -> Array:
     changed: Array = cv2.absdiff(picture, other).max(axis=2) > CHANGE
     return changed.astype(np.uint8)
+
+
+def _replaced(picture: Array, other: Array) -> Array:
+    """Pixels that are unlike all their neighbours in the other picture: a new key frame shifts edges."""
+    near = np.ones((3, 3), np.uint8)
+    one, two = (
+        np.clip(a, cv2.erode(b, near), cv2.dilate(b, near)) for a, b in permutations((picture, other))
+    )
+    return np.asarray(_changed(picture, one) | _changed(other, two))
 
 
 def _nearby(changed: Array) -> Array:
