@@ -8,7 +8,14 @@ from functools import lru_cache
 from itertools import combinations
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
 STRICT = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 CIRCLE_CORNERS = 96  # of the polygon that stands for a circle: its area is within 0.1 %
@@ -45,6 +52,11 @@ class Zone(BaseModel):
     def outline(self, size: tuple[int, ...]) -> tuple[_Point, ...]:
         """Its corners as shares of a frame of this (width, height). A circle's may lie outside the frame."""
         return self.points if self.shape == "polygon" else _circle(*self.points, *size[:2])
+
+    @model_serializer(mode="wrap")
+    def _without_unset_objects(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Batches that were stored before arenas lack the key, and would else be analysed again."""
+        return {key: value for key, value in dump(self).items() if key != "objects" or value}
 
     @model_validator(mode="before")
     @classmethod
