@@ -59,14 +59,17 @@ def test_its_tables_are_made_again_the_same_but_for_what_disagreed(bgsub, old):
     events, counts, report = read_table(out / "events.csv"), read_table(out / "counts.csv"), read_report(out)
     (out / "report.html").unlink()  # so that tracks.csv is made again too
     assert bgsub("report", old / "batch")[0] == 0
-    tables = "tracks", "objects", "objects_by_time", "zones", "zones_by_time", "crossings", "doubts"
-    same = [*(out / f"{name}.csv" for name in tables), out / "decisions.jsonl", *out.glob("dismissed/*")]
+    for name in "objects", "objects_by_time", "zones", "zones_by_time", "crossings":  # with further columns
+        path = out / f"{name}.csv"
+        then, now = (each.decode("utf-8-sig").splitlines() for each in (before[path], path.read_bytes()))
+        assert [new[: len(line) + 1] for line, new in zip(then, now, strict=True)] == [f"{n}," for n in then]
+    same = [out / "tracks.csv", out / "doubts.csv", out / "decisions.jsonl", *out.glob("dismissed/*")]
     assert [
         path.name for path in same if before[path] not in (path.read_bytes(), BOM_UTF8 + path.read_bytes())
     ] == []
     totals = Counter()  # counts.csv now has a row for each label
     for row in read_table(out / "counts.csv"):
-        totals[tuple(cell for key, cell in row.items() if key not in ("count", "label"))] += int(row["count"])
+        totals[tuple(row[key] for key in counts[0] if key != "count")] += int(row["count"])
     assert list(totals.items()) == [
         (tuple(cell for key, cell in row.items() if key != "count"), int(row["count"])) for row in counts
     ]
