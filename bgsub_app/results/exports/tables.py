@@ -23,7 +23,7 @@ from bgsub_app.results.summary import Summary, speed_of
 from bgsub_app.results.view import View
 
 Row = Sequence[Cell]
-Passage = TypeVar("Passage", Crossing, Movement)
+Passage = TypeVar("Passage", bound=Crossing | Movement)
 
 BOX_COLUMNS = "left", "top", "width", "height"
 TRACK_COLUMNS = "frame", "time", "track", "x", "y", *BOX_COLUMNS, "area", "probability", "zones", "guessed"
