@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QMessageBox
 
 from bgsub_app.gui.cameras import CamerasWindow, places, sidebar
 from bgsub_app.gui.cameras.forms import AlertsForm, CameraForm
+from bgsub_app.gui.companions import Companions
 from bgsub_app.gui.session.memory import Memory
 from bgsub_app.sources import Camera as Webcam
 from bgsub_app.watch.config import CamerasFile
@@ -62,10 +63,13 @@ class Householder(User):
 def householder(qtbot, show_window, tmp_path, monkeypatch):
     monkeypatch.setattr(places, "user_videos_path", lambda: tmp_path / "videos")
     monkeypatch.setattr(sidebar, "list_cameras", list)
+    companions = Companions(None, Memory())
 
     def start(path=None):
-        window = CamerasWindow(path, Memory.load())
-        return Householder(qtbot, show_window(window, lambda: window.reviews.values()))
+        window = CamerasWindow(path, Memory.load(), companions.review)
+        user = Householder(qtbot, show_window(window, companions.reviews.values))
+        user.reviews = companions.reviews
+        return user
 
     return start
 
@@ -121,7 +125,7 @@ def test_from_a_fresh_start_to_an_alert_and_its_event_in_review(householder, gat
     assert "offline" not in hook.types("gate")
 
     user.button("Review")
-    review = user.wait(lambda: window.reviews.get(tmp_path / "videos/bgsub"))
+    review = user.wait(lambda: user.reviews.get(tmp_path / "videos/bgsub"))
     user.wait(lambda: review.session.shown)
 
     written = [file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()]

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QDoubleSpinBox, QLineEdit, QMessageB
 
 from bgsub_app import Settings
 from bgsub_app.batch.study import load_study
+from bgsub_app.gui.companions import Companions
 from bgsub_app.gui.session.memory import Memory
 from bgsub_app.gui.study import StudyWindow
 from bgsub_app.gui.study.tidy import TidyDialog
@@ -88,9 +89,13 @@ class Scientist(User):
 
 @pytest.fixture
 def scientist(qtbot, show_window):  # noqa: F811
+    companions = Companions(None, Memory())
+
     def start(path, settings=None, theme="dark"):
-        window = StudyWindow(path, Memory(theme=theme), settings)
-        return Scientist(qtbot, show_window(window, lambda: filter(None, [window.review])))
+        window = StudyWindow(path, Memory(theme=theme), companions.review, settings)
+        user = Scientist(qtbot, show_window(window, companions.reviews.values))
+        user.reviews = companions.reviews
+        return user
 
     return start
 
@@ -161,7 +166,7 @@ def test_from_a_folder_of_trials_to_the_tidy_table(scientist, trials):
     assert lefts == pytest.approx([0.4, 0.3, 0.4], abs=0.005)
 
     user.button("Review")
-    user.wait(lambda: user.window.review and len(user.window.review.session.catalogue.runs) == 3)
+    user.wait(lambda: [len(each.session.catalogue.runs) for each in user.reviews.values()] == [3])
 
 
 def test_a_run_is_cancelled_and_resumed_and_quitting_asks(scientist, trials, gate):
@@ -249,3 +254,14 @@ def test_a_study_that_cannot_be_saved_is_saved_elsewhere(scientist, trials, tmp_
     study = load_study(path)
     assert (study.folder, study.results) == (trials, tmp_path / "pilot-results")
     assert study.trials[0].values == {"subject": "m1"}
+
+
+def test_a_grid_of_arenas_is_drawn_on_a_trial(scientist, trials):
+    user = scientist(trials)
+    user.button("Grid")
+    user.drag((0.1, 0.1), (0.9, 0.9))
+    user.button("Set", user.dialog())
+    user.copy_shapes("To all videos")
+    user.wait(lambda: not user.bar.animals.isEnabled())
+    study = user.window.document.study
+    assert [study.settings_of(trial).population for trial in study.trials] == [24] * 3
