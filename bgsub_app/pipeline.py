@@ -81,14 +81,25 @@ class Pipeline:
 
     def process_if_idle(self, frame: Frame, passed: Sequence[float]) -> Step | None:
         """`process`, passing over frames at these times. If it shows anything: None, and nothing changes."""
-        result = self.subtractor.apply(frame.picture, frame.time, tentative=True)
-        regions = self._regions(result)
-        if regions and not self.tracker.ignores(regions, self._working_frame(frame, 0, result)):
+        result, regions, is_empty = self._try(frame)
+        if not is_empty:
             self.subtractor.retract()
             return None
         for time in passed:
             self._clock.advance(time, self.settings.event_gap)
         return self._analyse(frame, result, regions, len(passed))
+
+    def is_empty(self, frame: Frame) -> bool:
+        """Whether a frame that is still to come shows nothing to follow. Nothing changes."""
+        *_, is_empty = self._try(frame)
+        self.subtractor.retract()
+        return is_empty
+
+    def _try(self, frame: Frame) -> tuple[Result, Segmentation, bool]:
+        result = self.subtractor.apply(frame.picture, frame.time, tentative=True)
+        regions = self._regions(result)
+        is_empty = not regions or self.tracker.ignores(regions, self._working_frame(frame, 0, result))
+        return result, regions, is_empty
 
     def _analyse(self, frame: Frame, result: Result, regions: Segmentation, passed: int = 0) -> Step:
         settings = self.settings
