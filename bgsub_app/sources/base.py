@@ -59,6 +59,8 @@ class Grid(NamedTuple):
 
     start: float
     interval: float
+    leap: float = 0.0
+    """See `Source.skim`."""
 
     def cell(self, time: float) -> int:
         """The number of the interval that holds a time; negative before the start."""
@@ -99,7 +101,8 @@ class Source(ABC):
         end: with the cause, throughout an outage, and otherwise with an empty one.
     skim
         Any thread may set it. From its start on, a large video may then leave out frames on which no others
-        depend, but never the first in an interval.
+        depend, but never the first in an interval. With a `leap`, it may also leave out all frames between
+        two key frames that are no further apart, and those of the last interval before any key frame.
     """
 
     live = False

@@ -45,8 +45,11 @@ def compare(video, settings=None, **options):
     return skimmed
 
 
-def write_with_b_frames(path, paths, times, codec="libx264"):
-    tuning = {"libx264": {"x264-params": "b-adapt=0"}, "libx265": {"x265-params": "log-level=none"}}
+def write_with_b_frames(path, paths, times, codec="libx264", more="bframes=3"):
+    tuning = {
+        "libx264": {"x264-params": f"b-adapt=0:{more}"},
+        "libx265": {"x265-params": f"log-level=none:{more}"},
+    }
     with av.open(str(path), "w") as container:
         stream = container.add_stream(
             codec, 25, {"preset": "ultrafast", "bf": "3", "g": "40"} | tuning[codec]
@@ -115,6 +118,58 @@ def test_a_source_accounts_for_each_frame_that_it_leaves_out(tmp_path, name, cod
     firsts = {grid.cell(frame.time): frame.index for frame in reversed(whole)}
     assert {*range(13), *firsts.values()} <= {frame.index for frame in skimmed}
     assert len(skimmed) < 40
+
+
+@pytest.fixture(scope="module")
+def visited(tmp_path_factory):
+    """No B-frames, and a key frame every 1.6 s. Two brief visits fall between key frames."""
+    visits = [crossing(6.6, 7.4, radius=0.07), crossing(13.8, 14.36, radius=0.07), crossing(15, 18.4)]
+    return write_with_b_frames(
+        tmp_path_factory.mktemp("visited") / "a.mp4", visits, steady(19, 25), more="bframes=0"
+    )
+
+
+def test_key_frames_alone_find_a_long_event_with_the_brief_visit_that_begins_it(visited):
+    settings = SMALL_MODEL.replace(min_event=3)
+    full, skimmed = (scan(visited, every, settings) for every in (True, False))
+    assert [event[:2] for event in skimmed.events] == [event[:2] for event in full.events]
+    assert round(skimmed.events[0][0], 2) == 13.8
+    assert skimmed.count == full.count
+    assert [index for index in skimmed.analysed if 120 <= index <= 280] == [120, 160, 200, 240, 280]
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"min_event": 3, "lines": [{"name": "a", "points": [(0.5, 0), (0.5, 1)]}]}]
+)
+def test_no_brief_visit_hides_between_key_frames_by_default_or_from_a_line(visited, changes):
+    assert len(compare(visited, SMALL_MODEL.replace(**changes)).tracks) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "more", "leaps"),
+    [
+        ("a.ts", "libx264", "bframes=0", True),
+        ("a.mp4", "libx264", "bframes=3", True),
+        ("a.mkv", "libx265", "open-gop=0", True),
+        ("a.mp4", "libx264", "open-gop=1", False),
+        ("a.mp4", "libx264", "bframes=0:intra-refresh=1", False),
+    ],
+)
+def test_a_source_leaps_only_to_key_frames_that_stand_alone(tmp_path, name, codec, more, leaps):
+    video = write_with_b_frames(
+        tmp_path / name, [crossing(0, 2)], steady(1.2, 25), codec, f"keyint=10:{more}"
+    )
+    with open_source(video) as source:
+        whole = list(source)
+        for leap in 0.2, 0.4:
+            source.skim = Grid(0, 0.2, leap)
+            source.seek(0)
+            skimmed = list(source)
+            assert [t for frame in skimmed for t in (*frame.left_out, frame.time)] == [f.time for f in whole]
+            assert all(np.array_equal(frame.image, whole[frame.index].image) for frame in skimmed)
+            assert max(len(frame.left_out) for frame in skimmed) < 25 * leap
+        assert ([frame.index for frame in skimmed[:3]] == [0, 10, 20]) == leaps
+        assert not source.problems
 
 
 def test_damage_in_a_quiet_stretch_is_reported_as_ever(large, tmp_path):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
@@ -12,12 +12,9 @@ import av
 
 from bgsub_app.sources.video.clock import Keyframe
 from bgsub_app.sources.video.demuxer import Demuxer
+from bgsub_app.sources.video.skipping import REORDER_FRAMES, Skim, with_skips
 
-REORDER_FRAMES = 32  # more than any decoder holds back
 PLACEHOLDER_BYTES = 16  # a packet this small may only say that there is no new frame
-
-# The number of the interval that holds a stamp, as `Source.skim` has it; negative if all frames are wanted.
-Cell = Callable[[int], int]
 
 
 class Decoded(NamedTuple):
@@ -55,18 +52,15 @@ class Decoder:
     def last_stamp(self) -> int:
         return self._previous or 0
 
-    def frames(self, threads: int, cell: Cell | None = None) -> Iterator[Decoded]:
-        """Decode to the end of the file, with so many threads.
-
-        A frame that follows another in its `cell` is left out if no frame depends on it.
-        """
+    def frames(self, threads: int, skim: Skim | None = None) -> Iterator[Decoded]:
+        """Decode to the end of the file, with so many threads, leaving out the frames that `skim` allows."""
         self._demuxer.use_threads(threads)
-        for count, packet in enumerate(self._demuxer.video_packets(self._start)):
-            is_optional = bool(cell and packet.pts is not None and self._follows_another(packet.pts, cell))
-            self._demuxer.stream.codec_context.skip_frame = "NONREF" if is_optional else "DEFAULT"
-            self.has_skimmed |= is_optional
+        packets = with_skips(self._demuxer.video_packets(self._start), skim or (lambda: None))
+        for count, (packet, skip) in enumerate(packets):
+            self._demuxer.stream.codec_context.skip_frame = skip
             if packet.pts is not None:
-                if is_optional:
+                if skip != "DEFAULT":
+                    self.has_skimmed = True
                     self._optional.add(packet.pts)
                 heappush(self._stamps, packet.pts)
                 self._pending[packet.pts] = packet.size
@@ -78,12 +72,6 @@ class Decoder:
         self.failed |= any(self._corrupt_packets) and self._demuxer.format != "mpegts"
         self.failed |= threads > 1 and bool(self._pending)  # threads can swallow an error at the very end
         self.failed |= bool(self._optional)  # no later frame tells of these
-
-    def _follows_another(self, stamp: int, cell: Cell) -> bool:
-        earlier = max(
-            (each for each in (self._previous, *self._stamps) if each and each < stamp), default=None
-        )
-        return earlier is not None and cell(earlier) == cell(stamp) >= 0
 
     def _decode(self, packet: av.Packet[Any] | None) -> Iterator[Decoded]:
         try:
@@ -100,9 +88,7 @@ class Decoder:
     def _placed(self, frame: av.VideoFrame) -> Decoded:
         overdue = self._drop_frames_before(frame)
         left_out = tuple(sorted(self._optional & overdue.keys()))
-        lost = [
-            stamp for stamp, size in overdue.items() if size > PLACEHOLDER_BYTES and stamp not in left_out
-        ]
+        lost = [stamp for stamp in overdue.keys() - left_out if overdue[stamp] > PLACEHOLDER_BYTES]
         self._optional -= {*left_out, frame.pts}
         step = self._demuxer.clock.step
         stamp = heappop(self._stamps) if self._stamps else round((self._previous or 0) + step)

@@ -10,7 +10,7 @@ from pathlib import Path
 import av
 
 from bgsub_app.images import WINDOW_SAMPLES, Picture, Window
-from bgsub_app.sources.base import TIME_TOLERANCE, Frame, Source
+from bgsub_app.sources.base import TIME_TOLERANCE, Frame, Grid, Source
 from bgsub_app.sources.converter import Converter
 from bgsub_app.sources.dates import date_recording
 from bgsub_app.sources.faults import Unusable, naming_faults
@@ -114,7 +114,7 @@ class VideoFile(Source):
 
     def _frames_from(self, past_target: PastTarget) -> Iterator[Frame]:
         with naming_faults(self.name):
-            for decoded in self._reader.frames(past_target, self._cell):
+            for decoded in self._reader.frames(past_target, self._skim):
                 time = self._time(decoded.stamp)
                 if decoded.damaged:
                     self._report_damage(time)
@@ -125,8 +125,8 @@ class VideoFile(Source):
             if not self.interrupted:
                 self._check_ending()
 
-    def _cell(self, stamp: int) -> int:
-        return skim.cell(self._time(stamp)) if (skim := self.skim) else -1
+    def _skim(self) -> Grid | None:
+        return (skim := self.skim) and skim._replace(start=self._stamp(skim.start) / SECOND)
 
     def _report_damage(self, time: float) -> None:
         self._report(f"the file is damaged near {time:.0f} s: frames there are lost or spoilt")

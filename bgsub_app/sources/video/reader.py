@@ -10,9 +10,10 @@ import av
 
 from bgsub_app.sources.converter import LARGE_PIXELS
 from bgsub_app.sources.video.clock import Keyframe
-from bgsub_app.sources.video.decoder import Cell, Decoded, Decoder
+from bgsub_app.sources.video.decoder import Decoded, Decoder
 from bgsub_app.sources.video.demuxer import Demuxer
 from bgsub_app.sources.video.index import Index
+from bgsub_app.sources.video.skipping import Skim
 
 # More than the cores, since a frame that is left out takes a thread's turn too.
 # Each further one holds a frame, and delays the first after a seek.
@@ -39,10 +40,10 @@ class Reader:
         is_plain = self.index.stamps_are_shown_order and not demuxer.clock.has_split_frames
         self.may_skim = is_worthwhile and is_plain
 
-    def frames(self, past_target: PastTarget, cell: Cell | None = None) -> Iterator[Decoded]:
-        """The frames from the target on, but for those that `cell` allows to be left out."""
+    def frames(self, past_target: PastTarget, skim: Skim | None = None) -> Iterator[Decoded]:
+        """The frames from the target on, but for those that `skim` allows to be left out."""
         last = None
-        for decoded in self._seek(past_target, cell if self.may_skim else None):
+        for decoded in self._seek(past_target, skim if self.may_skim else None):
             if decoded.damaged and self._is_hasty:
                 break
             if past_target(decoded) >= 0:
@@ -60,11 +61,11 @@ class Reader:
             yield from dropwhile(lambda decoded: decoded.number <= last, again)
 
     def frames_after(
-        self, keyframe: Keyframe | None, threads: int = 1, cell: Cell | None = None
+        self, keyframe: Keyframe | None, threads: int = 1, skim: Skim | None = None
     ) -> Iterator[Decoded]:
         """All frames from a key frame, or from the start, on."""
         self.decoder = Decoder(self.demuxer, keyframe, self.index.stamps_are_shown_order)
-        return takewhile(lambda _: not self._interrupted(), self.decoder.frames(threads, cell))
+        return takewhile(lambda _: not self._interrupted(), self.decoder.frames(threads, skim))
 
     def key_frames(self, keyframes: list[Keyframe]) -> list[av.VideoFrame]:
         """These alone, side by side on the threads, with their stamps as `pts`. Needs `may_skim`."""
@@ -96,12 +97,12 @@ class Reader:
     def _is_hasty(self) -> bool:
         return self._threads > 1 or self.decoder.has_skimmed
 
-    def _seek(self, past_target: PastTarget, cell: Cell | None) -> Iterator[Decoded]:
+    def _seek(self, past_target: PastTarget, skim: Skim | None) -> Iterator[Decoded]:
         """Decode from the last keyframe whose first frame is not past the target."""
         self.index.extend(lambda keyframe: past_target(keyframe) > 0)
         usable = bisect_right(self.index.keyframes, 0.0, key=past_target)
         for number in reversed(range(usable if self.index.stamps_are_shown_order else usable - 1)):
-            frames = self.frames_after(self.index.keyframes[number], self._threads, cell)
+            frames = self.frames_after(self.index.keyframes[number], self._threads, skim)
             if not self.index.stamps_are_shown_order:
                 frames = _from_second_key(frames)
             first = next(frames, None)
@@ -109,7 +110,7 @@ class Reader:
                 return iter(())
             if first and past_target(first) <= 0:
                 return chain([first], frames)
-        return self.frames_after(None, self._threads, cell)
+        return self.frames_after(None, self._threads, skim)
 
 
 def _from_second_key(frames: Iterator[Decoded]) -> Iterator[Decoded]:
