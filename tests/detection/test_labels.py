@@ -13,6 +13,7 @@ import pytest
 from bgsub_app import Pipeline, Settings, SettingsError, TrackClassifier, detector_for
 from bgsub_app.alerts.rules import Rule
 from bgsub_app.analysis.labelling import LONGEST_WAIT
+from bgsub_app.batch.task import has_stamp
 from bgsub_app.cli import main
 from bgsub_app.detection import detector
 from bgsub_app.job.triggers import Triggers
@@ -111,12 +112,16 @@ def test_counts_by_class_add_up_to_the_plain_counts_and_review_filters_by_class(
     assert [item.number for item in Query(view="tracks", label="animal").select(items)] == [3]
 
 
-def test_a_batch_without_the_detector_has_the_stamp_of_earlier_releases(tmp_path):
+def test_a_batch_without_the_detector_accepts_the_stamp_of_earlier_releases(tmp_path):
     write_video(tmp_path / "videos/yard.mp4", PATHS[:1], steady(6))
     assert main(["batch", str(tmp_path / "videos"), "--out", str(tmp_path / "out"), "--jobs", "1"]) == 0
     check_batch(tmp_path / "out")
-    stamp = json.loads((tmp_path / "out/results/yard.mp4" / STAMP).read_text())
-    assert not {"detector", "detector_model"} & stamp["settings"].keys()
+    results = tmp_path / "out/results/yard.mp4"
+    stamp = json.loads(present := (results / STAMP).read_text())
+    stamp["settings"] = {key: value for key, value in stamp["settings"].items() if "detector" not in key}
+    (results / STAMP).write_text(json.dumps(stamp))
+    assert has_stamp(results, present)
+    assert not has_stamp(results, json.dumps(stamp | {"settings": stamp["settings"] | {"detector": True}}))
 
 
 @pytest.fixture
