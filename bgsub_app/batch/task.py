@@ -186,15 +186,11 @@ def stamp_for(
 ) -> str:
     """All that results are made from. `own` describes any tracker and analysers of the caller's."""
     inputs = *footage, options.load_model, *(getattr(settings, key) for key in FILES)
-    # Stamps from before these settings have neither.
-    unset = {
-        key for key in ("detector", "detector_model") if getattr(settings, key) == getattr(Settings(), key)
-    }
     return json.dumps(
         {
             "version": version("bgsub-app"),
             "files": [_identity(path) for path in inputs if path],
-            "settings": settings.model_dump(exclude={"threads", *FILES, *unset}),
+            "settings": settings.model_dump(exclude={"threads", *FILES}),
             "options": asdict(options)
             | {"save": sorted(set(options.save)), "load_model": 0, "overwrite": 0, "neighbours": 0},
         }
@@ -204,9 +200,15 @@ def stamp_for(
 
 
 def has_stamp(results: Path, stamp: str) -> bool:
-    with suppress(OSError, ValueError):
-        return (results / STAMP).read_text() == stamp
+    """Settings are compared by value, so a stamp that is older than a setting has that setting's default."""
+    with suppress(OSError, ValueError, LookupError, TypeError, BgsubError):
+        return _parsed((results / STAMP).read_text()) == _parsed(stamp)
     return False
+
+
+def _parsed(stamp: str) -> object:
+    values = json.loads(stamp)
+    return values | {"settings": Settings(**values["settings"]).model_dump()}
 
 
 def _identity(path: Path | str) -> object:
