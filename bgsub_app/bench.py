@@ -15,7 +15,7 @@ from bgsub_app.model.peers import PEERS, Peer
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
 
-Step = Callable[[Array], object]
+Contender = Callable[[Array], object]
 
 _TURN = 8  # frames
 
@@ -31,20 +31,20 @@ def cases(settings: Settings) -> dict[str, Settings]:
 
 def race(images: Sequence[Array], settings: Settings) -> dict[str, float]:
     """Seconds from frame to mask for our cases, the peers as they are used, and MOG2 without cleaning."""
-    steps: dict[str, Step] = {name: Peer(name).mask for name in PEERS}
-    steps["bare MOG2"] = cv2.createBackgroundSubtractorMOG2(detectShadows=False).apply
+    contenders: dict[str, Contender] = {name: Peer(name).mask for name in PEERS}
+    contenders["bare MOG2"] = cv2.createBackgroundSubtractorMOG2(detectShadows=False).apply
     with ExitStack() as stack:
         stack.callback(cv2.setNumThreads, cv2.getNumThreads())
         cv2.setNumThreads(settings.threads or -1)
         for name, case in cases(settings).items():
             compile_all(case)
-            steps[name] = partial(_mask, stack.enter_context(Subtractor(case)))
+            contenders[name] = partial(_mask, stack.enter_context(Subtractor(case)))
         turns = [
-            {name: _seconds(step, images[first : first + _TURN]) for name, step in steps.items()}
+            {name: _seconds(work, images[first : first + _TURN]) for name, work in contenders.items()}
             for first in range(0, len(images), _TURN)
         ]
     settled = turns[len(turns) // 3 :]
-    return {name: median(turn[name] for turn in settled) for name in steps}
+    return {name: median(turn[name] for turn in settled) for name in contenders}
 
 
 def memory_bandwidth() -> float:
@@ -58,8 +58,8 @@ def _mask(subtractor: Subtractor, image: Array) -> Array:
     return subtractor.apply(image).mask
 
 
-def _seconds(step: Step, images: Sequence[Array]) -> float:
+def _seconds(work: Contender, images: Sequence[Array]) -> float:
     start = perf_counter()
     for image in images:
-        step(image)
+        work(image)
     return (perf_counter() - start) / len(images)

@@ -7,7 +7,7 @@ from pathlib import Path
 from bgsub_app.analysis.analyser import Records
 from bgsub_app.analysis.events import Event
 from bgsub_app.errors import OutputError
-from bgsub_app.job.footage import Clip, Footage
+from bgsub_app.job.preroll import Clip, PreRoll
 from bgsub_app.pipeline import Step
 from bgsub_app.results.folder import clip_name
 from bgsub_app.results.manifest import Manifest
@@ -32,8 +32,8 @@ class ClipSpace:
 class LiveClips:
     """Keeps as much of the footage as a clip may still need. A clip stops short if there is no room."""
 
-    def __init__(self, manifest: Manifest, footage: Footage, settings: Settings, space: ClipSpace) -> None:
-        self._manifest, self._footage, self._settings, self._space = manifest, footage, settings, space
+    def __init__(self, manifest: Manifest, preroll: PreRoll, settings: Settings, space: ClipSpace) -> None:
+        self._manifest, self._preroll, self._settings, self._space = manifest, preroll, settings, space
         self._open: dict[int, Clip] = {}
         self._ends: dict[int, float] = {}
         self._latest: tuple[int, float | None] = 0, None  # the last event seen, and its `first_time`
@@ -41,10 +41,10 @@ class LiveClips:
     def first_time(self, event: Event) -> float | None:
         """The time of the first frame of the event's clip, if that is known. Any thread may ask."""
         number, start = self._latest
-        return start if number == event.number else self._footage.first_time(self._lead_in(event))
+        return start if number == event.number else self._preroll.first_time(self._lead_in(event))
 
     def write(self, step: Step) -> None:
-        self._footage.add(step.frame)
+        self._preroll.add(step.frame)
         for event in filter(None, (*step.events, step.ongoing)):
             self._follow(event)
         for number in list(self._open):
@@ -52,7 +52,7 @@ class LiveClips:
             is_over = step.frame.time >= self._ends[number] and not is_ongoing
             self._extend(number, finish=is_over or not self._space.has_room)
         needed = [step.settled - self._settings.lead_in, *(clip.written for clip in self._open.values())]
-        self._footage.forget(min(needed))
+        self._preroll.forget(min(needed))
 
     def end(self, records: Records) -> None:
         for event in records.events:
@@ -70,12 +70,12 @@ class LiveClips:
     def _follow(self, event: Event) -> None:
         number, start = event.number, self._lead_in(event)
         if number > self._latest[0]:
-            self._latest = number, self._footage.first_time(start)
+            self._latest = number, self._preroll.first_time(start)
             if self._space.has_room:
                 with self._telling_failure():
                     path = self._manifest.claim(clip_name(number))
                     self._space.opened(path)
-                    self._open[number] = self._footage.open(path, start)
+                    self._open[number] = self._preroll.open(path, start)
         if number in self._open:
             self._ends[number] = event.end + self._settings.lead_out
 

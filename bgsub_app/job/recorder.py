@@ -13,9 +13,9 @@ from bgsub_app.analysis.events import Event
 from bgsub_app.errors import BgsubError, OutputError
 from bgsub_app.images import Array, to_bgr8
 from bgsub_app.job.clips import RecordedClips
-from bgsub_app.job.footage import HeldFrames
 from bgsub_app.job.live_clips import ClipSpace, LiveClips
 from bgsub_app.job.loop import Job, Sink
+from bgsub_app.job.preroll import HeldFrames
 from bgsub_app.job.videos import Encoder, Threaded, Video, number_overlay
 from bgsub_app.job.writer import ResultsWriter
 from bgsub_app.outputs.pictures import jpeg

@@ -7,8 +7,8 @@ from pathlib import Path
 from bgsub_app.analysis.analyser import Records
 from bgsub_app.errors import BgsubError, OutputError
 from bgsub_app.job import Job
-from bgsub_app.job.footage import HeldFrames, HeldPackets
 from bgsub_app.job.live_clips import ClipSpace, LiveClips
+from bgsub_app.job.preroll import HeldFrames, HeldPackets
 from bgsub_app.job.recorder import Recorder
 from bgsub_app.outputs.text import date_and_time
 from bgsub_app.pipeline import Step

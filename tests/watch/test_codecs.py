@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from bgsub_app import SourceError, open_source
-from bgsub_app.job.footage import HeldFrames, HeldPackets
+from bgsub_app.job.preroll import HeldFrames, HeldPackets
 from bgsub_app.sources.live import source as live
 from bgsub_app.watch.config import Camera
 from bgsub_app.watch.feed import RecordingStream, open_feed

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from bgsub_app import open_source
-from bgsub_app.job.footage import HeldFrames, HeldPackets
+from bgsub_app.job.preroll import HeldFrames, HeldPackets
 from bgsub_app.outputs.remux import PacketWriter
 from bgsub_app.sources.live import packets
 from bgsub_app.sources.live.packets import Packet, PacketBuffer, PacketTap

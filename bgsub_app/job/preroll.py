@@ -27,7 +27,7 @@ class Clip(Protocol):
     def close(self) -> None: ...
 
 
-class Footage(Protocol):
+class PreRoll(Protocol):
     """Times are those of the job's frames."""
 
     def add(self, frame: Frame) -> None: ...
@@ -99,7 +99,7 @@ class HeldPackets:
     """
 
     def __init__(
-        self, buffers: Sequence[PacketBuffer], offset: Callable[[], float], fallback: Footage
+        self, buffers: Sequence[PacketBuffer], offset: Callable[[], float], fallback: PreRoll
     ) -> None:
         self._buffers, self._offset, self._fallback = buffers, offset, fallback
 
