@@ -13,6 +13,8 @@ from multiprocessing.connection import Connection, wait
 from threading import Thread
 from typing import Protocol, TypeVar
 
+from bgsub_app.imports import importing
+
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
@@ -77,7 +79,9 @@ def _serve(pipe: Connection) -> None:
     Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(pipe.recv().run())
+            with importing():
+                task = pipe.recv()
+            pipe.send(task.run())
 
 
 def _end_with_parent() -> None:

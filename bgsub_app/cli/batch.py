@@ -10,6 +10,7 @@ from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags
 from bgsub_app.cli.job_flags import NO_JOB_FLAGS, JobFlags
 from bgsub_app.cli.terminal import Status, progress_bar, say, stop_requests
 from bgsub_app.errors import SettingsError
+from bgsub_app.imports import importing
 from bgsub_app.outputs.text import count_lines, counted
 from bgsub_app.results.folder import INDEX, TIDY
 
@@ -42,9 +43,10 @@ def batch(
     """
     is_study = folder.lower().endswith(".toml") and not Path(folder).is_dir()
     with stop_requests() as stop, progress_bar() as bar:
-        from bgsub_app.batch.runner import Progress, run_batch
-        from bgsub_app.batch.study import load_study
-        from bgsub_app.batch.study.runner import run_study
+        with importing():
+            from bgsub_app.batch.runner import Progress, run_batch
+            from bgsub_app.batch.study import load_study
+            from bgsub_app.batch.study.runner import run_study
 
         task = bar.add_task("starting", total=None)
 

@@ -9,6 +9,7 @@ from bgsub_app.cli.alert_flags import NO_ALERT_FLAGS, AlertFlags
 from bgsub_app.cli.flags import NO_FLAGS, SettingsFlags, Switch
 from bgsub_app.cli.job_flags import NO_JOB_FLAGS, DateTime, JobFlags, Size
 from bgsub_app.cli.terminal import Status, drop_stdout, is_closed_pipe, progress_bar, say, stop_requests
+from bgsub_app.imports import importing
 from bgsub_app.outputs.text import clock, count_lines, counted, date_and_time
 from bgsub_app.results.folder import PAGE
 
@@ -51,10 +52,11 @@ def run(
         Share it on a Dask cluster instead, such as tcp://host:8786.
     """
     with stop_requests() as stop, progress_bar() as bar:
-        import cv2
+        with importing():
+            import cv2
 
-        from bgsub_app import job, spans
-        from bgsub_app.model.bands import automatic_threads
+            from bgsub_app import job, spans
+            from bgsub_app.model.bands import automatic_threads
 
         task = bar.add_task("starting", total=None)
 
