@@ -1,9 +1,10 @@
 """How a model starts at some place in a recording: from the frames around it, and with hindsight from all."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice, takewhile
+from functools import lru_cache
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ import numpy as np
 from bgsub_app.errors import SourceError
 from bgsub_app.images import Array, Picture, Planar, shrink, to_bgr8
 from bgsub_app.sources import Frame, Source, open_source
+from bgsub_app.storage import stamp_of
 
 if TYPE_CHECKING:  # Numba would delay the window's first picture
     from bgsub_app.model.subtractor import Subtractor
@@ -24,6 +26,10 @@ _MOST_BYTES = 100_000_000  # for each of these, which takes fewer of large frame
 _DIFFERENT = 25  # grey levels: more between two small pictures is a change
 _MOST_CHANGED = 0.3  # share of the frame: with more changed, it is another scene
 _MOST_GAIN = 2.0  # a greater change of exposure is day and night
+_GLANCES = 4  # large frames nearby: if all are the same as the first, more would teach nothing
+_SAME = 8  # grey levels: with no place further apart, two pictures differ only by noise
+_WITNESSES = 2  # neighbours: what has not stirred in a clip and in so many more is the scene
+_KEPT_NEIGHBOURS = 8  # recordings, whose samples serve the next clips of a batch too
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,23 +108,29 @@ def read_bootstrap(
     def read(images: Iterable[Picture]) -> list[Picture]:
         return list(takewhile(lambda _: not cancelled(), images))
 
-    source.seek(frame.index + 1)
-    last = frame.time + _LEAD_SECONDS
-    following = (each.picture for each in takewhile(lambda each: each.time <= last, source))
-    lead = read(islice(following, 0, None, max(round(_LEAD_SECONDS * source.fps / count), 1)))[:count]
-
     until = min(frame.time + _NEARBY_SECONDS, end or np.inf, source.duration or np.inf)
-    nearby = read(source.sample_pictures(count, max(until - _NEARBY_SECONDS, 0), until))
-    if len(nearby) < count // 2:  # key frames are few
-        nearby += lead[::2]
+    span, is_same = (max(until - _NEARBY_SECONDS, 0), until), _sameness(frame.picture)
+    is_costly = isinstance(frame.picture, Planar) and _LEAD_SECONDS * source.fps >= count
+    nearby = read(takewhile(is_same, source.sample_pictures(_GLANCES, *span))) if is_costly else []
+    is_still = len(nearby) == _GLANCES
+
+    source.seek(frame.index + 1)
+    last, step = frame.time + _LEAD_SECONDS, max(round(_LEAD_SECONDS * source.fps / count), 1)
+    following = (each.picture for each in takewhile(lambda each: each.time <= last, source))
+    lead = read(islice(islice(following, 0, None, 1 if is_still else step), count))
+
+    if not is_still:
+        nearby = read(source.sample_pictures(count, *span))
+        nearby += lead[::2] if len(nearby) < count // 2 else []  # key frames are few
     samples: list[Picture] = []
     others: list[Picture] = []
     own = _thumbnail(frame.picture)
     for image in reversed(nearby):
         (samples if _are_alike(_thumbnail(image), own) else others).append(image)
     if hindsight:
-        is_longer = (source.duration or np.inf) > _NEARBY_SECONDS
-        others += read(chain(source.sample_pictures(count) if is_longer else (), _sampled(neighbours, count)))
+        if (source.duration or np.inf) > _NEARBY_SECONDS:
+            others += read(source.sample_pictures(count))
+        others += read(_sampled(neighbours, count, lambda image: is_still and is_same(image)))
     return Bootstrap(frame, samples or [frame.picture], others, lead)
 
 
@@ -132,11 +144,32 @@ def _are_alike(first: Array, second: Array) -> bool:
     return bool((np.abs(first * gain - second).max(axis=2) > _DIFFERENT).mean() < _MOST_CHANGED)
 
 
-def _sampled(paths: Sequence[Path], count: int) -> Iterator[Picture]:
+def _sampled(paths: Sequence[Path], count: int, is_same: Callable[[Picture], bool]) -> list[Picture]:
+    """Frames of the neighbours; none if enough of those show the same as the clip, throughout."""
+    pictures, witnesses = [], 0
     for path in paths:
-        # A neighbour's faults are reported when it is analysed itself.
-        with suppress(SourceError), open_source(path) as source:
-            yield from source.sample_pictures(max(count // len(paths), 3))
+        with suppress(SourceError):  # a neighbour's faults are reported when it is analysed itself
+            pictures += (samples := _samples_of(path, max(count // len(paths), 3), *stamp_of(path)))
+            witnesses += bool(samples) and all(map(is_same, samples))
+        if witnesses == _WITNESSES:
+            return []
+    return pictures
+
+
+@lru_cache(_KEPT_NEIGHBOURS)
+def _samples_of(path: Path, count: int, *_stamp: int) -> list[Picture]:
+    with open_source(path, threads=1) as source:
+        return list(source.sample_pictures(count))
+
+
+def _sameness(picture: Picture) -> Callable[[Picture], bool]:
+    """A test of whether another picture is the same, down to the smallest object."""
+
+    def smooth(image: Picture) -> Array:
+        return cv2.blur(to_bgr8(shrink(image, (320, 180))), (3, 3))
+
+    own = smooth(picture)
+    return lambda other: cv2.norm(own, smooth(other), cv2.NORM_INF) <= _SAME
 
 
 def _thumbnail(image: Picture) -> Array:

@@ -244,8 +244,11 @@ def for_workers(settings: Settings | None, options: Options) -> tuple[Settings, 
 def _hand_out(
     tasks: list[Task], jobs: int | None, scheduler: str | None, say: Callable[[str], object]
 ) -> Outcomes[Entry]:
-    """The largest videos go first, so that none is left to run alone at the end."""
-    tasks = sorted(tasks, key=lambda task: -task.bytes)
+    """The largest videos go first, so that none is left to run alone at the end.
+
+    Videos of about one size stay in order, as a worker keeps the samples of their common neighbours.
+    """
+    tasks = sorted(tasks, key=lambda task: -task.bytes.bit_length())
     if not (jobs or scheduler):
         jobs = workers_for(
             [task.video for task in tasks[: cpu_count()]], any(task.settings.detector for task in tasks)
