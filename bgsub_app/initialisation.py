@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -108,18 +108,18 @@ def read_bootstrap(
     def read(images: Iterable[Picture]) -> list[Picture]:
         return list(takewhile(lambda _: not cancelled(), images))
 
-    until = min(frame.time + _NEARBY_SECONDS, end or np.inf, source.duration or np.inf)
-    span, is_same = (max(until - _NEARBY_SECONDS, 0), until), _sameness(frame.picture)
-    is_costly = isinstance(frame.picture, Planar) and _LEAD_SECONDS * source.fps >= count
-    nearby = read(takewhile(is_same, source.sample_pictures(_GLANCES, *span))) if is_costly else []
-    is_still = len(nearby) == _GLANCES
-
     source.seek(frame.index + 1)
     last, step = frame.time + _LEAD_SECONDS, max(round(_LEAD_SECONDS * source.fps / count), 1)
     following = (each.picture for each in takewhile(lambda each: each.time <= last, source))
-    lead = read(islice(islice(following, 0, None, 1 if is_still else step), count))
+    lead, is_same = read(islice(following, count)), _sameness(frame.picture)
+    begins_still = isinstance(frame.picture, Planar) and len(lead) == count and all(map(is_same, lead))
+    if not begins_still:
+        lead = read(islice(chain(lead, following), 0, (count - 1) * step + 1, step))
 
-    if not is_still:
+    until = min(frame.time + _NEARBY_SECONDS, end or np.inf, source.duration or np.inf)
+    span = max(until - _NEARBY_SECONDS, 0), until
+    nearby = read(takewhile(is_same, source.sample_pictures(_GLANCES, *span))) if begins_still else []
+    if not (is_still := len(nearby) == _GLANCES):
         nearby = read(source.sample_pictures(count, *span))
         nearby += lead[::2] if len(nearby) < count // 2 else []  # key frames are few
     samples: list[Picture] = []

@@ -17,9 +17,9 @@ def resting(start=0):
 @pytest.fixture(scope="module")
 def clips(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clips")
-    visits = {"empty": [], "resting": [resting()], "arriving": [resting(1)]}
+    visits = {"empty": [], "resting": [resting()], "arriving": [resting(1.7)]}
     return {
-        name: write_video(folder / f"{name}.mp4", each, steady(2), LARGE) for name, each in visits.items()
+        name: write_video(folder / f"{name}.mp4", each, steady(2.4), LARGE) for name, each in visits.items()
     }
 
 
