@@ -1,5 +1,7 @@
 """Quiet stretches are only sampled, which must change nothing that is found."""
 
+from itertools import islice
+
 import av
 import numpy as np
 import pytest
@@ -202,3 +204,14 @@ def test_samples_of_a_large_video_are_whole_frames_of_the_span(large, count):
         assert times[next(source).picture.planes[0].tobytes()] == pytest.approx(1.2)
     assert len(found) == count
     assert 1 <= min(found) < 2 < 9 < max(found) <= 10
+
+
+def test_a_seek_lands_on_any_frame_between_key_frames(large):
+    with open_source(large) as source:
+        whole = list(islice(source, 82))
+        for wanted in whole[70:]:
+            for seek, place in (source.seek, wanted.index), (source.seek_time, wanted.time):
+                seek(place)
+                found = next(source)
+                assert (found.index, found.time, found.left_out) == (wanted.index, wanted.time, ())
+                assert np.array_equal(found.picture.planes[0], wanted.picture.planes[0])

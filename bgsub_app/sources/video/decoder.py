@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from bgsub_app.sources.video.clock import Keyframe
 from bgsub_app.sources.video.demuxer import Demuxer
 from bgsub_app.sources.video.skipping import REORDER_FRAMES, Skim, with_skips
 
+MOST_B_FRAMES = 16  # in a row
 PLACEHOLDER_BYTES = 16  # a packet this small may only say that there is no new frame
 
 
@@ -25,6 +26,10 @@ class Decoded(NamedTuple):
     stamp: int
     damaged: bool  # this frame is spoilt, or frames just before it are lost
     left_out: tuple[int, ...] = ()  # the stamps of those just before it that were not needed
+
+
+# How far a frame lies past the one that is wanted, in any unit; negative if it comes before.
+PastTarget = Callable[[Keyframe | Decoded], float]
 
 
 class Decoder:
@@ -52,12 +57,18 @@ class Decoder:
     def last_stamp(self) -> int:
         return self._previous or 0
 
-    def frames(self, threads: int, skim: Skim | None = None) -> Iterator[Decoded]:
-        """Decode to the end of the file, with so many threads, leaving out the frames that `skim` allows."""
+    def frames(
+        self, threads: int, skim: Skim | None = None, past_target: PastTarget | None = None
+    ) -> Iterator[Decoded]:
+        """Decode to the end of the file, with so many threads, leaving out the frames that `skim` allows.
+
+        With a `skim`, a frame before the target is left out too, if no frame depends on it.
+        """
         self._demuxer.use_threads(threads)
         packets = with_skips(self._demuxer.video_packets(self._start), skim or (lambda: None))
-        for count, (packet, skip) in enumerate(packets):
-            self._demuxer.stream.codec_context.skip_frame = skip
+        for count, (packet, planned) in enumerate(packets):
+            is_run_up = skim and past_target and planned == "DEFAULT" and self._precedes(packet, past_target)
+            self._demuxer.stream.codec_context.skip_frame = skip = "NONREF" if is_run_up else planned
             if packet.pts is not None:
                 if skip != "DEFAULT":
                     self.has_skimmed = True
@@ -72,6 +83,11 @@ class Decoder:
         self.failed |= any(self._corrupt_packets) and self._demuxer.format != "mpegts"
         self.failed |= threads > 1 and bool(self._pending)  # threads can swallow an error at the very end
         self.failed |= bool(self._optional)  # no later frame tells of these
+
+    def _precedes(self, packet: av.Packet[Any], past_target: PastTarget) -> bool:
+        """Its frame's number is not known yet, but is near the count of packets."""
+        number = self._demuxer.clock.count + MOST_B_FRAMES
+        return packet.pts is not None and past_target(Keyframe(number, packet.pts, 0, 0)) < 0
 
     def _decode(self, packet: av.Packet[Any] | None) -> Iterator[Decoded]:
         try:

@@ -18,9 +18,10 @@ from bgsub_app.sources.ffmpeg import open_video
 from bgsub_app.sources.network.remote import Remote
 from bgsub_app.sources.video.clock import SECOND
 from bgsub_app.sources.video.cutoff import is_cut_off, is_mp4
+from bgsub_app.sources.video.decoder import PastTarget
 from bgsub_app.sources.video.demuxer import Demuxer
 from bgsub_app.sources.video.index import OPENING_BYTES
-from bgsub_app.sources.video.reader import PastTarget, Reader
+from bgsub_app.sources.video.reader import Reader
 from bgsub_app.sources.video.sampling import spread_frames
 from bgsub_app.sources.video.sound import stamped_sound
 

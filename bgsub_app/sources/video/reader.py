@@ -10,7 +10,7 @@ import av
 
 from bgsub_app.sources.converter import LARGE_PIXELS
 from bgsub_app.sources.video.clock import Keyframe
-from bgsub_app.sources.video.decoder import Decoded, Decoder
+from bgsub_app.sources.video.decoder import Decoded, Decoder, PastTarget
 from bgsub_app.sources.video.demuxer import Demuxer
 from bgsub_app.sources.video.index import Index
 from bgsub_app.sources.video.skipping import Skim
@@ -19,9 +19,6 @@ from bgsub_app.sources.video.skipping import Skim
 # Each further one holds a frame, and delays the first after a seek.
 THREADS = min(3 * (os.cpu_count() or 1), 8)
 _SKIMMED_CODECS = "h264", "hevc"  # in others, few frames could be left out
-
-# How far a frame lies past the one that is wanted, in any unit; negative if it comes before.
-PastTarget = Callable[[Keyframe | Decoded], float]
 
 
 class Reader:
@@ -47,8 +44,8 @@ class Reader:
             if decoded.damaged and self._is_hasty:
                 break
             if past_target(decoded) >= 0:
+                yield decoded._replace(left_out=()) if last is None else decoded
                 last = decoded.number
-                yield decoded
         else:
             if not (self.decoder.failed and self._is_hasty):
                 return
@@ -61,11 +58,15 @@ class Reader:
             yield from dropwhile(lambda decoded: decoded.number <= last, again)
 
     def frames_after(
-        self, keyframe: Keyframe | None, threads: int = 1, skim: Skim | None = None
+        self,
+        keyframe: Keyframe | None,
+        threads: int = 1,
+        skim: Skim | None = None,
+        past_target: PastTarget | None = None,
     ) -> Iterator[Decoded]:
         """All frames from a key frame, or from the start, on."""
         self.decoder = Decoder(self.demuxer, keyframe, self.index.stamps_are_shown_order)
-        return takewhile(lambda _: not self._interrupted(), self.decoder.frames(threads, skim))
+        return takewhile(lambda _: not self._interrupted(), self.decoder.frames(threads, skim, past_target))
 
     def key_frames(self, keyframes: list[Keyframe]) -> list[av.VideoFrame]:
         """These alone, side by side on the threads, with their stamps as `pts`. Needs `may_skim`."""
@@ -102,7 +103,7 @@ class Reader:
         self.index.extend(lambda keyframe: past_target(keyframe) > 0)
         usable = bisect_right(self.index.keyframes, 0.0, key=past_target)
         for number in reversed(range(usable if self.index.stamps_are_shown_order else usable - 1)):
-            frames = self.frames_after(self.index.keyframes[number], self._threads, skim)
+            frames = self.frames_after(self.index.keyframes[number], self._threads, skim, past_target)
             if not self.index.stamps_are_shown_order:
                 frames = _from_second_key(frames)
             first = next(frames, None)
@@ -110,7 +111,7 @@ class Reader:
                 return iter(())
             if first and past_target(first) <= 0:
                 return chain([first], frames)
-        return self.frames_after(None, self._threads, skim)
+        return self.frames_after(None, self._threads, skim, past_target)
 
 
 def _from_second_key(frames: Iterator[Decoded]) -> Iterator[Decoded]:
