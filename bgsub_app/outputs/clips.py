@@ -7,7 +7,7 @@ from itertools import chain, groupby, takewhile
 import av
 import numpy as np
 
-from bgsub_app.images import Array
+from bgsub_app.images import Array, Picture
 from bgsub_app.outputs.video import H264Writer, naming_faults
 from bgsub_app.sources.base import TIME_TOLERANCE, Source
 from bgsub_app.storage import AnyPath
@@ -25,7 +25,7 @@ def write_clip(source: Source, path: AnyPath, start: float, end: float) -> None:
     rest = takewhile(lambda frame: frame.time <= end + TIME_TOLERANCE, source)
     with _SoundWriter(path, source.fps, _Track(source.sound(first.time), first.time)) as writer:
         for frame in chain([first], rest):
-            writer.write(frame.image, frame.time)
+            writer.write(frame.picture, frame.time)
             writer.write_sound(frame.time + 1 / source.fps - first.time)
 
 
@@ -77,7 +77,7 @@ class _SoundWriter(H264Writer):
         super().__init__(path, fps)
         self._track = track
 
-    def _add_stream(self, image: Array) -> av.VideoStream:
+    def _add_stream(self, image: Picture) -> av.VideoStream:
         video = super()._add_stream(image)
         if self._track.exists:
             self._container.add_stream("aac", SAMPLE_RATE, layout="stereo")

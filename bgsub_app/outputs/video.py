@@ -14,7 +14,8 @@ from av.container import OutputContainer
 from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from bgsub_app.errors import OutputError
-from bgsub_app.images import Array, to_bgr8
+from bgsub_app.images import Picture, Planar, to_bgr8
+from bgsub_app.sources.converter import HD_MATRIX
 from bgsub_app.storage import SIGNATURE, AnyPath
 
 TICK = Fraction(1, 90_000)  # seconds; MPEG's unit of time, which all usual frame rates divide
@@ -60,12 +61,12 @@ class VideoWriter(ABC):
         self._closed = False
 
     @abstractmethod
-    def _add_stream(self, image: Array) -> av.VideoStream: ...
+    def _add_stream(self, image: Picture) -> av.VideoStream: ...
 
     @abstractmethod
-    def _convert(self, image: Array) -> av.VideoFrame: ...
+    def _convert(self, image: Picture) -> av.VideoFrame: ...
 
-    def write(self, image: Array, time: float) -> None:
+    def write(self, image: Picture, time: float) -> None:
         """Add a picture that is shown from `time` seconds on. Raises OutputError."""
         with naming_faults(self.path):
             if self._stream is None:
@@ -107,7 +108,7 @@ class H264Writer(VideoWriter):
         super().__init__(path, fps, "mp4", MP4_OPTIONS)
         self._reformatter = VideoReformatter()
 
-    def _add_stream(self, image: Array) -> av.VideoStream:
+    def _add_stream(self, image: Picture) -> av.VideoStream:
         # With "zerolatency" the encoder holds back no frames that a crash would lose.
         options = {"preset": "veryfast", "tune": "zerolatency", "crf": "20"}
         stream = self._container.add_stream("libx264", self._rate, options)
@@ -117,8 +118,12 @@ class H264Writer(VideoWriter):
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
         return stream
 
-    def _convert(self, image: Array) -> av.VideoFrame:
-        frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(to_bgr8(image)), "bgr24")
+    def _convert(self, image: Picture) -> av.VideoFrame:
+        is_420 = self._layout(image) == "yuv420p"
+        if is_420 and isinstance(image, Planar) and image.subsampling == (2, 2) and image.matrix is HD_MATRIX:
+            planes = np.concatenate(image.visible_planes(), axis=None).reshape(-1, image.shape[1])
+            return av.VideoFrame.from_numpy_buffer(planes, "yuv420p")
+        frame = av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(to_bgr8(np.asarray(image))), "bgr24")
         return self._reformatter.reformat(
             frame,
             format=self._layout(image),
@@ -127,7 +132,7 @@ class H264Writer(VideoWriter):
         )
 
     @staticmethod
-    def _layout(image: Array) -> str:
+    def _layout(image: Picture) -> str:
         """4:2:0 plays everywhere, but has no odd sizes."""
         return "yuv444p" if image.shape[0] % 2 or image.shape[1] % 2 else "yuv420p"
 
@@ -138,17 +143,17 @@ class LosslessWriter(VideoWriter):
     def __init__(self, path: AnyPath, fps: float) -> None:
         super().__init__(path, fps, "matroska", {"cluster_time_limit": f"{FLUSH_SECONDS * 1e3:.0f}"})
 
-    def _add_stream(self, image: Array) -> av.VideoStream:
+    def _add_stream(self, image: Picture) -> av.VideoStream:
         stream = self._container.add_stream("ffv1", self._rate)
         stream.codec_context.pix_fmt = self._layout(image).replace("bgr24", "bgr0")
         stream.codec_context.color_range = ColorRange.JPEG
         return stream
 
-    def _convert(self, image: Array) -> av.VideoFrame:
-        return av.VideoFrame.from_ndarray(image, self._layout(image))
+    def _convert(self, image: Picture) -> av.VideoFrame:
+        return av.VideoFrame.from_ndarray(np.asarray(image), self._layout(image))
 
     @staticmethod
-    def _layout(image: Array) -> str:
+    def _layout(image: Picture) -> str:
         if image.ndim == 2:
             return "gray16le" if image.dtype == np.uint16 else "gray"
         return "bgra" if image.shape[2] == 4 else "bgr24"

@@ -106,6 +106,10 @@ def _to_bgr(red: float, blue: float, *, is_full_range: bool) -> Array:
     return np.column_stack([inverse, -inverse @ (black, 128, 128)]).astype(np.float32)
 
 
+HD_MATRIX = _to_bgr(*_BT709, is_full_range=False)
+"""The `Planar.matrix` of most large video."""
+
+
 def _layout(pixels: av.VideoFormat) -> str:
     if not pixels.name.startswith(("gray", "ya", "mono")):
         return "bgr24"

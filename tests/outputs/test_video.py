@@ -197,3 +197,14 @@ def test_a_pause_of_months_can_be_written(tmp_path, writer, pause):
     frames, problems = read_all(tmp_path / "a")
     assert [frame.time for frame in frames] == pytest.approx([0, 0.04, pause + 0.04, pause + 0.08], abs=1e-3)
     assert problems == []
+
+
+def test_a_clip_of_large_video_has_its_colours(tmp_path):
+    image = np.tile(np.uint8([40, 200, 90]), (368, 660, 1))
+    image[100:200, 600:] = 220, 60, 30
+    with H264Writer(tmp_path / "a.mp4", 25) as writer:
+        writer.write(image, 0)
+    with open_source(tmp_path / "a.mp4") as source:
+        write_clip(source, tmp_path / "clip.mp4", 0, 1)
+    with open_source(tmp_path / "clip.mp4") as clip:
+        assert np.abs(next(clip).image - image.astype(int)).mean() < 3
