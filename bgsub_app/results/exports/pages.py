@@ -3,10 +3,14 @@
 import math
 from base64 import b64encode
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
+from platformdirs import user_cache_dir
 
 from bgsub_app.outputs.drawing import track_color
 from bgsub_app.outputs.text import clock, counted, date_and_time, printable
@@ -47,7 +51,21 @@ def _duration(seconds: float) -> str:
     return f"{seconds / size:g} {unit}"
 
 
+class _Compiled(FileSystemBytecodeCache):
+    """Compiling the templates takes longer than a short run's page. A fault of the cache is only a miss."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(Exception):  # unpickling can raise anything
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 _pages = Environment(
+    bytecode_cache=_Compiled(user_cache_dir("bgsub"), "template-%s"),
     loader=PackageLoader(__package__),
     autoescape=True,
     undefined=StrictUndefined,
