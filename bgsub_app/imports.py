@@ -1,4 +1,4 @@
-"""Loading the libraries in a process of bgsub's own."""
+"""Loading large libraries."""
 
 import gc
 import sys
@@ -9,11 +9,12 @@ from contextlib import contextmanager
 @contextmanager
 def importing() -> Iterator[None]:
     """Keep the garbage collector off what the block imports. Searching it takes a sixth of the time."""
-    known = len(sys.modules)
+    known, was_enabled = len(sys.modules), gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
         if len(sys.modules) > known:
             gc.freeze()
-        gc.enable()
+        if was_enabled:
+            gc.enable()

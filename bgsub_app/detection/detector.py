@@ -18,6 +18,7 @@ from bgsub_app.detection.files import model_folder
 from bgsub_app.detection.prompts import CLASSES, PROMPTS
 from bgsub_app.errors import BgsubError, SettingsError
 from bgsub_app.images import Array, checked, to_bgr8
+from bgsub_app.imports import importing
 from bgsub_app.settings import Settings
 from bgsub_app.storage import atomic_write
 
@@ -104,7 +105,7 @@ def load_detector(name: str) -> Detector:
         raise SettingsError(
             'the pretrained model needs the extra `detect`: in the clone of bgsub, pip install ".[detect]"'
         )
-    with _loading:
+    with _loading, importing():
         return _loaded(os.path.realpath(name) if os.path.isdir(name) else name)  # noqa: PTH112
 
 
