@@ -51,8 +51,8 @@ SECTIONS = {
 }
 FIELDS_ELSEWHERE = {"Settings": "Its fields are the [settings](settings.md)."}
 # Members that only bgsub's other packages use.
-INTERNAL = """add_problems as_found_in as_text bin_origin changes commit ignores is_for_measuring is_idle
-    json_text measure_with note_unfinished number_after of on_break plus process_if_idle retract
+INTERNAL = """add_problems as_found_in as_text bin_origin changes commit ignores is_empty is_for_measuring
+    is_idle json_text measure_with note_unfinished number_after of on_break plus process_if_idle retract
     sample_pictures skim"""
 ALIASES = {
     "_Name": "str",
