@@ -78,14 +78,24 @@ class Pipeline:
 
     def process_if_idle(self, frame: Frame, passed: Sequence[float]) -> Step | None:
         """`process`, passing over frames at these times. If it shows anything: None, and nothing changes."""
-        result = self.subtractor.apply(frame.picture, frame.time, tentative=True)
-        regions = segment(result, self.settings)
-        if not self.tracker.ignores(regions):
+        result, regions, is_empty = self._try(frame)
+        if not is_empty:
             self.subtractor.retract()
             return None
         for time in passed:
             self._clock.advance(time, self.settings.event_gap)
         return self._analyse(frame, result, regions, len(passed))
+
+    def is_empty(self, frame: Frame) -> bool:
+        """Whether a frame that is still to come shows nothing to follow. Nothing changes."""
+        *_, is_empty = self._try(frame)
+        self.subtractor.retract()
+        return is_empty
+
+    def _try(self, frame: Frame) -> tuple[Result, Segmentation, bool]:
+        result = self.subtractor.apply(frame.picture, frame.time, tentative=True)
+        regions = segment(result, self.settings)
+        return result, regions, self.tracker.ignores(regions)
 
     def _analyse(self, frame: Frame, result: Result, regions: Segmentation, passed: int = 0) -> Step:
         settings = self.settings
