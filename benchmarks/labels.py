@@ -27,7 +27,7 @@ import numpy as np
 
 from bgsub_app import Detector, Frame, Pipeline, Settings, Track, TrackClassifier, detector_for, open_source
 from bgsub_app.analysis.pictures import thumbnail
-from bgsub_app.analysis.regions import Box
+from bgsub_app.geometry import Box
 from bgsub_app.patches.classifier import UNKNOWN
 from bgsub_app.patches.description import describe
 from bgsub_app.pipeline import warm_start

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from bgsub_app import Settings
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.measures import LineCounter, measure
 from bgsub_app.results.exports.tables import track_line
 from bgsub_app.results.store_writer import StoreWriter
+from bgsub_app.tracking.records import Observation
 
 OBJECTS, FRAMES, FPS, SIZE = 100, 1000, 25, (640, 360)
 SETTINGS = Settings(

@@ -19,12 +19,12 @@ import cv2
 import numpy as np
 
 from bgsub_app import Settings
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.outputs.pictures import jpeg
 from bgsub_app.results import records
 from bgsub_app.results.clock import Anchor
 from bgsub_app.results.report import EventRecord, Report
 from bgsub_app.results.store_writer import StoreWriter
+from bgsub_app.tracking.records import Observation
 
 SIZE, FPS, ROWS, PERIOD = (1280, 720), 10, 25, 20
 THUMBNAIL = "thumbnails/event-0001.jpg"

@@ -4,23 +4,20 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Self
 
-import numpy as np
-
 from bgsub_app.analysis.analyser import Analyser, Records, Step
 from bgsub_app.analysis.dismissals import DismissalLog, Dismissed, UntrackedChanges
 from bgsub_app.analysis.events import Event, EventFinder
 from bgsub_app.analysis.gaps import FrameClock
 from bgsub_app.analysis.labelling import Labeller
-from bgsub_app.tracking.segmentation import Segmentation, segment
 from bgsub_app.analysis.tracker import Tracker, TrackerOutput
-from bgsub_app.tracking.working import WorkingFrame
-from bgsub_app.images import Array, Window, checked
+from bgsub_app.images import checked
 from bgsub_app.initialisation import warm_start
 from bgsub_app.model.result import Result
 from bgsub_app.model.subtractor import Subtractor
-from bgsub_app.settings import Settings, Zone
+from bgsub_app.settings import Settings
 from bgsub_app.sources import Frame
-from bgsub_app.zones import zone_mask
+from bgsub_app.tracking.segmentation import Segmentation, segment
+from bgsub_app.tracking.working import WorkingFrame
 
 __all__ = ["Pipeline", "Step", "warm_start"]
 

@@ -47,3 +47,9 @@ def _filled(canvas: Array, zone: Zone, value: int) -> Array:
     size = canvas.shape[::-1]
     corners = (np.array(zone.outline(size)) * size - 0.5) * 2**_SUBPIXEL_BITS
     return cv2.fillPoly(canvas, [corners.round().astype(np.int32)], (value,), shift=_SUBPIXEL_BITS)
+
+
+def populations(settings: Settings) -> list[int]:
+    """The known number of objects outside all arenas, and then in each; 0 where it is unknown."""
+    arenas = [zone.population for zone in settings.arenas]
+    return [0 if arenas else settings.objects or 0, *arenas]

@@ -9,7 +9,8 @@ import cv2
 
 from bgsub_app.analysis.analyser import Analyser, Step
 from bgsub_app.analysis.pictures import CROP_MARGIN, thumbnail, window
-from bgsub_app.analysis.regions import Box, Region, find_regions, overlap
+from bgsub_app.analysis.regions import Region, find_regions
+from bgsub_app.geometry import Box, overlap
 from bgsub_app.images import Array, Picture
 
 Reason = Literal["light", "in_place", "too_brief", "too_small", "filtered", "empty"]

@@ -10,8 +10,8 @@ from bgsub_app.analysis.analyser import Analyser, Records, Step
 from bgsub_app.analysis.dismissals import DismissalLog, Glimpse, Reason
 from bgsub_app.analysis.label_filter import LabelFilter
 from bgsub_app.analysis.pictures import thumbnail
-from bgsub_app.analysis.regions import Box, enclosing
 from bgsub_app.analysis.tracks import SETTLING, Track, TrackedObject
+from bgsub_app.geometry import Box, enclosing
 from bgsub_app.images import Array
 
 LONGEST_WAIT = 15.0  # seconds: if nothing travels, an event waits in case it is a screen

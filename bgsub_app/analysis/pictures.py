@@ -1,6 +1,6 @@
 """Small copies of a frame, or of a part of it."""
 
-from bgsub_app.analysis.regions import Box
+from bgsub_app.geometry import Box
 from bgsub_app.images import Array, Picture, shrink, to_bgr8
 
 THUMBNAIL_SIDE = 400  # pixels

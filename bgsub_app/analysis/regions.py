@@ -1,14 +1,14 @@
 """Connected regions of a mask, measured in the pixels of the input."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from bgsub_app.geometry import Box, Point
 from bgsub_app.images import Array
-from bgsub_app.geometry import Box as Box, Point as Point, enclosing as enclosing, overlap as overlap
 
 
 @dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is several times slower to make

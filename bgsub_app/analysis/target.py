@@ -14,7 +14,6 @@ from bgsub_app.tracking.networks import KINDS
 from bgsub_app.tracking.tracklets import TrackletLog
 
 
-
 class Target:
     """`colors` gives its colours, by its serial.
 
@@ -58,14 +57,19 @@ class Target:
     def start_over(self) -> None:
         """Forget all before this frame."""
         self.history, self.glimpse, self.has_travelled, self.since = None, None, False, self.row.time
-        self.log, self.pending = TrackletLog(self.seen, None), [each for each in self.pending if each[0] is self.row]
+        self.log, self.pending = (
+            TrackletLog(self.seen, None),
+            [each for each in self.pending if each[0] is self.row],
+        )
         self.log.add(self.seen, self.colors)
 
     def confirm(self, history: TrackHistory) -> None:
         self.history = history
         if (best := self.glimpse) and best.image is not None:
             row = next((row for row, _ in self.pending if row.time == best.time), self.seen)
-            history.offer_crop(Region(best.box, (row.x, row.y), row.area, row.probability, ()), best.time, best.image)
+            history.offer_crop(
+                Region(best.box, (row.x, row.y), row.area, row.probability, ()), best.time, best.image
+            )
 
     def release(self) -> TrackHistory:
         """Give up its history, with its tracklets."""

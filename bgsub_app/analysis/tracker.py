@@ -17,7 +17,8 @@ from bgsub_app.settings import Settings
 from bgsub_app.tracking.follower import Follower
 from bgsub_app.tracking.networks import SURE, Networks, built_in
 from bgsub_app.tracking.segmentation import Segmentation
-from bgsub_app.tracking.working import WorkingFrame, populations
+from bgsub_app.tracking.working import WorkingFrame
+from bgsub_app.zones import populations
 from bgsub_kernels.tracking.update import CLEAR, LONG
 
 
@@ -67,7 +68,9 @@ class Tracker:
 
     def ignores(self, regions: Segmentation) -> bool:
         """Whether all of these regions lie in places that change by themselves. Nothing is changed."""
-        across, down = (size / side for size, side in zip(self._size, regions.labels.shape[::-1], strict=True))
+        across, down = (
+            size / side for size, side in zip(self._size, regions.labels.shape[::-1], strict=True)
+        )
         return all((x * across, y * down) in self._places for x, y in regions.bodies[["x", "y"]].tolist())
 
     def number_after(self, number: int) -> None:
@@ -77,12 +80,18 @@ class Tracker:
     def update(self, regions: Segmentation, frame: WorkingFrame, settings: Settings) -> TrackerOutput:
         """Take a frame's regions. An object that is confirmed only now brings its earlier observations."""
         out, follower = self._adapt(frame, settings)
-        rows, zones, targets = follower.step(regions, frame, settings), follower.zones(settings), self._targets
+        rows, zones, targets = (
+            follower.step(regions, frame, settings),
+            follower.zones(settings),
+            self._targets,
+        )
         self._indices = {row.serial: index for index, row in enumerate(rows)}
         for index, row in enumerate(rows):
             if row.serial not in targets and row.is_seen:
                 parent = rows[self._indices[row.parent]] if row.parent in self._indices else None
-                targets[row.serial] = Target(row, parent if parent and parent.is_seen else None, partial(self._colors, row.serial))
+                targets[row.serial] = Target(
+                    row, parent if parent and parent.is_seen else None, partial(self._colors, row.serial)
+                )
             if row.serial in targets:
                 targets[row.serial].add(row, zones[index])
 
@@ -96,7 +105,9 @@ class Tracker:
 
         self.undecided_since = math.inf
         for target in targets.values():
-            if not target.history or not (target.has_moved or frame.time - target.since >= settings.still_seconds):
+            if not target.history or not (
+                target.has_moved or frame.time - target.since >= settings.still_seconds
+            ):
                 self.undecided_since = min(self.undecided_since, target.since)
             elif target.glimpse:
                 self._reject(target, out)
@@ -167,7 +178,9 @@ class Tracker:
             if history := target.history:
                 out.observations += target.report(settings.still_seconds)
                 if row.is_seen:
-                    history.offer_crop(history.latest, frame.time, frame.image, row.own == 1 and row.clear > 0)
+                    history.offer_crop(
+                        history.latest, frame.time, frame.image, row.own == 1 and row.clear > 0
+                    )
                 if 0 < row.own < CLEAR:
                     meetings[row.group].add(history.number)
             elif row.is_seen:
@@ -202,7 +215,9 @@ class Tracker:
     def _reject(self, target: Target, out: TrackerOutput) -> None:
         if target.glimpse and (reason := target.reason) and not target.row.absorber:
             is_brief = reason == "in_place" and target.seen.time - target.since < SETTLING
-            out.rejected.append(("too_brief" if is_brief else reason, target.since, target.seen.time, target.glimpse))
+            out.rejected.append(
+                ("too_brief" if is_brief else reason, target.since, target.seen.time, target.glimpse)
+            )
             if reason == "in_place" and not (is_brief or target.history):
                 self._places.add(target.glimpse.box)
         target.glimpse = None

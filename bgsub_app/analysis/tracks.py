@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from bgsub_app.analysis.identity import Doubt, Observation, Tracklet
 from bgsub_app.analysis.pictures import crop
-from bgsub_app.analysis.regions import Box, Point, Region
+from bgsub_app.analysis.regions import Region
 from bgsub_app.analysis.trail import Trail
+from bgsub_app.geometry import Box, Point
 from bgsub_app.images import Array, Picture
 from bgsub_app.tracking.doubts import own_doubts
 from bgsub_app.tracking.networks import Networks
-from bgsub_app.tracking.records import MOST_TRACKLETS
+from bgsub_app.tracking.records import MOST_TRACKLETS, Doubt, Observation, Tracklet
 
 SETTLING = 0.5  # seconds after its last seen motion at which an object that stays is taken to have stopped
 PATH_POINTS = 2048  # 48 kB a track, however long it lasts

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bgsub_app.analysis.regions import Point
+from bgsub_app.geometry import Point
 
 TRAIL_POINTS = 60  # enough to draw where an object came from
 

@@ -177,7 +177,7 @@ class Task:
 
     def _stamp(self) -> str:
         own = [type(each).__qualname__ for each in (self.tracker, *self.analysers) if each]
-        own += [repr(self.tracker.parameters)] if self.tracker else []
+        own += [self.tracker.networks.digest()] if self.tracker else []
         return stamp_for(self._footage, self.settings, self.options, own)
 
 

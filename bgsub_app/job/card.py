@@ -16,7 +16,6 @@ from threading import Event as Flag
 
 from bgsub_app.analysis.classification import classifier_for
 from bgsub_app.analysis.dismissals import REASONS, Reason
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.analysis.pictures import CROP_SIDE, thumbnail, window
 from bgsub_app.analysis.tracks import CROPS
 from bgsub_app.cards.cues import GRID
@@ -50,6 +49,7 @@ from bgsub_app.sources.base import MAX_PROBLEMS
 from bgsub_app.sources.faults import FAULTS
 from bgsub_app.sources.pictures.files import FROM_EXIF, upright_size
 from bgsub_app.storage import AnyPath
+from bgsub_app.tracking.records import Observation
 from bgsub_app.zones import zone_mask
 
 PAUSE = 10  # seconds between two bursts, so that nothing that goes by time confuses them

@@ -1,19 +1,21 @@
 """Hindsight on a finished recording. It adds to the store what it would change, and edits nothing."""
 
 import math
+from bisect import bisect_right
 from collections import OrderedDict, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, groupby
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from bgsub_app.analysis.filling import Moment
-from bgsub_app.analysis.identity import Observation, Tracklet
 from bgsub_app.results.identities import Identities
 from bgsub_app.results.records import HINDSIGHT, Hindsight, Kind
 from bgsub_app.results.report import Report
 from bgsub_app.results.store_writer import StoreWriter
+from bgsub_app.tracking.filling import Moment
+from bgsub_app.tracking.records import Observation, Tracklet
 
 # Nothing else reads these, so they may change with the tracker. In the store they keep a run's memory flat.
 TRACKLETS: Kind[tuple[Tracklet, ...]] = Kind(
@@ -22,20 +24,29 @@ TRACKLETS: Kind[tuple[Tracklet, ...]] = Kind(
 )
 
 
-def add_hindsight(store: StoreWriter, facts: Report, span: tuple[Moment, Moment]) -> None:
-    """All or nothing. `span` is the number and the time of the first frame and of the last."""
-    from bgsub_app.analysis.repair import Repair
+def add_hindsight(store: StoreWriter, facts: Report, spans: Sequence[tuple[Moment, Moment]]) -> None:
+    """All or nothing. No track leads from one of the `spans` to the next; each is a first and a last frame."""
+    from bgsub_app.tracking.repair import Repair
 
     if not (tracklets := [each for of_a_track in store.read(TRACKLETS) for each in of_a_track]):
         return
-    repair, pieces = Repair(tracklets, facts.settings, facts.size, span), defaultdict(list)
-    for first in sorted(each.first for each in tracklets):
-        pieces[first.track].append((round(first.time, 6), repair.number(first.track, first.time)))
+    starts, repairs = [first for (first, _), _ in spans], dict[int, Repair]()
+
+    def span_of(frame: int) -> int:
+        return bisect_right(starts, frame) - 1
+
+    pieces, number = defaultdict(list), 1
+    tracklets.sort(key=lambda each: each.first.frame)
+    for span, group in groupby(tracklets, lambda each: span_of(each.first.frame)):
+        repair = repairs[span] = Repair(own := list(group), facts.settings, facts.size, spans[span], number)
+        number += repair.count
+        for each in own:
+            pieces[each.track].append((round(each.first.time, 6), repair.number(each.track, each.first.time)))
     identities = Identities(pieces)
     waiting = OrderedDict[tuple[Any, ...], int]()  # the stored track of each row, under its new number
 
-    def stored() -> Iterator[Observation]:
-        for seen in store.rows(lambda track, _: max(track, 0)):
+    def stored(rows: Iterable[Observation]) -> Iterator[Observation]:
+        for seen in rows:
             key = *seen[:2], identities.number(seen.track, seen.time), *seen[3:]
             if waiting.setdefault(key, seen.track) != seen.track:
                 store.withdraw(seen.track, seen.frame)
@@ -46,11 +57,18 @@ def add_hindsight(store: StoreWriter, facts: Report, span: tuple[Moment, Moment]
             store.withdraw(waiting.popitem(last=False)[1], frame)
 
     with store.transaction():
-        for seen in repair.apply(stored()):
+        by_span = groupby(store.rows(lambda track, _: max(track, 0)), lambda seen: span_of(seen.frame))
+        for seen in chain.from_iterable(
+            repairs[span].apply(stored(rows)) for span, rows in by_span if span in repairs
+        ):
             if waiting.pop(seen, None) is None:
                 store.add_rows([seen._replace(track=-seen.track)])
                 withdraw(seen.frame)
                 store.spill()
         withdraw(math.inf)
-        doubts = [replace(each, tracks=tuple(-number for number in each.tracks)) for each in repair.doubts]
+        doubts = [
+            replace(each, tracks=tuple(-number for number in each.tracks))
+            for repair in repairs.values()
+            for each in repair.doubts
+        ]
         store.add(HINDSIGHT, Hindsight(tracklets=pieces, doubts=doubts))

@@ -14,6 +14,7 @@ from bgsub_app.pipeline import Pipeline, Step
 from bgsub_app.sources import Frame, Source
 from bgsub_app.sources.base import TIME_TOLERANCE, Grid
 
+BRIEFEST = 0.5  # seconds for which an object is in view, from which no sampling may miss it
 SAMPLES_AN_OBJECT = 1.5  # in the least time for which an object must be seen: one, however the frames fall
 MOST_HELD = 16  # frames between samples, which bounds memory at high frame rates
 IDLE_SECONDS = 1.0  # analysed in full before a quiet stretch: a faint object comes and goes
@@ -52,7 +53,7 @@ class Skimmer:
     ) -> None:
         self._source, self._pipeline, self._read, self._end = source, pipeline, read, end
         settings = pipeline.settings
-        shortest = min(settings.min_event, pipeline.tracker.parameters.least_time)
+        shortest = min(settings.min_event, BRIEFEST)
         leap = interval = min(shortest / SAMPLES_AN_OBJECT, MOST_HELD / source.fps)
         # Measures and counts take in brief visits too.
         if (

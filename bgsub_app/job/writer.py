@@ -10,9 +10,7 @@ from pathlib import Path
 from bgsub_app.analysis.analyser import Records, Step
 from bgsub_app.analysis.dismissals import Dismissal, Dismissed
 from bgsub_app.analysis.events import Event
-from bgsub_app.analysis.filling import Moment
 from bgsub_app.analysis.gaps import GAP_INTERVALS, LEAST_GAP
-from bgsub_app.analysis.identity import Doubt
 from bgsub_app.errors import OutputError
 from bgsub_app.job.hindsight import TRACKLETS, add_hindsight
 from bgsub_app.outputs.pictures import jpeg
@@ -31,6 +29,8 @@ from bgsub_app.results.store import PATIENCE
 from bgsub_app.results.store_writer import StoreWriter
 from bgsub_app.sources import Source
 from bgsub_app.storage import remove
+from bgsub_app.tracking.filling import Moment
+from bgsub_app.tracking.records import Doubt
 
 CHECKPOINT_EVENTS = 20  # the latest, for programs that poll report.json; all would slow each checkpoint
 REMEMBERED_DOUBTS = 1000  # each track of a meeting lists it, and it is written once
@@ -48,7 +48,7 @@ class ResultsWriter:
         self._store = StoreWriter(out, earlier)
         self.clock = Clock(earlier.clock.anchors if earlier else ())
         self._taker = SnapshotTaker(facts.measuring, facts.size)
-        self._span: tuple[Moment, Moment] | None = None
+        self._spans: list[tuple[Moment, Moment]] = []  # the first and the last frame between cuts
         self._pictures: dict[str, bytes] = {}  # files that wait to be written
         self._unsettled: list[
             tuple[int, int, float, bytes]
@@ -82,16 +82,21 @@ class ResultsWriter:
     def add_step(self, step: Step) -> None:
         """Its time and its observations. What it ends goes to `add_tracks` and `add_event`."""
         now = step.frame.index, step.frame.time
-        first, (_, before) = self._span or (now, (0, self._earlier.end if self._earlier else now[1]))
+        first, (_, before) = (
+            self._spans[-1] if self._spans else (now, (0, self._earlier.end if self._earlier else now[1]))
+        )
         longest = max(GAP_INTERVALS * step.interval, LEAST_GAP, step.settings.event_gap)
-        if now[1] - before > longest or (self._earlier and not self._span):
+        if now[1] - before > longest or (self._earlier and not self._spans):
             self._facts.gaps.append((round(before, 6), round(now[1], 6)))
             self._store.add(records.GAP, self._facts.gaps[-1])
         if not self.clock.anchors:
             self._store.add(records.ANCHOR, *self.clock.follow(self._source, 0.0, 0.0))
             before = 0.0 if self._source.live else before  # a watch's bins begin at midnight
         self._store.add(records.ANCHOR, *self.clock.follow(self._source, before, now[1]))
-        self._span = first, now
+        if step.frame.is_cut or not self._spans:
+            self._spans.append((now, now))
+        else:
+            self._spans[-1] = first, now
         self._store.add_rows(step.sightings)
         for seen in step.sightings:
             heapq.heappush(self._unsettled, (seen.frame, seen.track, seen.time, tables.track_line(seen)))
@@ -177,10 +182,9 @@ class ResultsWriter:
 
     def add_hindsight(self) -> None:
         """After `finish`. The table that has grown goes first, so that it cannot outlast its numbers."""
-        assert self._span
         self._tables[folder.TRACKS].close()
         remove(self._out / folder.TRACKS)
-        add_hindsight(self._store, self._facts, self._span)
+        add_hindsight(self._store, self._facts, self._spans)
 
     def close(self) -> None:
         self._store.close()

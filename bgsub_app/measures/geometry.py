@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from bgsub_app.analysis.regions import Point
+from bgsub_app.geometry import Point
 from bgsub_app.images import Array
 from bgsub_app.measures.records import Seen
 from bgsub_app.settings import Calibration, Settings, Zone

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from bgsub_app.analysis.identity import Observation
-from bgsub_app.analysis.regions import Box, Point
 from bgsub_app.analysis.tracks import TrackedObject
+from bgsub_app.geometry import Box, Point
 from bgsub_app.measures.flaws import Flaws
 from bgsub_app.settings import Line
+from bgsub_app.tracking.records import Observation
 
 Seen = Observation | TrackedObject
 

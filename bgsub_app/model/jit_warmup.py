@@ -16,9 +16,9 @@ from bgsub_app.model.preprocessing import to_planes
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.model.tiles import LEAST_FRAMES
 from bgsub_app.settings import Settings
+from bgsub_app.tracking.warmup import compile_tracking
 from bgsub_kernels import threads
 from bgsub_kernels.jit import CACHE
-from bgsub_app.tracking.warmup import compile_tracking
 
 _SIZE = 128, 96
 _FILLED = CACHE / "filled"

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from bgsub_app.analysis.regions import Box
+from bgsub_app.geometry import Box
 from bgsub_app.images import Array, to_bgr8
 from bgsub_app.settings import Line, Zone
 

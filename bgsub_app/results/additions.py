@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.images import Array
 from bgsub_app.measures import Crossing, measure
 from bgsub_app.results.assembly import Tracks
@@ -17,6 +16,7 @@ from bgsub_app.results.decisions import Decision
 from bgsub_app.results.identities import Identities, Stretch
 from bgsub_app.results.items import Item
 from bgsub_app.results.matching import SLACK
+from bgsub_app.tracking.records import Observation
 
 if TYPE_CHECKING:
     from bgsub_app.results.view import View

@@ -5,7 +5,6 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from bgsub_app.analysis.dismissals import REASONS
-from bgsub_app.analysis.identity import Doubt, Observation
 from bgsub_app.analysis.tracks import CROPS
 from bgsub_app.results.decisions import Spot
 from bgsub_app.results.identities import Identities, Stretch
@@ -13,6 +12,7 @@ from bgsub_app.results.items import Item, StoredCrop
 from bgsub_app.results.records import EPISODE, EVENT, ONGOING, TRACK, Episode
 from bgsub_app.results.report import EventRecord
 from bgsub_app.results.store import Extent
+from bgsub_app.tracking.records import Doubt, Observation
 
 if TYPE_CHECKING:
     from bgsub_app.results.view import View

@@ -15,8 +15,8 @@ from uuid import uuid4
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, PositiveFloat, TypeAdapter
 from pydantic_core import from_json
 
-from bgsub_app.analysis.regions import Box
 from bgsub_app.errors import OutputError, SettingsError, SourceError
+from bgsub_app.geometry import Box
 from bgsub_app.results.appending import json_line
 from bgsub_app.results.folder import PAGE, writing
 from bgsub_app.results.report import Report

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.analysis.timeline import Timeline
 from bgsub_app.analysis.tracks import Track
 from bgsub_app.images import Array
@@ -20,6 +19,7 @@ from bgsub_app.results.report import EventRecord, Report
 from bgsub_app.results.summary import Summary
 from bgsub_app.results.view import View
 from bgsub_app.storage import AnyPath
+from bgsub_app.tracking.records import Observation
 
 
 class Results:

@@ -6,11 +6,11 @@ from typing import Generic, TypeVar
 from pydantic import BaseModel, TypeAdapter
 
 from bgsub_app.analysis.dismissals import Reason
-from bgsub_app.analysis.identity import Doubt
-from bgsub_app.analysis.regions import Box, Point
+from bgsub_app.geometry import Box, Point
 from bgsub_app.results.clock import Anchor
 from bgsub_app.results.decisions import Recording
 from bgsub_app.results.report import EventRecord, FileName, Rounded
+from bgsub_app.tracking.records import Doubt
 
 T = TypeVar("T")
 

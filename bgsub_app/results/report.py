@@ -12,8 +12,8 @@ from pydantic_core import from_json
 
 from bgsub_app.analysis.dismissals import Reason
 from bgsub_app.analysis.events import Event
-from bgsub_app.analysis.regions import Box
 from bgsub_app.errors import SettingsError, SourceError
+from bgsub_app.geometry import Box
 from bgsub_app.outputs.text import clock, figure, printable
 from bgsub_app.results.clock import Anchor, Clock
 from bgsub_app.results.findings import hint

@@ -20,7 +20,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.errors import SettingsError, SourceError
 from bgsub_app.results.clock import Clock
 from bgsub_app.results.folder import MANIFEST, STORE, STORE_MARK
@@ -28,6 +27,7 @@ from bgsub_app.results.identities import Stretch
 from bgsub_app.results.records import ANCHOR, GAP, Kind, T
 from bgsub_app.results.report import Report
 from bgsub_app.storage import check_format
+from bgsub_app.tracking.records import Observation
 
 FORMAT = 1
 PAGE_ROWS = 10_000  # read at once: few enough that the writer never waits long

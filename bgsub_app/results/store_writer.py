@@ -10,12 +10,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.analysis.tracks import TrackedObject
 from bgsub_app.errors import OutputError
 from bgsub_app.results.records import Kind, T
 from bgsub_app.results.report import Report
 from bgsub_app.results.store import PAGE_ROWS, PATIENCE, SCHEMA, Store, cause_of, has_locks
+from bgsub_app.tracking.records import Observation
 
 ROW_BYTES = 400  # of memory, for a row that waits to be written
 

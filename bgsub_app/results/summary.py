@@ -10,7 +10,6 @@ from threading import Lock
 import numpy as np
 
 from bgsub_app.analysis.dismissals import EXAMPLES, REASONS
-from bgsub_app.analysis.identity import Doubt
 from bgsub_app.analysis.timeline import Timeline
 from bgsub_app.measures import Crossing, Measures
 from bgsub_app.measures.bins import Bins
@@ -23,6 +22,7 @@ from bgsub_app.results.records import Episode
 from bgsub_app.results.report import Count, DismissalRecord, DismissedRecord, EventRecord, Report, Speed
 from bgsub_app.results.view import View
 from bgsub_app.results.warnings import warnings_of
+from bgsub_app.tracking.records import Doubt
 
 LEAST_PLOTTED_BINS = 8  # a short recording's plots divide the bins, so that they show a course
 _DIVISORS = 1, 2, 3, 4, 6, 12, 30, 60

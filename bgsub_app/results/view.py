@@ -10,7 +10,6 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.errors import SourceError
 from bgsub_app.measures import Measures, measure
 from bgsub_app.results import records
@@ -26,6 +25,7 @@ from bgsub_app.results.records import PictureRecord
 from bgsub_app.results.report import EventRecord
 from bgsub_app.results.verdicts import follow_rejected_events, with_those_brought_back
 from bgsub_app.storage import stamp_of
+from bgsub_app.tracking.records import Observation
 
 _ALWAYS = -math.inf, math.inf
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bgsub_app.analysis.regions import Point
+from bgsub_app.geometry import Point
 from bgsub_app.measures.layout import Layout
 from bgsub_app.results.decisions import Addition, Decision, Spot
 from bgsub_app.results.items import Item

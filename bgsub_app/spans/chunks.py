@@ -12,8 +12,8 @@ import numpy as np
 from bgsub_app.analysis.analyser import Records, Step
 from bgsub_app.analysis.dismissals import Dismissed
 from bgsub_app.analysis.gaps import LEAST_GAP
-from bgsub_app.analysis.regions import Box
 from bgsub_app.analysis.tracks import TrackedObject
+from bgsub_app.geometry import Box
 from bgsub_app.images import Array
 from bgsub_app.model.result import Result
 from bgsub_app.results.exports.snapshots import Snapshot

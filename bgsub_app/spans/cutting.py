@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from bgsub_app.analysis.analyser import Records, Step
 from bgsub_app.analysis.dismissals import Dismissed
 from bgsub_app.analysis.events import Event
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.analysis.tracks import Track, TrackedObject
 from bgsub_app.pipeline import Pipeline
 from bgsub_app.results.exports.snapshots import Snapshot, SnapshotTaker
@@ -15,6 +14,7 @@ from bgsub_app.sources import Source
 from bgsub_app.spans.chunks import Boxes, Chunk, PackedStep
 from bgsub_app.spans.planning import MARGIN, Span, overlap_seconds
 from bgsub_app.spans.splicing import part
+from bgsub_app.tracking.records import Observation
 
 
 @dataclass

@@ -9,8 +9,8 @@ from statistics import fmean
 from bgsub_app.analysis.analyser import Records, Step
 from bgsub_app.analysis.dismissals import Dismissed
 from bgsub_app.analysis.events import Event
-from bgsub_app.analysis.regions import Box
 from bgsub_app.analysis.tracks import Track
+from bgsub_app.geometry import Box
 from bgsub_app.images import Array
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.pipeline import Pipeline

@@ -6,22 +6,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from bgsub_app.analysis.identity import End, Observation, Tracklet
 from bgsub_app.analysis.tracks import CROPS, PATH_POINTS, Track
+from bgsub_app.tracking.records import End, Observation, Tracklet
 
 
 def part(track: Track, first: Observation, last: Observation, frames: int) -> Track:
     """What lies between two of its observations, of which there are so many `frames`."""
 
-    def within(seen: Observation) -> Observation:
-        return min(max(seen, first), last)
+    earliest, latest = (
+        End(each.frame, each.time, *each.centroid, *each.box, each.area) for each in (first, last)
+    )
+
+    def within(end: End) -> End:
+        nearest = earliest if end.frame < first.frame else latest if end.frame > last.frame else end
+        return nearest._replace(u=end.u, v=end.v)
 
     def cut(each: Tracklet) -> Tracklet:
-        head, tail = (end._replace(seen=within(end.seen)) for end in (each.head, each.tail))
-        sibling = each.sibling if each.first.frame >= first.frame else None
-        return replace(
-            each, first=within(each.first), last=within(each.last), head=head, tail=tail, sibling=sibling
-        )
+        ends = {name: within(getattr(each, name)) for name in ("first", "head", "tail", "last")}
+        return replace(each, **ends, parent=each.parent if each.first.frame >= first.frame else None)  # type: ignore[arg-type]
 
     times = track.path[:, 0]
     ends = [[(each.time, *each.centroid)] for each in (first, last)]
@@ -45,23 +47,6 @@ def part(track: Track, first: Observation, last: Observation, frames: int) -> Tr
 def renumbered(track: Track, numbers: Mapping[int, int]) -> Track:
     """What it says of tracks that have no new number is left out."""
 
-    def seen(old: Observation) -> Observation:
-        return old._replace(track=numbers[old.track])
-
-    def end(old: End) -> End:
-        return old._replace(seen=seen(old.seen))
-
-    def tracklet(old: Tracklet) -> Tracklet:
-        sibling = seen(old.sibling) if old.sibling and old.sibling.track in numbers else None
-        return replace(
-            old,
-            first=seen(old.first),
-            last=seen(old.last),
-            head=end(old.head),
-            tail=end(old.tail),
-            sibling=sibling,
-        )
-
     doubts = (
         replace(each, tracks=tuple(sorted(numbers[old] for old in each.tracks if old in numbers)))
         for each in track.doubts
@@ -70,7 +55,7 @@ def renumbered(track: Track, numbers: Mapping[int, int]) -> Track:
         track,
         number=numbers[track.number],
         doubts=tuple(doubts),
-        tracklets=tuple(map(tracklet, track.tracklets)),
+        tracklets=tuple(replace(each, track=numbers[track.number]) for each in track.tracklets),
     )
 
 
@@ -78,8 +63,6 @@ def joined(earlier: Track, later: Track) -> Track:
     """Two parts of one track, which have the same number."""
     *before, one = earlier.tracklets
     other, *after = later.tracklets
-    has_moved = one.has_moved or other.has_moved
-    across = replace(other, first=one.first, head=one.head, sibling=one.sibling, has_moved=has_moved)
     path = np.concatenate([earlier.path, later.path])
     crops = sorted(
         {each.time: each for each in (*earlier.crops, *later.crops)}.values(),
@@ -95,5 +78,5 @@ def joined(earlier: Track, later: Track) -> Track:
         zones=tuple(sorted({*earlier.zones, *later.zones})),
         in_place=later.in_place,
         doubts=earlier.doubts + later.doubts,
-        tracklets=(*before, across, *after),
+        tracklets=(*before, one.then(other), *after),
     )

@@ -39,7 +39,9 @@ class Linker:
         population: The known number of objects, or 0.
     """
 
-    def __init__(self, tracklets: Sequence[Tracklet], size: tuple[int, int], population: int, networks: Networks) -> None:
+    def __init__(
+        self, tracklets: Sequence[Tracklet], size: tuple[int, int], population: int, networks: Networks
+    ) -> None:
         self._tracklets, self._size, self._population, self._networks = tracklets, size, population, networks
         self._usual: tuple[Array, Array] | None = None
 
@@ -60,7 +62,9 @@ class Linker:
         probabilities, rivals = links.certainties(odds, np.where(is_kept, chosen, -1))
         uncertain = [
             Uncertain(chains[a][-1], chains[b][0], chains[rival][-1] if rival >= 0 else -1, probability)
-            for a, (b, rival, probability) in enumerate(zip(chosen, rivals, probabilities.tolist(), strict=True))
+            for a, (b, rival, probability) in enumerate(
+                zip(chosen, rivals, probabilities.tolist(), strict=True)
+            )
             if b >= 0 and is_kept[a] and probability < CERTAIN
         ]
         chains = joined(chains, chosen)
@@ -75,7 +79,9 @@ class Linker:
 
     def links(self, chains: Sequence[Chain]) -> tuple[Tracklets, Links]:
         table = self.table(chains)
-        own = successors([(self._tracklets[chain[0]].track, self._tracklets[chain[-1]].track) for chain in chains])
+        own = successors(
+            [(self._tracklets[chain[0]].track, self._tracklets[chain[-1]].track) for chain in chains]
+        )
         links = Links(table, own, self._usual)
         self._usual = links.usual
         return table, links
@@ -84,8 +90,12 @@ class Linker:
         """No object comes or goes. Each frame in which one is seen is evidence for having a chain."""
         rewards = self._networks.chain(table.own_features())[:, 0] * np.sqrt(table.values["frames"])
         most, own = ENDS * self._population, links.is_own
-        starts = np.union1d(np.arange(len(chains))[:most], np.setdiff1d(np.arange(len(chains)), links.after[own]))
-        ends = np.union1d(table.last.time.argsort()[-most:], np.setdiff1d(np.arange(len(chains)), links.before[own]))
+        starts = np.union1d(
+            np.arange(len(chains))[:most], np.setdiff1d(np.arange(len(chains)), links.after[own])
+        )
+        ends = np.union1d(
+            table.last.time.argsort()[-most:], np.setdiff1d(np.arange(len(chains)), links.before[own])
+        )
         return best_paths(links.before, links.after, odds, rewards, starts, ends, self._population)
 
 

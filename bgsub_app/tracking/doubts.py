@@ -28,7 +28,12 @@ def own_doubts(
     doubts = []
     for index, odds in zip(unsure, link(features)[:, 1].tolist(), strict=True):
         tail, head = tracklets[index].tail, tracklets[index + 1].head
-        tracks, box = tuple(sorted({tracklets[0].track, *met.get(index, ())})), enclosing([tail.box, head.box])
+        tracks, box = (
+            tuple(sorted({tracklets[0].track, *met.get(index, ())})),
+            enclosing([tail.box, head.box]),
+        )
         probability = float(1 + np.tanh(odds / 2)) / 2
-        doubts.append(Doubt(tail.time, head.time, tracks, box, "meeting" if tracks[1:] else "gap", probability))
+        doubts.append(
+            Doubt(tail.time, head.time, tracks, box, "meeting" if tracks[1:] else "gap", probability)
+        )
     return tuple(doubts)

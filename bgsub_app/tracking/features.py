@@ -12,7 +12,18 @@ import numpy as np
 from bgsub_app.images import Array
 from bgsub_app.tracking.records import End, Tracklet
 
-_SCALARS = "frames", "clear_frames", "score", "area", "length", "agility", "least_own", "is_followed", "serial", "absorber"
+_SCALARS = (
+    "frames",
+    "clear_frames",
+    "score",
+    "area",
+    "length",
+    "agility",
+    "least_own",
+    "is_followed",
+    "serial",
+    "absorber",
+)
 LEAST_DIFFERENCE = 0.01  # in appearance: less is noise
 ALIKE, UNLIKE = 0.1, 0.4  # the usual differences within one object and between two, before any are known
 SAMPLES = 2000  # links from which a recording's usual differences are taken
@@ -35,18 +46,27 @@ class Tracklets:
     def __init__(self, tracklets: Sequence[Tracklet], size: tuple[int, int], is_known: bool) -> None:
         self.diagonal, self.is_known = math.hypot(*size), is_known
         self.first, self.head, self.tail, self.last = (
-            Ends([getattr(each, name) for each in tracklets], size) for name in ("first", "head", "tail", "last")
+            Ends([getattr(each, name) for each in tracklets], size)
+            for name in ("first", "head", "tail", "last")
         )
-        self.values = dict(zip(_SCALARS, np.array([*map(attrgetter(*_SCALARS), tracklets)], float).T, strict=True))
+        self.values = dict(
+            zip(_SCALARS, np.array([*map(attrgetter(*_SCALARS), tracklets)], float).T, strict=True)
+        )
         self.parent = np.array([each.parent[0] if each.parent else 0 for each in tracklets])
         self.extent = np.array([each.extent for each in tracklets], float).T
-        self._colors = np.frombuffer(b"".join(each.colors for each in tracklets), np.uint8).reshape(len(tracklets), -1)
+        self._colors = np.frombuffer(b"".join(each.colors for each in tracklets), np.uint8).reshape(
+            len(tracklets), -1
+        )
 
     def differences(self, before: Array, after: Array) -> Array:
         """Links x 3: the Hellinger distance of their colours, and how they differ in area and in length."""
         one, other = (self._colors[each] * np.float32(1 / 255) for each in (before, after))
-        sizes = (abs(np.log(self.values[name][after] / self.values[name][before])) for name in ("area", "length"))
-        return np.column_stack([np.linalg.norm(one - other, axis=1) / math.sqrt(2), *sizes]) + LEAST_DIFFERENCE
+        sizes = (
+            abs(np.log(self.values[name][after] / self.values[name][before])) for name in ("area", "length")
+        )
+        return (
+            np.column_stack([np.linalg.norm(one - other, axis=1) / math.sqrt(2), *sizes]) + LEAST_DIFFERENCE
+        )
 
     def usual_difference(self, before: Array, after: Array, prior: float) -> Array:
         """The median of these links' differences, among which one has the `prior`."""
@@ -80,17 +100,29 @@ class Tracklets:
     def misses(self, before: Array | int, after: Array) -> Array:
         """3 x links: by how much the later is missed with the earlier's velocity, its own, and their mean."""
         leaving, coming = self.tail.velocity[before], self.head.velocity[after]
-        way, seconds = self.head.place[after] - self.tail.place[before], self.head.time[after] - self.tail.time[before]
+        way, seconds = (
+            self.head.place[after] - self.tail.place[before],
+            self.head.time[after] - self.tail.time[before],
+        )
         return np.array([abs(way - seconds * each) for each in (leaving, coming, (leaving + coming) / 2)])
 
     def link_features(self, before: Array, after: Array, is_own: Array, usual: tuple[Array, Array]) -> Array:
         """Links x features. `usual` has the differences within one object, and those between two."""
         tail, head, values, a, b = self.tail, self.head, self.values, before, after
         size, seconds = (tail.area[a] * head.area[b]) ** 0.25, abs(head.time[b] - tail.time[a])
-        way, leaving, coming = (head.place[b] - tail.place[a]) / size, tail.velocity[a] / size, head.velocity[b] / size
+        way, leaving, coming = (
+            (head.place[b] - tail.place[a]) / size,
+            tail.velocity[a] / size,
+            head.velocity[b] / size,
+        )
         misses, differences, mean = self.misses(a, b) / size, self.differences(a, b), way / (seconds + 1e-3)
-        (one, other), agility = (self.extent[:, each] for each in (a, b)), (values["agility"][a] + values["agility"][b]) / 2
-        apart = np.maximum(np.maximum(one[:2] - other[:2] - other[2:], other[:2] - one[:2] - one[2:]), 0) / size
+        (one, other), agility = (
+            (self.extent[:, each] for each in (a, b)),
+            (values["agility"][a] + values["agility"][b]) / 2,
+        )
+        apart = (
+            np.maximum(np.maximum(one[:2] - other[:2] - other[2:], other[:2] - one[:2] - one[2:]), 0) / size
+        )
         speed = 1 + (abs(leaving) + abs(coming)) / 2
         columns = (
             np.log(np.clip(seconds, 0.02, 30)),
@@ -101,7 +133,10 @@ class Tracklets:
             np.log1p(misses.min(0) / (1 + abs(way))),
             *np.log1p([abs(leaving), abs(coming), abs(mean)]),
             *np.log1p(np.abs([leaving - coming, leaving - mean, coming - mean]) / speed),
-            *(abs(np.log(getattr(head, name)[b] / getattr(tail, name)[a])) for name in ("area", "width", "height")),
+            *(
+                abs(np.log(getattr(head, name)[b] / getattr(tail, name)[a]))
+                for name in ("area", "width", "height")
+            ),
             np.log(self.last.area[a] / tail.area[a]),
             np.log(self.first.area[b] / head.area[b]),
             *np.log(np.hstack([differences, differences / usual[0], differences / usual[1]])).T,
@@ -110,7 +145,8 @@ class Tracklets:
             values["least_own"][a],
             values["absorber"][a] > 0,
             self.parent[b] > 0,
-            (self.parent[b] > 0) & ((self.parent[b] == values["absorber"][a]) | (self.parent[b] == values["serial"][a])),
+            (self.parent[b] > 0)
+            & ((self.parent[b] == values["absorber"][a]) | (self.parent[b] == values["serial"][a])),
             self.last.margin[a],
             self.first.margin[b],
             *(np.log1p(np.minimum(values["clear_frames"][each], 100)) for each in (a, b)),

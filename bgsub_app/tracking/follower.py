@@ -11,7 +11,8 @@ from bgsub_app.settings import Settings
 from bgsub_app.tracking.matching import best_pairs
 from bgsub_app.tracking.networks import SURE, Networks
 from bgsub_app.tracking.segmentation import Segmentation
-from bgsub_app.tracking.working import WorkingFrame, layout, populations
+from bgsub_app.tracking.working import WorkingFrame, layout
+from bgsub_app.zones import populations
 from bgsub_kernels.tracking import division, grouping, motion, parts, picture, tables, update, verdicts
 
 NEIGHBOURS = 8  # pairs that are judged for each track, at most
@@ -60,6 +61,11 @@ class Row(NamedTuple):
     is_remnant: bool
 
 
+class _Picture(NamedTuple):
+    time: float
+    planes: Array
+
+
 class Follower:
     """Follows all that shows in frames of one working `shape`, and judges it with the `networks`.
 
@@ -83,7 +89,8 @@ class Follower:
     def forget(self) -> None:
         """End all tracks. What has been learned of the scene is kept."""
         self.tracks, self._rows = self._table[:0], np.zeros(0, verdicts.ROW)
-        self._pictures: list[tuple[float, Array]] = []  # two of some age, and that of the frame before
+        # The latest, and two pairs of earlier ones. When the newer of a pair is old enough, it becomes the older.
+        self._pictures: tuple[_Picture, tuple[_Picture, _Picture], tuple[_Picture, _Picture]] | None = None
 
     def step(self, regions: Segmentation, frame: WorkingFrame, settings: Settings) -> list[Row]:
         """A row for each track. One that `is_over` gets no more."""
@@ -143,19 +150,22 @@ class Follower:
                 found[index] += tuple(name for name in zones.names[place] if name not in found[index])
         return found
 
-    def _advance(self, frame: WorkingFrame) -> tuple[tuple[Array, Array, Array], float]:
-        """Returns the pictures of now, of the frame before and of a moment ago, and the age of the last."""
-        scene, now = self._scene, (frame.time, frame.result.working_planes)
-        older, newer, before = self._pictures or [now] * 3
-        elapsed = max(frame.time - before[0], frame.interval) or update.MOMENT / 4
+    def _advance(self, frame: WorkingFrame) -> tuple[tuple[Array, Array, Array, Array], float]:
+        """Returns the pictures for `picture.look`, and the age of the third."""
+        scene, now = self._scene, _Picture(frame.time, frame.result.working_planes)
+        before, recent, slow = self._pictures or (now, (now, now), (now, now))
+        elapsed = max(frame.time - before.time, frame.interval) or update.MOMENT / 4
         self._age += elapsed
         scene["time"], scene["elapsed"], scene["age"] = frame.time, elapsed, self._age
-        if (since := frame.time - newer[0]) >= update.MOMENT:
-            older, newer = newer, now
-            scene["noise"] = picture.count_changes(now[1], older[1], min(since / min(self._age, update.LONG), 1), self._rates)
+        if (since := frame.time - recent[1].time) >= update.MOMENT:
+            recent, weight = (recent[1], now), min(since / min(self._age, update.LONG), 1)
+            scene["noise"] = picture.count_changes(now.planes, recent[0].planes, weight, self._rates)
             self._births *= math.exp(-since / (4 * update.LONG))
-        self._pictures = [older, newer, now]
-        return (now[1], before[1], older[1]), float(frame.time - older[0])
+        slow = (slow[1], now) if frame.time - slow[1].time >= update.STRIDE else slow
+        self._pictures = now, recent, slow
+        return (now.planes, before.planes, recent[0].planes, slow[0].planes), float(
+            frame.time - recent[0].time
+        )
 
     def _divide(self, regions: Segmentation, planes: Array) -> None:
         """Give each track its body, and begin a track on each region that is left."""
@@ -173,7 +183,9 @@ class Follower:
         count = grouping.group(self._table, count, matches, regions.bodies, regions.labels, scene, wholes)
         self.tracks, self.bodies = self._table[:count], np.zeros(count, tables.BODY)
         points = np.empty((round(regions.bodies["area"].sum()), division.COLUMNS), np.int32)
-        used = division.divide(self.tracks, wholes, regions.bodies, regions.labels, planes, self.bodies, points)
+        used = division.divide(
+            self.tracks, wholes, regions.bodies, regions.labels, planes, self.bodies, points
+        )
         self.points = points[:used]
 
     def _make_room(self, more: int) -> None:
@@ -191,7 +203,9 @@ class Follower:
         surplus = np.zeros((max(len(known), tracks["arena"].max() + 1), 2))
         if known.any():
             seen = np.bincount(tracks["arena"], (tracks["score"] > 0) & (self.bodies["area"] > 0), len(known))
-            surplus[: len(known)] = ((known > 0) * [np.ones_like(known), np.tanh(seen[: len(known)] - known)]).T
+            surplus[: len(known)] = (
+                (known > 0) * [np.ones_like(known), np.tanh(seen[: len(known)] - known)]
+            ).T
         return surplus
 
     def _join(self, frame: WorkingFrame, surplus: Array) -> None:
@@ -201,7 +215,9 @@ class Follower:
         odds = np.zeros(0, np.float32)
         if len(pairs):
             features = np.empty((len(pairs), parts.PAIR_FEATURES), np.float32)
-            parts.describe_pairs(pairs, tracks, bodies, frame.result.working_posterior, surplus, scene, features)
+            parts.describe_pairs(
+                pairs, tracks, bodies, frame.result.working_posterior, surplus, scene, features
+            )
             odds = self.judge_pairs(pairs, features)
         order = (-odds).argsort()
         parts.join(pairs[order], odds[order], SURE, tracks, bodies, self.points, scene)

@@ -57,7 +57,9 @@ class Links:
         previous, linked = np.full(self._count, -1), np.flatnonzero(chosen >= 0)
         previous[chosen[linked]] = linked
         lost, left = chosen[self.before], previous[self.after]
-        return np.array([self._find(*pair) for pair in ((self.before, lost), (left, self.after), (left, lost))])
+        return np.array(
+            [self._find(*pair) for pair in ((self.before, lost), (left, self.after), (left, lost))]
+        )
 
     def certainties(self, odds: Array, chosen: Array) -> tuple[Array, Array]:
         """For each tracklet: the probability of its chosen link, and its strongest rival's tracklet or -1.
@@ -81,7 +83,9 @@ class Links:
     def _find(self, before: Array, after: Array) -> Array:
         keys, wanted = self.before * self._count + self.after, before * self._count + after
         places = keys.searchsorted(wanted)
-        return np.where((np.append(keys, -1)[places] == wanted) & (np.minimum(before, after) >= 0), places, -1)
+        return np.where(
+            (np.append(keys, -1)[places] == wanted) & (np.minimum(before, after) >= 0), places, -1
+        )
 
     def _later(self, index: int, own: int) -> Array:
         """In order, the tracklets that are scored as this one's successor."""
@@ -93,10 +97,18 @@ class Links:
         later = np.arange(max(first, index + 1), min(stop, first + MOST_LATER))
         later = later[each.head.frame[later] > each.tail.frame[index]]
         if len(later) > RIVALS:
-            wait = np.maximum(starts[later] - each.last.time[index], 0) * (1 + 2 * each.values["is_followed"][later])
-            nearest = np.minimum(each.misses(index, later).min(0), abs(each.first.place[later] - each.last.place[index]))
+            wait = np.maximum(starts[later] - each.last.time[index], 0) * (
+                1 + 2 * each.values["is_followed"][later]
+            )
+            nearest = np.minimum(
+                each.misses(index, later).min(0), abs(each.first.place[later] - each.last.place[index])
+            )
             later = later[((nearest + np.sqrt(each.tail.area[index])) ** 2 * (1 + wait)).argsort()[:RIVALS]]
-        return np.unique(np.append(later, own)) if own >= 0 and each.head.frame[own] > each.tail.frame[index] else np.sort(later)
+        return (
+            np.unique(np.append(later, own))
+            if own >= 0 and each.head.frame[own] > each.tail.frame[index]
+            else np.sort(later)
+        )
 
 
 def successors(firsts: Sequence[tuple[int, int]]) -> Array:

@@ -29,7 +29,9 @@ def best_links(before: Array, after: Array, gains: Array, count: int) -> Array:
     return np.where(chosen < count, chosen, -1)
 
 
-def best_paths(before: Array, after: Array, gains: Array, rewards: Array, starts: Array, ends: Array, paths: int) -> Array:
+def best_paths(
+    before: Array, after: Array, gains: Array, rewards: Array, starts: Array, ends: Array, paths: int
+) -> Array:
     """Up to so many disjoint `paths` with the greatest sum of their links' gains and their nodes' rewards.
 
     A path leads from one of the `starts` to one of the `ends`. This flow is solved as an assignment, in

@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
+from zlib import crc32
 
 import numpy as np
 
@@ -47,6 +48,10 @@ class Networks(NamedTuple):
         with np.load(path) as file:
             keys = ([key for key in sorted(file) if key.startswith(name)] for name in cls._fields)
             return cls(*(Perceptron(tuple(file[key].astype(np.float32) for key in own)) for own in keys))
+
+    def digest(self) -> str:
+        """Changes with any weight."""
+        return f"{crc32(b''.join(layer.tobytes() for each in self for layer in each.layers)):08x}"
 
     def save(self, path: Path) -> None:
         named = zip(self._fields, self, strict=True)

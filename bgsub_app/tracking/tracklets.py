@@ -15,7 +15,9 @@ COURSE_SECONDS = 0.7  # over which the velocity at a tracklet's head is taken, a
 
 
 def end_of(row: Row) -> End:
-    return End(row.frame, row.time, row.x, row.y, row.left, row.top, row.width, row.height, row.area, row.u, row.v)
+    return End(
+        row.frame, row.time, row.x, row.y, row.left, row.top, row.width, row.height, row.area, row.u, row.v
+    )
 
 
 @dataclass(slots=True)
@@ -34,12 +36,22 @@ class _View:
     def add(self, row: Row) -> None:
         head, corners = self.head, self.corners
         if self.course is self.tail:
-            is_near = (row.x - head.x) ** 2 + (row.y - head.y) ** 2 < head.area and row.time - head.time < COURSE_SECONDS
+            is_near = (row.x - head.x) ** 2 + (
+                row.y - head.y
+            ) ** 2 < head.area and row.time - head.time < COURSE_SECONDS
             self.course = row if is_near or self.frames < 2 else self.course
         self.tail, self.frames = row, self.frames + 1
-        self.log_area, self.log_length = self.log_area + math.log(row.area), self.log_length + math.log(row.length)
+        self.log_area, self.log_length = (
+            self.log_area + math.log(row.area),
+            self.log_length + math.log(row.length),
+        )
         if not (corners[0] <= row.x <= corners[2] and corners[1] <= row.y <= corners[3]):
-            corners[:] = min(corners[0], row.x), min(corners[1], row.y), max(corners[2], row.x), max(corners[3], row.y)
+            corners[:] = (
+                min(corners[0], row.x),
+                min(corners[1], row.y),
+                max(corners[2], row.x),
+                max(corners[3], row.y),
+            )
 
 
 class TrackletLog:
@@ -57,7 +69,9 @@ class TrackletLog:
         self._view: _View | None = None  # that of the present tracklet
         self._next: _View | None = None  # one that is going on, and may be too short
         self._frames, self._score = 0, 0.0
-        self._dimmest: tuple[float, Row, Row, int, float] | None = None  # since the tail, with the sums until then
+        self._dimmest: tuple[float, Row, Row, int, float] | None = (
+            None  # since the tail, with the sums until then
+        )
         self._least_own, self._absorber = 1.0, 0
 
     def add(self, row: Row, colors: Callable[[], Array]) -> None:
@@ -77,7 +91,11 @@ class TrackletLog:
         if row.clear:
             view = self._next = self._next or _View(row, row, row)
             view.add(row)
-            if view is not self._view and view.frames >= LEAST_FRAMES and row.time - view.head.time >= LEAST_SECONDS:
+            if (
+                view is not self._view
+                and view.frames >= LEAST_FRAMES
+                and row.time - view.head.time >= LEAST_SECONDS
+            ):
                 self._begin(view)
 
     def meet(self, tracks: set[int]) -> None:
@@ -88,7 +106,12 @@ class TrackletLog:
         return [*self._closed, self._tracklet(self._last, self._frames, self._score, colors, self._absorber)]
 
     def _begin(self, view: _View) -> None:
-        if self._view and self._view.colors is not None and self._dimmest and len(self._closed) < MOST_TRACKLETS:
+        if (
+            self._view
+            and self._view.colors is not None
+            and self._dimmest
+            and len(self._closed) < MOST_TRACKLETS
+        ):
             _, last, first, frames, score = self._dimmest
             self._closed.append(self._tracklet(last, frames, score, self._view.colors))
             self._first, self._frames, self._score = first, self._frames - frames, self._score - score

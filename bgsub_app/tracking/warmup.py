@@ -16,7 +16,9 @@ def compile_tracking() -> None:
     mask, settings = np.zeros((16, 16), np.uint8), Settings()
     mask[1:-1, 1:-1], mask[:, len(mask) // 2] = 255, 0
     planes, posterior = np.stack([mask] * 3, axis=1), (mask > 0).astype(np.float32)
-    result = SimpleNamespace(size=mask.shape, working_mask=mask, working_posterior=posterior, working_planes=planes)
+    result = SimpleNamespace(
+        size=mask.shape, working_mask=mask, working_posterior=posterior, working_planes=planes
+    )
     follower = Follower(mask.shape, built_in())
     for number in range(2):
         follower.step(segment(result, settings), WorkingFrame(number, number, 1, mask, result), settings)

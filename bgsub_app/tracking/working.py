@@ -51,7 +51,9 @@ class Layout(NamedTuple):
 @lru_cache(maxsize=8)
 def layout(zones: tuple[Zone, ...], shape: tuple[int, ...]) -> Layout:
     arenas, places = arena_map(Settings(zones=zones), shape), np.zeros(shape, np.int32)
-    inside = (np.diff(arenas, axis=0, append=arenas[-1:]) == 0) & (np.diff(arenas, append=arenas[:, -1:]) == 0)
+    inside = (np.diff(arenas, axis=0, append=arenas[-1:]) == 0) & (
+        np.diff(arenas, append=arenas[:, -1:]) == 0
+    )
     inside[:-1, :-1] &= arenas[:-1, :-1] == arenas[1:, 1:]
     names: list[tuple[str, ...]] = [()]
     for zone in (zone for zone in zones if zone.kind != "ignore"):
@@ -60,9 +62,3 @@ def layout(zones: tuple[Zone, ...], shape: tuple[int, ...]) -> Layout:
         places[within] = len(names) + which
         names += [(*names[each], zone.name) for each in earlier]
     return Layout(arenas, inside * np.uint8(255), places, names)
-
-
-def populations(settings: Settings) -> list[int]:
-    """The known number of objects outside all arenas, and then in each; 0 where it is unknown."""
-    arenas = [zone.population for zone in settings.arenas]
-    return [0 if arenas else settings.objects or 0, *arenas]

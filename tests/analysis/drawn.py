@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 
 from bgsub_app import Frame, Pipeline, Settings
-from bgsub_app.analysis.repair import Repair
+from bgsub_app.model.bands import SERIAL
+from bgsub_app.model.preprocessing import to_planes
 from bgsub_app.sources.scenes import SceneSource
+from bgsub_app.tracking.repair import Repair
 
 SIZE = (256, 144)
 with SceneSource("plain", size=SIZE, frames=1) as _scene:
@@ -24,12 +26,18 @@ class Difference:
     def apply(self, image, time=None):
         difference = np.maximum.reduce(cv2.split(cv2.absdiff(image, self.empty)))
         mask = cv2.morphologyEx((difference > 20) * np.uint8(255), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-        return SimpleNamespace(
-            size=mask.shape[::-1],
-            working_mask=mask,
-            working_posterior=mask * np.float32(0.95 / 255),
-            working_light=np.zeros((1, 1), np.uint8),
-        )
+        return result_of(image, mask * np.float32(0.95 / 255))
+
+
+def result_of(image, posterior):
+    """What a model would give."""
+    return SimpleNamespace(
+        size=posterior.shape[::-1],
+        working_planes=to_planes(image, posterior.shape[::-1], SERIAL),
+        working_mask=(posterior > 0.5) * np.uint8(255),
+        working_posterior=posterior,
+        working_light=np.zeros((1, 1), np.uint8),
+    )
 
 
 def animal(image, x, y, width=10, height=7):

@@ -1,15 +1,15 @@
 """Clocks, screens, weather and insects make no event, hide no visitor, and are accounted for."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 
-from bgsub_app import Frame, Pipeline
+from bgsub_app import Frame, Pipeline, Settings
 from bgsub_app.analysis.dismissals import EXAMPLES, DismissalLog, Glimpse
-from bgsub_app.analysis.motion import MotionDetector
-from bgsub_app.analysis.regions import find_regions, overlap
-from bgsub_app.analysis.working import WorkingFrame
-from tests.analysis.drawn import GROUND, SIZE, analyse, animal, film, steady, walker
+from bgsub_app.geometry import overlap
+from tests.analysis.drawn import GROUND, SIZE, analyse, animal, film, result_of, steady, walker
 
 WHITE = (255, 255, 255)
 WIDTH, HEIGHT = SIZE
@@ -160,12 +160,13 @@ def test_the_log_counts_every_episode_and_keeps_the_largest_few():
 
 
 def test_a_patch_of_sun_whose_mask_spreads_from_one_side_does_not_move():
-    def seen(index):
-        image, mask = GROUND.copy(), np.zeros(GROUND.shape[:2], np.uint8)
-        image[50:90, 60:180] = 15 * 2**index
-        mask[50:90, 60 : 70 + 12 * index] = 255
-        [region] = find_regions(mask, mask / np.float32(255), SIZE, 0, {})
-        return region, WorkingFrame(index, index / 10, 0.1, image, mask, None)
+    def sun(image, time=None):
+        posterior = np.zeros(GROUND.shape[:2], np.float32)
+        posterior[50:90, 60 : min(70 + round(120 * time), 180)] = 1
+        return result_of(image, posterior)
 
-    detector = MotionDetector(*seen(0))
-    assert "moved" not in [detector.update(*seen(index), any_change=False) for index in range(1, 5)]
+    pipeline = Pipeline(subtractor=SimpleNamespace(settings=Settings(), apply=sun))
+    for index in range(20):
+        image = GROUND.copy()
+        image[50:90, 60:180] = 15 * 2 ** min(index, 4)
+        assert not any(seen.moving for seen in pipeline.process(Frame(image, index, index / 10)).sightings)

@@ -7,18 +7,14 @@ from bgsub_app import Frame, Pipeline, Settings
 from bgsub_app.analysis.analyser import Analyser
 from bgsub_app.analysis.dismissals import EPISODES, EXAMPLES, DismissalLog, Dismissed, Glimpse
 from bgsub_app.analysis.timeline import Timeline
-from tests.analysis.drawn import GROUND, Difference, analyse, animal, film, steady, walker
+from tests.analysis.drawn import GROUND, Difference, analyse, animal, film, result_of, steady, walker
 
 
 def find(spans, side=lambda time: 30, probability=1.0, seconds=15, **settings):
     """The events, each with the time at which it was announced, for a square that paces in some spans."""
 
     def result(image, time=None):
-        mask = (image == 255) * np.uint8(255)
-        posterior = mask * np.float32(probability / 255)
-        return SimpleNamespace(
-            size=(200, 100), working_mask=mask, working_posterior=posterior, working_light=mask * 0
-        )
+        return result_of(image, (image == 255) * np.float32(probability))
 
     zones = [
         {"name": name, "points": [(0, top), (1, top), (1, top + 0.5), (0, top + 0.5)]}

@@ -9,13 +9,6 @@ import numpy as np
 import pytest
 
 from bgsub_app import Settings, job
-from bgsub_app.analysis.association import Association
-from bgsub_app.analysis.following import Follower
-from bgsub_app.analysis.parameters import TrackerParameters
-from bgsub_app.analysis.places import PlaceMap
-from bgsub_app.analysis.regions import Region
-from bgsub_app.analysis.segmentation import Segmentation
-from bgsub_app.analysis.working import WorkingFrame
 from bgsub_app.outputs.video import H264Writer
 from tests.analysis.drawn import GROUND, SIZE, analyse, film, repaired, steady
 
@@ -126,7 +119,7 @@ def test_hindsight_carries_an_animal_behind_a_wall_and_marks_its_guesses():
     assert errors(mended, [animal])[0] < 6
     assert all(seen.guessed for seen in mended if 102 < seen.centroid[0] < 148)
     assert not any(seen.guessed for seen in mended if abs(seen.centroid[0] - 125) > 55)
-    assert (repair.number(2, 7), repair.numbers([1, 2], 0, 8), repair.number(3, 7)) == (1, (1,), 0)
+    assert (repair.number(2, 7), repair.number(3, 7)) == (1, 0)
 
 
 def test_another_animal_that_comes_out_from_behind_the_wall_is_another():
@@ -244,20 +237,45 @@ def test_any_crowd_gives_ordered_rows_within_the_frame_and_numbers_without_gaps(
     assert not objects or len(mended) == objects * 90
 
 
-def test_a_candidate_that_came_joined_to_another_is_whole_once_it_has_the_usual_size():
-    parameters = TrackerParameters()
-    follower, targets = Follower(parameters, Association(parameters)), []
-    for _ in range(20):
-        follower._sizes.add(Region((100, 60, 20, 12), (110, 66), 240, 1, ()), SIZE)
-    may_share = []
-    for index in range(18):
-        mask = np.zeros(SIZE[::-1], np.uint8)
-        mask[60:72, 50 + 2 * index - 30 * (index < 8) : 70 + 2 * index] = 255
-        frame = WorkingFrame(index, index / 25, 1 / 25, GROUND, mask)
-        regions = Segmentation.of(mask, mask / np.float32(255))
-        [target] = follower.follow(targets, regions, frame, PlaceMap(frame), 0, False)
-        follower.look(targets, regions, frame)
-        may_share.append(target.may_share)
-    assert target.since == 0
-    assert not any(may_share[:8])
-    assert all(may_share[12:])
+def test_a_couple_that_never_parts_is_two_once_the_usual_size_is_known():
+    alone = Animal(RED, (0, -15, 70), (3, 270, 70), sides=(14, 26))
+    couple = [Animal(color, (4, -15, y), (7, 270, y), sides=(14, 26)) for color, y in ((RED, 58), (BLUE, 83))]
+    _, mended = repaired(analyse([alone, *couple], steady(7.5, 15)))
+    crossing = [seen for seen in mended if 100 < seen.centroid[0] < 160]
+    error, followed = errors(crossing, [alone, *couple])
+    assert (followed, error < 4) == ([0, 1, 2], True)
+
+
+def test_each_arena_keeps_its_animal_though_they_touch_at_the_wall():
+    animals = [
+        Animal(WHITE, (0, 200, 70), (2, 136, 70), (3, 136, 70), (5, 220, 40)),
+        Animal(WHITE, (0, 50, 70), (2, 120, 70), (3, 120, 70), (5, 30, 100)),
+    ]
+    outside = Animal(RED, (0, 20, 135), (5, 230, 135))
+    zones = [
+        {"name": name, "kind": "arena", "points": [(x, 0), (x + 0.5, 0), (x + 0.5, 0.85), (x, 0.85)]}
+        for name, x in (("right", 0.5), ("left", 0))
+    ]
+    found = analyse([*animals, outside], steady(5), zones=zones)
+    repair, mended = repaired(found)
+    assert (repair.count, repair.doubts, len(mended)) == (2, [], 100)
+    assert all(errors(mended[index::2], [each])[0] < 4 for index, each in enumerate(animals))
+
+
+def test_animals_that_come_out_of_a_shelter_are_known_by_their_coats():
+    animals = [
+        Animal(RED, (0, 20, 70), (3, 128, 70), (11, 128, 70), (14, 236, 70)),
+        Animal(BLUE, (0, 236, 70), (3, 128, 70), (11, 128, 70), (14, 20, 70)),
+    ]
+    _, mended = repaired(analyse([*animals, post(95, 160)], steady(14), objects=2))
+    error, followed = errors([seen for seen in mended if abs(seen.centroid[0] - 128) > 60], animals)
+    assert (followed, error < 3) == ([0, 1], True)
+
+
+def test_a_cable_does_not_move_a_known_animal():
+    mouse = Animal(WHITE, (0, 40, 100), (3, 130, 100), (6, 130, 100), sides=(30, 18))
+
+    def cable(image, time):
+        cv2.line(image, np.int32(mouse.at(time)), (round(128 + 60 * np.sin(3 * time)), 0), WHITE)
+
+    assert errors(repaired(analyse([mouse, cable], steady(6), objects=1))[1], [mouse])[0] < 2

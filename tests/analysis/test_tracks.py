@@ -1,18 +1,22 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 
+import cv2
 import numpy as np
 import pytest
 
 from bgsub_app import Settings
 from bgsub_app.analysis.pictures import window
 from bgsub_app.analysis.regions import Region
-from bgsub_app.analysis.segmentation import Segmentation
-from bgsub_app.analysis.tracker import Tracker, TrackerParameters
-from bgsub_app.analysis.tracks import PATH_POINTS, TrackHistory
-from bgsub_app.analysis.working import WorkingFrame
+from bgsub_app.analysis.tracker import Tracker
+from bgsub_app.analysis.tracks import PATH_POINTS, TrackedObject, TrackHistory
+from bgsub_app.tracking.networks import Perceptron, built_in
+from bgsub_app.tracking.segmentation import segment
+from bgsub_app.tracking.working import WorkingFrame
+from tests.analysis.drawn import result_of
 
 FPS = 25
 BLANK = np.zeros((360, 640), np.uint8)
+COAT = cv2.resize(np.random.default_rng(0).integers(120, 220, (60, 110), np.uint8), BLANK.shape[::-1])
 
 
 def block(x, y, width=20, height=None):
@@ -23,21 +27,40 @@ def block(x, y, width=20, height=None):
 
 
 def painted(regions):
-    labels = np.zeros(BLANK.shape, np.int16)
-    for number, region in enumerate(regions, 1):
-        labels[window(region.box)] = number
-    return Segmentation(regions, labels)
+    """A picture in which each region has a coat that moves with it, and its posterior."""
+    image, posterior = np.full_like(BLANK, 60), np.zeros(BLANK.shape, np.float32)
+    for region in regions:
+        left, top, width, height = region.box
+        where = window(region.box)
+        image[where] = COAT[max(-top, 0) : height, max(-left, 0) : width][
+            : len(image[where]), : image[where].shape[1]
+        ]
+        posterior[where] = region.probability
+    return image, posterior
 
 
-def follow(regions_at, frames, gap=1.0, fps=FPS, parameters=None):
+def follow(regions_at, frames, gap=1.0, fps=FPS, networks=None):
     """Each track's sightings."""
-    tracker, tracks = Tracker(parameters), {}
+    tracker, tracks = Tracker(networks), {}
     settings = Settings(track_gap=gap)
     for frame in range(frames):
-        working = WorkingFrame(frame, frame / fps, 1 / fps, BLANK, BLANK)
-        for seen in tracker.update(painted(regions_at(frame)), working, settings).observations:
+        image, posterior = painted(regions_at(frame))
+        working = WorkingFrame(frame, frame / fps, 1 / fps, image, result := result_of(image, posterior))
+        for seen in tracker.update(segment(result, settings), working, settings).observations:
             tracks.setdefault(seen.track, []).append(seen)
     return list(tracks.values())
+
+
+def middle(seen):
+    """As `block` takes it: pixels' centres are whole numbers."""
+    return seen.centroid[0] + 0.5, seen.centroid[1] + 0.5
+
+
+def history_of(*views):
+    history = TrackHistory(1, 0, BLANK.shape[::-1], built_in())
+    for time, region in views:
+        history.add(TrackedObject(*astuple(region), 1, 0, time, 0, ()))
+    return history
 
 
 def test_a_track_is_reported_from_its_very_first_frame():
@@ -62,7 +85,7 @@ def test_an_object_that_stops_while_hidden_keeps_its_track():
 
 def test_objects_that_pass_closely_keep_their_numbers():
     tracks = follow(lambda n: [block(20 + 6 * n, 100), block(620 - 6 * n, 122)][:: (-1) ** n], 100)
-    assert sorted({seen.centroid[1] for seen in track} for track in tracks) == [{100}, {122}]
+    assert sorted({middle(seen)[1] for seen in track} for track in tracks) == [{100}, {122}]
 
 
 def test_objects_that_merge_for_a_moment_come_out_as_they_went_in():
@@ -72,7 +95,7 @@ def test_objects_that_merge_for_a_moment_come_out_as_they_went_in():
             return [block(220, 101, 20 + abs(left - right), 22)]
         return [block(left, 100), block(right, 102)]
 
-    ends = [(track[0].centroid[1], track[-1].centroid[1]) for track in follow(regions, 100)]
+    ends = [(middle(track[0])[1], middle(track[-1])[1]) for track in follow(regions, 100)]
     assert sorted(ends) == [(100, 100), (102, 102)]
 
 
@@ -99,7 +122,7 @@ def test_two_that_arrive_as_one_get_a_track_each_once_they_part():
         x, apart = 50 + 3 * n, max(n - 40, 0)
         return [block(x, 170 - apart), block(x, 190 + apart)] if apart else [block(x, 180, 20, 40)]
 
-    assert sorted(track[-1].centroid[1] for track in follow(regions, 101)) == [110, 250]
+    assert sorted(middle(track[-1])[1] for track in follow(regions, 101)) == [110, 250]
 
 
 def test_a_bird_that_flies_several_lengths_a_frame_is_tracked():
@@ -157,20 +180,16 @@ def test_a_patch_whose_mask_shifts_by_fragments_has_not_moved():
     assert not any(seen.moving for seen in track)
 
 
-def test_parameters_can_be_passed_in():
-    def regions(n):
-        return [block(100, 100, 8)]
-
-    assert not follow(regions, 30)
-    assert follow(regions, 30, parameters=TrackerParameters(confirmation_time=1))
+def test_networks_can_be_passed_in():
+    *hidden, last = built_in().track.layers
+    doubter = built_in()._replace(track=Perceptron((*hidden, np.zeros_like(last))))
+    assert follow(lambda n: [block(50 + 3 * n, 100)], 30)
+    assert not follow(lambda n: [block(50 + 3 * n, 100)], 30, networks=doubter)
 
 
 @pytest.mark.parametrize("frames", [1, 2, PATH_POINTS - 1, PATH_POINTS, PATH_POINTS + 1, 20_001])
 def test_a_path_of_any_length_is_bounded_even_and_keeps_both_ends(frames):
-    history = TrackHistory(1)
-    for frame in range(frames):
-        history.add(block(frame, 100), frame)
-    track = history.record()
+    track = history_of(*((frame, block(frame, 100)) for frame in range(frames))).record()
     assert (track.start, track.end, track.frames) == (0, frames - 1, frames)
     assert min(frames, PATH_POINTS // 2) <= len(track.path) <= PATH_POINTS
     assert len(set(np.diff(track.path[:-1, 0]))) <= 1
@@ -178,10 +197,9 @@ def test_a_path_of_any_length_is_bounded_even_and_keeps_both_ends(frames):
 
 
 def test_the_best_crops_are_large_whole_and_apart_in_time():
-    history = TrackHistory(1)
+    history = history_of((0, block(30, 100)))
     views = {0: block(30, 100, 60), 2: block(99, 99, 40), 2.5: block(99, 99, 50), 4: block(99, 99, 35)}
     for time, region in (views | {6: block(99, 99, 44), 8: block(99, 99, 10)}).items():
-        history.add(region, time)
         history.offer_crop(region, time, np.full_like(BLANK, 10 * time))
     crops = history.record().crops
     assert [(crop.time, crop.image.max()) for crop in crops] == [(2.5, 25), (6, 60), (4, 40)]
@@ -191,6 +209,6 @@ def test_the_best_crops_are_large_whole_and_apart_in_time():
 def test_each_observation_keeps_its_own_trail():
     [track] = follow(lambda n: [block(20 + 2 * n, 100)], 300)
     for seen in track:
-        expected = tuple((20 + 2 * n, 100) for n in range(max(seen.frame - 59, 0), seen.frame + 1))
+        expected = tuple((19.5 + 2 * n, 99.5) for n in range(max(seen.frame - 59, 0), seen.frame + 1))
         assert (seen.trail, seen.trail[-2:], len(seen.trail)) == (expected, expected[-2:], len(expected))
     assert np.array(track[-1].trail).shape == (60, 2)

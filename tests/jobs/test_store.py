@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[2]
 KILLED_WHILE_WRITING = """
 import os, sys
 from pathlib import Path
-from bgsub_app.analysis.identity import Observation
+from bgsub_app.tracking.records import Observation
 from bgsub_app.results.manifest import Manifest
 from bgsub_app.results.store_writer import StoreWriter
 

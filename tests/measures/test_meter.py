@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 import pytest
 
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.measures import LiveMeasures, measure
 from bgsub_app.measures.geometry import depth_in
 from bgsub_app.results.exports.snapshots import SnapshotTaker
 from bgsub_app.settings import Settings, Zone
+from bgsub_app.tracking.records import Observation
 
 SIZE = (640, 480)
 ROAD = {"name": "road", "points": [(0.25, 0.5), (0.75, 0.5)]}

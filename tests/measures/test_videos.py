@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from bgsub_app import Settings, job
-from bgsub_app.analysis.identity import Doubt
+from bgsub_app.tracking.records import Doubt
 from tests.jobs.footage import SIZE, crossing, read_report, read_table, steady, write_video
 
 SECONDS = 14
@@ -138,13 +138,10 @@ def test_every_file_follows_the_repair(road, tmp_path, monkeypatch):
         def number(self, track, time):
             return 1
 
-        def numbers(self, *_):
-            return (1,)
-
         def apply(self, observations):
             return (seen._replace(track=1, guessed=2 < seen.time < 2.55) for seen in observations)
 
-    monkeypatch.setattr("bgsub_app.analysis.repair.Repair", Joining)
+    monkeypatch.setattr("bgsub_app.tracking.repair.Repair", Joining)
     report = job.run(road / "road.mp4", tmp_path, ROAD)
     results = job.Results(tmp_path)
     [track], [row] = results.tracks, read_table(tmp_path / "objects.csv")

@@ -7,8 +7,9 @@ import pytest
 
 from bgsub_app import SettingsError, TrackClassifier
 from bgsub_app.analysis.pictures import crop
-from bgsub_app.analysis.regions import Region, overlap
+from bgsub_app.analysis.regions import Region
 from bgsub_app.analysis.tracks import Crop
+from bgsub_app.geometry import overlap
 from bgsub_app.patches import stored
 from bgsub_app.patches.classifier import NEVER, UNKNOWN, is_kept
 from bgsub_app.patches.description import LENGTH, SPEED, STRAIGHTNESS, describe, describe_picture

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from bgsub_app import Settings, open_source
-from bgsub_app.analysis.identity import Doubt, Observation
 from bgsub_app.analysis.pictures import crop
 from bgsub_app.outputs.pictures import jpeg
 from bgsub_app.outputs.video import H264Writer
@@ -20,6 +19,7 @@ from bgsub_app.results.records import CropRecord, Episode, TrackRecord
 from bgsub_app.results.report import EventRecord, Report
 from bgsub_app.results.store import Store
 from bgsub_app.results.store_writer import StoreWriter
+from bgsub_app.tracking.records import Doubt, Observation
 
 SIZE, FPS = (160, 120), 10
 SHAPES = {

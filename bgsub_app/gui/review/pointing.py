@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QCursor
 
-from bgsub_app.analysis.regions import Point
+from bgsub_app.geometry import Point
 from bgsub_app.gui.review.player import Player
 from bgsub_app.gui.review.session import ReviewSession
 from bgsub_app.gui.widgets.basic import action

@@ -5,10 +5,10 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from operator import attrgetter
 
-from bgsub_app.analysis.identity import Observation
 from bgsub_app.analysis.tracks import TrackedObject
 from bgsub_app.patches.classifier import UNKNOWN
 from bgsub_app.results.view import View
+from bgsub_app.tracking.records import Observation
 
 TRAIL_SECONDS = 3.0
 CHUNK_SECONDS = 20.0  # of rows that are read at once, as an event may last for hours

@@ -7,13 +7,13 @@ from typing import Self
 import cv2
 import numpy as np
 
-from bgsub_app.analysis.identity import Observation
-from bgsub_app.analysis.regions import Box, Point, enclosing
 from bgsub_app.analysis.tracks import TrackedObject
+from bgsub_app.geometry import Box, Point, enclosing
 from bgsub_app.images import Array
 from bgsub_app.outputs import drawing
 from bgsub_app.outputs.pictures import jpeg
 from bgsub_app.settings import Settings
+from bgsub_app.tracking.records import Observation
 
 WAITING_POINTS = 50_000  # of paths, before they are drawn
 SIDE = 960  # pixels: half the page's width on a dense screen

@@ -12,8 +12,8 @@ import numpy as np
 
 from bgsub_app.analysis.analyser import Records, Step
 from bgsub_app.analysis.pictures import CROP_MARGIN
-from bgsub_app.analysis.regions import Box, enclosing
 from bgsub_app.analysis.tracks import Crop, Track, TrackedObject
+from bgsub_app.geometry import Box, enclosing
 from bgsub_app.images import Array, Picture, to_bgr8
 from bgsub_app.measures import Crossing, LineCounter
 from bgsub_app.measures.geometry import in_pixels

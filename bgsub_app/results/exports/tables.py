@@ -7,7 +7,6 @@ from functools import lru_cache, partial
 from itertools import product
 from typing import TypeVar
 
-from bgsub_app.analysis.identity import Doubt, Observation
 from bgsub_app.analysis.tracks import TrackedObject
 from bgsub_app.measures import Crossing, TrackMeasures
 from bgsub_app.measures.layout import Layout
@@ -21,6 +20,7 @@ from bgsub_app.results.exports.spreadsheet import Cell, Table, csv_header, csv_r
 from bgsub_app.results.report import EventRecord, Report
 from bgsub_app.results.summary import Summary, speed_of
 from bgsub_app.results.view import View
+from bgsub_app.tracking.records import Doubt, Observation
 
 Row = Sequence[Cell]
 Passage = TypeVar("Passage", bound=Crossing | Movement)

@@ -15,9 +15,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 from bgsub_app.analysis.dismissals import Reason
-from bgsub_app.analysis.identity import Doubt, Observation
-from bgsub_app.analysis.regions import Box
 from bgsub_app.errors import SourceError
+from bgsub_app.geometry import Box
 from bgsub_app.results import folder as names
 from bgsub_app.results import records
 from bgsub_app.results.appending import read_json_lines
@@ -26,6 +25,7 @@ from bgsub_app.results.migration.listing import overview_pictures
 from bgsub_app.results.records import CropRecord, Episode, SnapshotRecord, TrackRecord
 from bgsub_app.results.report import EventRecord, Report
 from bgsub_app.results.store_writer import StoreWriter
+from bgsub_app.tracking.records import Doubt, Observation
 
 # The tables as earlier releases wrote them. These do not follow today's exports.
 SEPARATOR = " | "

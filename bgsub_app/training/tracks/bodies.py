@@ -49,7 +49,9 @@ def person_from_above(random: Generator) -> Figure:
 
 def vehicle(random: Generator, is_lorry: bool, view: int) -> Figure:
     """The view is from above, from the side, or from the front."""
-    half = random.uniform(*[(0.35, 0.5), (0.28, 0.42), (0.6, 0.85)][view]) * (0.6 if is_lorry and view < 2 else 1)
+    half = random.uniform(*[(0.35, 0.5), (0.28, 0.42), (0.6, 0.85)][view]) * (
+        0.6 if is_lorry and view < 2 else 1
+    )
     marks, gap = random.uniform(-0.7, 0.4, 2), random.choice([0, 0.06])
 
     def box(left: float, top: float, right: float, bottom: float) -> list[complex]:
@@ -80,7 +82,11 @@ def animal(random: Generator) -> Figure:
         if tail:
             yield 2, 0.05, [spine[-1], -0.95 - 1j * bend * np.cos(phase)]
         for leg in range(legs):
-            yield 2, 0.05, [spine[2 * leg + 1] + way * (0.7j * girth + 0.1 * np.sin(phase + leg)) for way in (1, -1)]
+            yield (
+                2,
+                0.05,
+                [spine[2 * leg + 1] + way * (0.7j * girth + 0.1 * np.sin(phase + leg)) for way in (1, -1)],
+            )
         for at, share in zip(range(len(spine) - 1), back, strict=False):
             yield 1, girth * (1 - taper * abs(share - 0.25)), spine[at : at + 2]
 
@@ -109,7 +115,10 @@ def palette(random: Generator, ground: Array, camouflage: float) -> list[Array]:
     """Five paints, each with this chance of being much like the `ground`. The last is dark."""
     paints = [color(random) * random.choice([1, 1, 0.4]) for _ in range(4)]
     faint = [ground + random.uniform(0.05, 0.4) * (each - ground) for each in paints]
-    return [*(b if random.random() < camouflage else a for a, b in zip(paints, faint, strict=True)), np.full(3, 25.0)]
+    return [
+        *(b if random.random() < camouflage else a for a, b in zip(paints, faint, strict=True)),
+        np.full(3, 25.0),
+    ]
 
 
 def cut_out(random: Generator, cutouts: list[Array]) -> list[Array]:
@@ -123,7 +132,12 @@ def cut_out(random: Generator, cutouts: list[Array]) -> list[Array]:
 def bent(random: Generator, sprite: Array) -> list[Array]:
     """Poses in which a part of it moves."""
     shape, (y, x) = sprite.shape[:2], np.indices(sprite.shape[:2], np.float32)
-    where = np.clip(smooth_noise(random, shape, SIDE / 3) + random.uniform(-0.5, 1), 0, 1) * log_uniform(random, 1.5, 5)
+    where = np.clip(smooth_noise(random, shape, SIDE / 3) + random.uniform(-0.5, 1), 0, 1) * log_uniform(
+        random, 1.5, 5
+    )
     across, down = (where * smooth_noise(random, shape, SIDE / 3) for _ in range(2))
     phases = np.arange(POSES, dtype=np.float32) * np.float32(2 * np.pi / POSES)
-    return [cv2.remap(sprite, x + across * np.sin(each), y + down * np.cos(each), cv2.INTER_LINEAR) for each in phases]
+    return [
+        cv2.remap(sprite, x + across * np.sin(each), y + down * np.cos(each), cv2.INTER_LINEAR)
+        for each in phases
+    ]

@@ -16,7 +16,9 @@ Effect = Callable[[int, Array, Array], None]
 
 
 def _corner(stage: Stage, width: float, height: float) -> tuple[int, int]:
-    return int(stage.random.uniform(0, max(stage.shape[1] - width, 1))), int(stage.random.uniform(0, stage.shape[0] - height))
+    return int(stage.random.uniform(0, max(stage.shape[1] - width, 1))), int(
+        stage.random.uniform(0, stage.shape[0] - height)
+    )
 
 
 def _lit(stage: Stage, kind: str, draw: Callable[[int, Array], object]) -> Effect:
@@ -36,21 +38,41 @@ def _lit(stage: Stage, kind: str, draw: Callable[[int, Array], object]) -> Effec
 
 def clock(stage: Stage) -> Effect:
     random, scale = stage.random, log_uniform(stage.random, 0.28, 1.1)
-    (left, top), start, digits = _corner(stage, 220 * scale, 25 * scale), random.uniform(0, 3600), random.choice([0, 0, 1, 2])
+    (left, top), start, digits = (
+        _corner(stage, 220 * scale, 25 * scale),
+        random.uniform(0, 3600),
+        random.choice([0, 0, 1, 2]),
+    )
     thickness, pitch = max(round(random.uniform(1, 3) * scale), 1), random.uniform(19, 24) * scale
 
     def draw(index: int, layer: Array) -> None:
         minutes, seconds = divmod(start + stage.times[index], 60)
-        for place, letter in enumerate(f"21:{minutes:02.0f}:{seconds:0{2 + digits + bool(digits)}.{digits}f}"):
-            cv2.putText(layer, letter, (round(left + pitch * place), round(top + 22 * scale)), 0, scale, (255,), thickness, cv2.LINE_AA)
+        for place, letter in enumerate(
+            f"21:{minutes:02.0f}:{seconds:0{2 + digits + bool(digits)}.{digits}f}"
+        ):
+            cv2.putText(
+                layer,
+                letter,
+                (round(left + pitch * place), round(top + 22 * scale)),
+                0,
+                scale,
+                (255,),
+                thickness,
+                cv2.LINE_AA,
+            )
 
     return _lit(stage, "in_place", draw)
 
 
 def lamp(stage: Stage) -> Effect:
     radius, period = round(log_uniform(stage.random, 2, 16)), log_uniform(stage.random, 0.3, 4)
-    at, is_on = _corner(stage, 0, 0), (stage.times / period + stage.random.random()) % 1 < stage.random.uniform(0.2, 0.7)
-    return _lit(stage, "in_place", lambda index, layer: is_on[index] and cv2.circle(layer, at, radius, (255,), -1))
+    at, is_on = (
+        _corner(stage, 0, 0),
+        (stage.times / period + stage.random.random()) % 1 < stage.random.uniform(0.2, 0.7),
+    )
+    return _lit(
+        stage, "in_place", lambda index, layer: is_on[index] and cv2.circle(layer, at, radius, (255,), -1)
+    )
 
 
 def web(stage: Stage) -> Effect:
@@ -60,20 +82,47 @@ def web(stage: Stage) -> Effect:
 
     def draw(index: int, layer: Array) -> None:
         thread = 16 * (start + along * (end - start) + sway[index] * np.sin(np.pi * along))
-        cv2.polylines(layer, [np.c_[thread.real, thread.imag].astype(np.int32)], False, (255,), thickness, cv2.LINE_AA, 4)
+        cv2.polylines(
+            layer,
+            [np.c_[thread.real, thread.imag].astype(np.int32)],
+            False,
+            (255,),
+            thickness,
+            cv2.LINE_AA,
+            4,
+        )
 
     return _lit(stage, "in_place", draw)
 
 
 def ticker(stage: Stage) -> Effect:
     random, scale = stage.random, stage.random.uniform(0.35, 0.7)
-    (_, top), height, speed, paints = _corner(stage, 0, 40 * scale), round(40 * scale), random.uniform(20, 90), (color(random), color(random))
-    letters, strip = random.choice([*"etaoinshrdlu   SM."], 300), np.full((height, 1500, 3), paints[0], np.uint8)
-    cv2.putText(strip, "".join(letters), (0, round(30 * scale)), 0, scale, (255 - paints[0] / 2).tolist(), int(random.integers(1, 3)))
+    (_, top), height, speed, paints = (
+        _corner(stage, 0, 40 * scale),
+        round(40 * scale),
+        random.uniform(20, 90),
+        (color(random), color(random)),
+    )
+    letters, strip = (
+        random.choice([*"etaoinshrdlu   SM."], 300),
+        np.full((height, 1500, 3), paints[0], np.uint8),
+    )
+    cv2.putText(
+        strip,
+        "".join(letters),
+        (0, round(30 * scale)),
+        0,
+        scale,
+        (255 - paints[0] / 2).tolist(),
+        int(random.integers(1, 3)),
+    )
 
     def effect(index: int, image: Array, codes: Array) -> None:
         columns = np.arange(stage.shape[1]) + round(speed * stage.times[index])
-        image[top : top + height], codes[top : top + height] = strip.take(columns, 1, mode="wrap"), CLUTTER["in_place"]
+        image[top : top + height], codes[top : top + height] = (
+            strip.take(columns, 1, mode="wrap"),
+            CLUTTER["in_place"],
+        )
 
     return effect
 
@@ -82,13 +131,23 @@ def screen(stage: Stage) -> Effect:
     """Shots that pan, with cuts between them."""
     random = stage.random
     height, width = (int(side * random.uniform(0.12, 0.45)) for side in stage.shape)
-    (left, top), seconds, speed = _corner(stage, width, height), log_uniform(random, 0.7, 4), random.normal(0, 15)
+    (left, top), seconds, speed = (
+        _corner(stage, width, height),
+        log_uniform(random, 0.7, 4),
+        random.normal(0, 15),
+    )
     coarse = random.integers(0, 255, (8, random.integers(2, 9), 12, 3), np.uint8)
-    shots, area = [cv2.resize(each, (2 * width, height)) for each in coarse], np.s_[top : top + height, left : left + width]
+    shots, area = (
+        [cv2.resize(each, (2 * width, height)) for each in coarse],
+        np.s_[top : top + height, left : left + width],
+    )
 
     def effect(index: int, image: Array, codes: Array) -> None:
         shot = shots[int(stage.times[index] / seconds) % len(shots)]
-        image[area], codes[area] = np.roll(shot, round(speed * stage.times[index]), 1)[:, :width], CLUTTER["in_place"]
+        image[area], codes[area] = (
+            np.roll(shot, round(speed * stage.times[index]), 1)[:, :width],
+            CLUTTER["in_place"],
+        )
 
     return effect
 
@@ -131,7 +190,9 @@ def insects(stage: Stage) -> Effect:
         way = reach * (np.sin(turns[0] * times) + 1j * np.cos(turns[1] * times))
         way = (stage.somewhere() - stage.somewhere()) * (times - start) / seconds if is_straight else way
         centre = stage.somewhere() / 2 + complex(*stage.shape[::-1]) / 4
-        flights.append((centre + way, (times >= start) & (times < start + seconds), round(log_uniform(random, 3, 14))))
+        flights.append(
+            (centre + way, (times >= start) & (times < start + seconds), round(log_uniform(random, 3, 14)))
+        )
     smear = random.choice([0, 0.5, 1]) * (times[1] < 0.15)
 
     def draw(index: int, layer: Array) -> None:
@@ -146,11 +207,17 @@ def insects(stage: Stage) -> Effect:
 def mist(stage: Stage) -> Effect:
     random, (height, width) = stage.random, stage.shape
     wisps = np.clip(smooth_noise(random, (height, 3 * width), log_uniform(random, 15, 50), 2) + 0.3, 0, 2)
-    speed, start, strength = random.normal(0, 50), random.uniform(0, stage.times[-1] / 2), log_uniform(random, 10, 50)
+    speed, start, strength = (
+        random.normal(0, 50),
+        random.uniform(0, stage.times[-1] / 2),
+        log_uniform(random, 10, 50),
+    )
 
     def effect(index: int, image: Array, codes: Array) -> None:
         time = stage.times[index]
-        veil = np.roll(wisps, round(speed * time), 1)[:, :width] * np.float32(strength * np.clip((time - start) / 2, 0, 1))
+        veil = np.roll(wisps, round(speed * time), 1)[:, :width] * np.float32(
+            strength * np.clip((time - start) / 2, 0, 1)
+        )
         image += veil[..., None]
         codes[(veil > 5) & (codes == 0)] = CLUTTER["light"]
 

@@ -37,7 +37,10 @@ def _link_loss(forward: Forward, drawn: Tensor, targets: Tensor) -> Tensor:
     outputs, is_right, others = forward(drawn), targets[:, 0], targets[:, 1:]
     one, other, third = (forward(others.flatten())[:, 0].view(-1, 3) * (others >= 0)).T
     exchange = softplus(outputs[:, 0] + relu(third) - one - other) / (1 + (third > 0))
-    return torch.where(is_right > 0, softplus(-outputs[:, 0]), exchange).mean() + _binary(outputs[:, 1], is_right) / 4
+    return (
+        torch.where(is_right > 0, softplus(-outputs[:, 0]), exchange).mean()
+        + _binary(outputs[:, 1], is_right) / 4
+    )
 
 
 def _plain_loss(forward: Forward, drawn: Tensor, targets: Tensor) -> Tensor:
@@ -73,7 +76,9 @@ def fitted(name: str, features: Array, targets: Array, steps: int) -> Perceptron
         loss(forward, drawn, answers[drawn]).backward()
         optimiser.step()
         schedule.step()
-    first, *rest = (np.vstack([each.weight.detach().numpy().T, each.bias.detach().numpy()]) for each in layers)
+    first, *rest = (
+        np.vstack([each.weight.detach().numpy().T, each.bias.detach().numpy()]) for each in layers
+    )
     first[:-1] /= spread[:, None]
     first[-1] -= mean @ first[:-1]
     return Perceptron((first, *rest))

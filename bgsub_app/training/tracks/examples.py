@@ -1,9 +1,7 @@
 """Examples for the four networks: what the tracker meets in a clip, and what it should have made of that."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -24,6 +22,7 @@ from bgsub_kernels.tracking import verdicts
 
 LEAST_SHARE = 0.25  # of a track's points: it holds an object that shows in so many
 LEAST_OVERLAP = 0.3  # of boxes, at which it follows an object that does not show
+HIDDEN_SECONDS = 1.5  # for which such an object is worth a track
 PART, SOME_CLUTTER = KINDS.index("part"), len(KINDS)
 IGNORED = -1
 
@@ -55,6 +54,7 @@ class Pupil(Follower):
         super().__init__(clip.codes.shape[1:], networks or Networks._make([None] * 4))
         self.examples, self.frame, self.followed = Examples(), 0, {}
         self._clip, self._is_taught, self._random = clip, networks is not None, random
+        self._shown = np.full(clip.boxes.shape[1], -np.inf)  # when each object last showed
         self._splits = random.random() < 0.5
 
     def judge_pairs(self, pairs: Array, features: Array) -> Array:
@@ -83,7 +83,9 @@ class Pupil(Follower):
         if clip.name:
             targets[:, 0], targets[:, 1:] = np.where(matches > 0, 0, SOME_CLUTTER), IGNORED
             is_known &= (shares[:, UNKNOWN] < LEAST_SHARE) & ((matches > 0) | (objects.sum(1) == 0))
-        self.examples.add("track", features[is_known], np.column_stack([targets, self.tracks["serial"]])[is_known])
+        self.examples.add(
+            "track", features[is_known], np.column_stack([targets, self.tracks["serial"]])[is_known]
+        )
         if self._is_taught:
             return super().judge_tracks(features)
         answers = np.zeros((len(kinds), verdicts.OUTPUTS), bool)
@@ -101,12 +103,25 @@ class Pupil(Follower):
         shares = counts.reshape(-1, 256) / np.maximum(counts.reshape(-1, 256).sum(1, keepdims=True), 1)
         shares[:, 0] = 0
         boxes = np.column_stack([bodies[side] for side in ("left", "top", "right", "bottom")])[:, None]
-        common = (np.minimum(boxes[..., 2:], true[:, 2:]) - np.maximum(boxes[..., :2], true[:, :2])).clip(0).prod(2)
-        overlaps = common / (sum((each[..., 2:] - each[..., :2]).prod(-1) for each in (boxes, true)) - common + 1e-6)
+        common = (
+            (np.minimum(boxes[..., 2:], true[:, 2:]) - np.maximum(boxes[..., :2], true[:, :2]))
+            .clip(0)
+            .prod(2)
+        )
+        overlaps = common / (
+            sum((each[..., 2:] - each[..., :2]).prod(-1) for each in (boxes, true)) - common + 1e-6
+        )
         own = shares[:, : len(true)]
         held = own * (bodies["area"] * bodies["shown"])[:, None]
         is_hidden = (overlaps > LEAST_OVERLAP) & (bodies["own"] < 1)[:, None]
-        gains = (overlaps + held / (held.sum(0) + 1e-6)) * ((own > LEAST_SHARE) | is_hidden) * (bodies["area"] > 0)[:, None]
+        gains = (
+            (overlaps + held / (held.sum(0) + 1e-6))
+            * ((own > LEAST_SHARE) | is_hidden)
+            * (bodies["area"] > 0)[:, None]
+        )
+        time = self._clip.times[self.frame]
+        self._shown[held.sum(0) > LEAST_SHARE / 2 * (true[:, 2:] - true[:, :2]).prod(1)] = time
+        gains *= (time - self._shown < HIDDEN_SECONDS) | (own > 2 * LEAST_SHARE)
         before = self.followed.get(self.frame - 1, {})
         gains[np.arange(len(bodies)), [before.get(each, 0) for each in self.tracks["serial"].tolist()]] *= 1.3
         (rows, columns), matches = best_pairs(gains), np.zeros(len(bodies), int)
@@ -119,7 +134,10 @@ class Pupil(Follower):
         codes = self._clip.codes[self.frame, y, x]
         angle = np.arctan2(2 * body["xy"], body["xx"] - body["yy"]) / 2
         sides = x > body["x"], (x - body["x"]) * np.cos(angle) + (y - body["y"]) * np.sin(angle) > 0
-        upright, across = (abs(np.sum((codes == objects[0]) * (2 * side - 1) - (codes == objects[1]) * (2 * side - 1))) for side in sides)
+        upright, across = (
+            abs(np.sum((codes == objects[0]) * (2 * side - 1) - (codes == objects[1]) * (2 * side - 1)))
+            for side in sides
+        )
         return bool(upright >= across)
 
 
@@ -136,19 +154,27 @@ def tracked(clip: Clip, networks: Networks | None, random: Generator) -> tuple[P
     """Without `networks`, there are no tracklets."""
     pupil, settings, ended = Pupil(clip, networks, random), Settings(objects=int(clip.population) or None), []
     tracker, size = _Tutored(pupil, networks) if networks else None, clip.codes.shape[:0:-1]
-    for pupil.frame, (time, planes, posterior) in enumerate(zip(clip.times.tolist(), clip.planes, clip.posteriors, strict=True)):
+    for pupil.frame, (time, planes, posterior) in enumerate(
+        zip(clip.times.tolist(), clip.planes, clip.posteriors, strict=True)
+    ):
         mask, probabilities = (posterior > 127) * np.uint8(255), posterior * np.float32(1 / 255)
-        result = SimpleNamespace(size=size, working_planes=planes, working_mask=mask, working_posterior=probabilities)
+        result = SimpleNamespace(
+            size=size, working_planes=planes, working_mask=mask, working_posterior=probabilities
+        )
         frame = WorkingFrame(pupil.frame, time, float(clip.times[1]), mask, result)
         if tracker:
             ended += tracker.update(segment(result, settings), frame, settings).ended
         else:
             pupil.step(segment(result, settings), frame, settings)
     ended += tracker.flush().ended if tracker else []
-    return pupil, sorted((each for track in ended for each in track.tracklets), key=lambda each: (each.first.frame, each.track))
+    return pupil, sorted(
+        (each for track in ended for each in track.tracklets), key=lambda each: (each.first.frame, each.track)
+    )
 
 
-def add_hindsight(clip: Clip, pupil: Pupil, tracklets: list[Tracklet], networks: Networks, random: Generator) -> None:
+def add_hindsight(
+    clip: Clip, pupil: Pupil, tracklets: list[Tracklet], networks: Networks, random: Generator
+) -> None:
     """Links are shown as the tracker left them, and again with many of the right ones made."""
     linker = Linker(tracklets, clip.codes.shape[:0:-1], int(clip.population), networks)
 
@@ -159,7 +185,10 @@ def add_hindsight(clip: Clip, pupil: Pupil, tracklets: list[Tracklet], networks:
         chosen, open_ends = np.full(len(chains), -1), {}
         for index in sorted(range(len(chains)), key=lambda i: tracklets[chains[i][0]].head.frame):
             first, last = tracklets[chains[index][0]], tracklets[chains[index][-1]]
-            [coming], [leaving] = followed(first, *[first.head.frame] * 2), followed(last, *[last.tail.frame] * 2)
+            [coming], [leaving] = (
+                followed(first, *[first.head.frame] * 2),
+                followed(last, *[last.tail.frame] * 2),
+            )
             if coming and coming in open_ends:
                 chosen[open_ends.pop(coming)] = index
             open_ends[leaving] = index
@@ -172,10 +201,23 @@ def add_hindsight(clip: Clip, pupil: Pupil, tracklets: list[Tracklet], networks:
         chosen = np.full(len(chains), -1)
         chosen[links.before[is_right]] = links.after[is_right]
         if len(is_right):
-            pupil.examples.add("link", np.vstack([*links.features()]), np.column_stack([is_right, *links.exchanges(chosen)]))
+            pupil.examples.add(
+                "link", np.vstack([*links.features()]), np.column_stack([is_right, *links.exchanges(chosen)])
+            )
         is_easy = np.zeros(len(chains), bool)
-        is_easy[links.before[is_right]] = random.random(is_right.sum()) < np.where(links.is_own[is_right], 0.7, 0.3)
+        is_easy[links.before[is_right]] = random.random(is_right.sum()) < np.where(
+            links.is_own[is_right], 0.7, 0.3
+        )
         chains = joined(chains, np.where(is_easy | (is_last and not clip.population), chosen, -1))
-    shares = [np.mean([number > 0 for i in chain for number in followed(tracklets[i], tracklets[i].first.frame, tracklets[i].last.frame)]) for chain in chains]
+    shares = [
+        np.mean(
+            [
+                number > 0
+                for i in chain
+                for number in followed(tracklets[i], tracklets[i].first.frame, tracklets[i].last.frame)
+            ]
+        )
+        for chain in chains
+    ]
     if not clip.name:
         pupil.examples.add("chain", linker.table(chains).own_features(), np.array(shares)[:, None] > 0.5)

@@ -26,10 +26,15 @@ def lesson(path: Path, networks: Networks | None, random: Generator) -> Lesson:
     pupil, tracklets = tracked(clip, networks, random)
     if networks and tracklets:
         add_hindsight(clip, pupil, tracklets, networks, random)
-    return clip.name, {name: _thinned(name, pupil.examples, 4 if clip.name else 1, random) for name in pupil.examples.features}
+    return clip.name, {
+        name: _thinned(name, pupil.examples, 4 if clip.name else 1, random)
+        for name in pupil.examples.features
+    }
 
 
-def taught(lessons: Sequence[Lesson], left_out: Iterable[str] = (), names: Iterable[str] = STEPS) -> dict[str, Perceptron]:
+def taught(
+    lessons: Sequence[Lesson], left_out: Iterable[str] = (), names: Iterable[str] = STEPS
+) -> dict[str, Perceptron]:
     """Those of these networks for which there are examples."""
     networks, left_out = {}, set(left_out)
     for name in names:

@@ -29,24 +29,33 @@ CASTS: Sequence[Callable[[Stage], list[Actor]]] = (
 
 def generated(random: Generator, stills: list[Array], cutouts: list[Array]) -> Clip:
     """Some of its scenes and objects are the given ones. Some clips get the masks of plain differencing."""
-    cast, width = CASTS[random.integers(len(CASTS))], 4 * round(log_uniform(random, 45, 90))
+    cast, width = CASTS[random.integers(len(CASTS))], 4 * round(log_uniform(random, 42, 85))
     shape, fps = (2 * round(width * random.uniform(0.28, 0.38)), width), float(random.choice(RATES))
     times = np.arange(round(log_uniform(random, 70, 240) * min(fps / 5, 1) ** 0.3)) / fps
     is_floor = random.random() < (0.6 if cast is casts.arena else 0.12)
-    still = (textures.floor(random, shape) if is_floor else textures.still(random, shape, stills)).clip(0, 255)
+    still = (textures.floor(random, shape) if is_floor else textures.still(random, shape, stills)).clip(
+        0, 255
+    )
     stage = Stage(random, shape, times, still.mean((0, 1)), cutouts)
     actors = cast(stage)
     population = sum(not each.code for each in actors) * (cast is casts.arena and random.random() < 0.65)
     if population and random.random() < 0.25:
         actors.append(casts.hand(stage, float(actors[0].lengths[0]) * random.uniform(3, 7)))
 
-    is_plain, often = random.random() < 0.2, 3 if not actors else 1.5 if cast is casts.visitors else 0.4
-    boxes, is_moving = np.zeros((len(times), len(actors) + 1, 4), np.float32), np.zeros((len(times), len(actors) + 1), bool)
+    is_plain, often = random.random() < 0.3, 3 if not actors else 1.5 if cast is casts.visitors else 0.4
+    boxes, is_moving = (
+        np.zeros((len(times), len(actors) + 1, 4), np.float32),
+        np.zeros((len(times), len(actors) + 1), bool),
+    )
     for number, each in enumerate(actors, 1):
         is_moving[:, number] = np.convolve(each.is_moving, np.ones(max(round(fps / 4), 1)))[: len(times)] > 0
-    empty, *scene = _composed(stage, still.astype(np.float32), actors, boxes, often * (cast is not casts.arena), is_plain)
+    empty, *scene = _composed(
+        stage, still.astype(np.float32), actors, boxes, often * (cast is not casts.arena), is_plain
+    )
     if is_plain:
-        images, codes = [cv2.convertScaleAbs(image.clip(0)) for image, _ in scene], [each for _, each in scene]
+        grain = random.choice([0, 1, 3]) * random.standard_normal((5, *shape, 1), np.float32)
+        images = [cv2.convertScaleAbs((image + grain[random.integers(5)]).clip(0)) for image, _ in scene]
+        codes = [each for _, each in scene]
         planes, posteriors = _differenced(random, cv2.convertScaleAbs(empty[0].clip(0)), images)
     else:
         images, codes = map(list, zip(*filmed(random, scene, len(times), random.random() < 0.6), strict=True))
@@ -85,15 +94,31 @@ def _composed(
         return lambda _: make(random, shape, frames)
 
     behind = sometimes(0.07 * (1 + is_plain), clutter.clock, clutter.lamp, clutter.ticker, clutter.screen)
-    behind += sometimes(0.1 / (1 + 3 * is_plain), natural(nuisances.foliage), natural(nuisances.foliage), natural(nuisances.water))
+    behind += sometimes(
+        0.1 / (1 + 3 * is_plain),
+        natural(nuisances.foliage),
+        natural(nuisances.foliage),
+        natural(nuisances.water),
+    )
     before = sometimes(0.06 * (1 + is_plain), clutter.web, clutter.rain, clutter.snow, clutter.insects)
-    light = sometimes(0.07 * (not is_plain), clutter.mist, natural(nuisances.local_light), natural(nuisances.local_light))
+    light = sometimes(
+        0.07 * (not is_plain), clutter.mist, natural(nuisances.local_light), natural(nuisances.local_light)
+    )
     posts = np.zeros(shape, np.uint8)
     for _ in range(random.choice([0, 0, 0, 1, 2])):
-        place, (width, height) = stage.somewhere(), (log_uniform(random, 2, shape[1] / 4), log_uniform(random, shape[0] / 5, 2 * shape[0]))
-        cv2.rectangle(posts, (round(place.real), round(place.imag - height / 2), round(width), round(height)), (1,), -1)
+        place, (width, height) = (
+            stage.somewhere(),
+            (log_uniform(random, 2, shape[1] / 4), log_uniform(random, shape[0] / 5, 2 * shape[0])),
+        )
+        cv2.rectangle(
+            posts, (round(place.real), round(place.imag - height / 2), round(width), round(height)), (1,), -1
+        )
     still = np.where(posts[..., None] * (random.random() < 0.6), textures.color(random), still)
-    sun = np.array([[1, random.uniform(-1, 1)], [0, random.uniform(-0.5, 0.5)]]) if random.random() < 0.5 else np.eye(2)
+    sun = (
+        np.array([[1, random.uniform(-1, 1)], [0, random.uniform(-0.5, 0.5)]])
+        if random.random() < 0.5
+        else np.eye(2)
+    )
     dimming = np.float32(random.uniform(0.2, 0.75) * (random.random() < 0.35 and not is_plain))
     for index in range(-1, frames):
         image, codes = still.copy(), np.zeros(shape, np.uint8)
@@ -104,13 +129,19 @@ def _composed(
             if shadow := each.placed(index, shape, sun):
                 image[shadow[0]] *= 1 - dimming * shadow[1][..., 3:]
                 codes[shadow[0]][shadow[1][..., 3] > 0.5] = CLUTTER["light"]
-        for number, each in sorted(present, key=lambda pair: np.nan_to_num(pair[1].places[index].imag + pair[1].lengths[index] / 2)):
+        for number, each in sorted(
+            present, key=lambda pair: np.nan_to_num(pair[1].places[index].imag + pair[1].lengths[index] / 2)
+        ):
             if placed := each.placed(index, shape):
                 area, sprite = placed
                 left, top, width, height = cv2.boundingRect((sprite[..., 3] > 0.3).view(np.uint8))
-                boxes[index, number] = np.add((left, top, left + width, top + height), (area[1].start, area[0].start) * 2) * (not each.code)
+                boxes[index, number] = np.add(
+                    (left, top, left + width, top + height), (area[1].start, area[0].start) * 2
+                ) * (not each.code)
                 cover = sprite[..., 3] * np.float32(each.opacity) * (1 - posts[area])
-                image[area] = cv2.blendLinear(cv2.cvtColor(sprite, cv2.COLOR_BGRA2BGR), image[area], cover, 1 - cover)
+                image[area] = cv2.blendLinear(
+                    cv2.cvtColor(sprite, cv2.COLOR_BGRA2BGR), image[area], cover, 1 - cover
+                )
                 codes[area][cover > 0.15] = each.code or number
         for effect in before if index >= 0 else ():
             effect(index, image, codes)
@@ -130,7 +161,11 @@ def _modelled(images: list[Array], times: Array, warm: bool, prior: float) -> tu
 
 
 def _differenced(random: Generator, empty: Array, images: list[Array]) -> tuple[Array, Array]:
-    threshold, sure, kernel = random.uniform(12, 30), np.uint8(random.integers(220, 256)), np.ones((3, 3), np.uint8)
+    threshold, sure, kernel = (
+        random.uniform(12, 30),
+        np.uint8(random.integers(220, 256)),
+        np.ones((3, 3), np.uint8),
+    )
     masks = (np.maximum.reduce(cv2.split(cv2.absdiff(image, empty))) > threshold for image in images)
     posteriors = [cv2.morphologyEx(mask * sure, cv2.MORPH_CLOSE, kernel) for mask in masks]
     return np.array([to_planes(image, empty.shape[1::-1], SERIAL) for image in images]), np.array(posteriors)

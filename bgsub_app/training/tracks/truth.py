@@ -44,7 +44,9 @@ class Clip:
         holes = smooth_noise(random, shape, log_uniform(random, 4, 30), log_uniform(random, 0.3, 3))
         gate = np.clip(random.choice([9, 9, 2.5, 1.8]) + holes, 0.1, 1)
         arrays = {name: value[::step] for name, value in vars(self).items() if np.ndim(value)}
-        return replace(self, **arrays | {"posteriors": (arrays["posteriors"] * gate.astype("f4")).astype(np.uint8)})
+        return replace(
+            self, **arrays | {"posteriors": (arrays["posteriors"] * gate.astype("f4")).astype(np.uint8)}
+        )
 
     def save(self, path: Path) -> None:
         np.save(path.with_suffix(".npy"), self.planes)

@@ -33,7 +33,9 @@ def band(dy: Scalar, variance: Scalar) -> Scalar:
 
 
 @inline
-def _sample(first: int, whole: Scalar, step: int, regions: Array, labels: Array, planes: Array, out: Array) -> int:
+def _sample(
+    first: int, whole: Scalar, step: int, regions: Array, labels: Array, planes: Array, out: Array
+) -> int:
     """Fill `out` with the points of a group on a grid. Returns their number."""
     count = 0
     for y in range(int(whole.top) + step // 2, int(whole.bottom), step):
@@ -68,7 +70,11 @@ def fit(points: Array, tracks: Array, members: Array, shown: Array, covered: Arr
         for k in range(len(members)):
             track, x, y = tracks[members[k]], centres[k, 0], centres[k, 1]
             scale = 1 / (4 * (track.xx * track.yy - track.xy * track.xy))
-            a, b, c = np.float32(track.yy * scale), np.float32(-2 * track.xy * scale), np.float32(track.xx * scale)
+            a, b, c = (
+                np.float32(track.yy * scale),
+                np.float32(-2 * track.xy * scale),
+                np.float32(track.xx * scale),
+            )
             for n in range(count):
                 dx, dy = xs[n] - x, ys[n] - y
                 radius = min(a * dx * dx + b * dx * dy + c * dy * dy, np.float32(1e4))

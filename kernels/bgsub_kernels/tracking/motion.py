@@ -49,7 +49,9 @@ def gains(tracks: Array, regions: Array, scenes: Array, out: Array) -> None:
             stopped = _density(region.x - track.last_x, region.y - track.last_y, near)
             odds = ((1 - STOPPING) * ahead + STOPPING * stopped) / expected
             if odds > 1 and region.arena == track.arena:
-                growth = min(abs(math.log(region.area / track.area)), abs(math.log(region.area / track.last_area)))
+                growth = min(
+                    abs(math.log(region.area / track.area)), abs(math.log(region.area / track.last_area))
+                )
                 # An object is more likely to be seen again than clutter, or than what has long been missed.
                 persistence = (1 + 2 / (1 + math.exp(-track.score))) / (2 + track.misses)
                 out[t, r] = math.log(odds * persistence / (1 + (growth / spread) ** 2 / 2) ** 2)
@@ -66,15 +68,28 @@ def start(track: Scalar, body: Scalar, scene: Scalar) -> None:
 def correct(track: Scalar, body: Scalar, scene: Scalar) -> None:
     """Take a measurement. It is the less certain the less of the body shows, and the more its box changes."""
     dx, dy, box = body.x - track.x, body.y - track.y, track.box
-    reshaped = (body.right - body.left - box[2] + box[0]) ** 2 + (body.bottom - body.top - box[3] + box[1]) ** 2
+    reshaped = (body.right - body.left - box[2] + box[0]) ** 2 + (
+        body.bottom - body.top - box[3] + box[1]
+    ) ** 2
     error = (JITTER**2 * body.area + 1 / 12 + reshaped / 8) / (body.shown**2 + 0.01)
     squared, elapsed = dx * dx + dy * dy, scene.time - track.time
     if track.frames > 1 and body.own == 1 and elapsed > 0:
         surprise = squared / (track.pp + error)
-        track.agility = max(track.agility + ADAPTATION * (min(surprise, 2 * MANOEUVRE) / 2 - 1), LEAST_AGILITY)
+        track.agility = max(
+            track.agility + ADAPTATION * (min(surprise, 2 * MANOEUVRE) / 2 - 1), LEAST_AGILITY
+        )
         extra = max(squared / MANOEUVRE - track.pp - error, 0)
-        track.pp, track.pv, track.vv = track.pp + extra, track.pv + extra / elapsed / 2, track.vv + extra / elapsed**2 / 2
+        track.pp, track.pv, track.vv = (
+            track.pp + extra,
+            track.pv + extra / elapsed / 2,
+            track.vv + extra / elapsed**2 / 2,
+        )
     place, speed = track.pp / (track.pp + error), track.pv / (track.pp + error)
-    track.x, track.y, track.u, track.v = track.x + place * dx, track.y + place * dy, track.u + speed * dx, track.v + speed * dy
+    track.x, track.y, track.u, track.v = (
+        track.x + place * dx,
+        track.y + place * dy,
+        track.u + speed * dx,
+        track.v + speed * dy,
+    )
     track.pp, track.pv, track.vv = (1 - place) * track.pp, (1 - place) * track.pv, track.vv - speed * track.pv
     track.miss = math.sqrt(squared)

@@ -10,6 +10,8 @@ from bgsub_kernels.tracking.grouping import WHOLE, begin
 from bgsub_kernels.tracking.tables import (
     BINS,
     BODY,
+    OWN_CUE,
+    PIECES_CUE,
     at_edge,
     axes,
     fill,
@@ -20,7 +22,7 @@ from bgsub_kernels.tracking.tables import (
 )
 
 NEAR = 0.6  # of the larger one's size: the widest gap between the boxes of two parts of one object
-SIDE_FEATURES, JOINT_FEATURES = 20, 27
+SIDE_FEATURES, JOINT_FEATURES = 23, 29
 PAIR_FEATURES = 2 * SIDE_FEATURES + JOINT_FEATURES
 PROBES = 12  # points between two bodies at which the posterior is read
 
@@ -46,6 +48,12 @@ def neighbours(tracks: Array, bodies: Array, pairs: Array) -> int:
     return count
 
 
+@inline
+def _within(start: float, stop: float, other_start: float, other_stop: float) -> float:
+    """The share of the other interval that lies within the first."""
+    return max(min(stop, other_stop) - max(start, other_start), 0) / (other_stop - other_start)
+
+
 @kernel
 def _describe_side(track: Scalar, body: Scalar, scene: Scalar, out: Array) -> None:
     (major, minor), usual = axes(body), usual_size(body, scene)
@@ -67,7 +75,10 @@ def _describe_side(track: Scalar, body: Scalar, scene: Scalar, out: Array) -> No
         math.log1p(min(track.apart, 10)),
         math.tanh(track.score / 4),
         track.two,
-        np.float64(track.recent[0]),  # how much of it has been in pieces
+        np.float64(track.recent[PIECES_CUE]),
+        np.float64(track.recent[OWN_CUE]),
+        np.float64(track.lasting[OWN_CUE]),
+        math.log1p(track.misses * scene.elapsed),
         math.log1p(min(track.reach / math.sqrt(body.area), 10)),
         similarity(track.fresh, track.colors),
     )
@@ -82,13 +93,26 @@ def describe_pairs(
     """Fill `out`, pairs x PAIR_FEATURES. `surplus` is as for `describe`."""
     scene, scratch = scenes[0], np.empty(1, BODY)
     for row in range(len(pairs)):
-        senior, junior, a, b = tracks[pairs[row, 0]], tracks[pairs[row, 1]], bodies[pairs[row, 0]], bodies[pairs[row, 1]]
+        senior, junior, a, b = (
+            tracks[pairs[row, 0]],
+            tracks[pairs[row, 1]],
+            bodies[pairs[row, 0]],
+            bodies[pairs[row, 1]],
+        )
         scratch[0] = a
         both = scratch[0]
         unite(both, b)
-        dx, dy, size, (major, minor), usual = b.x - a.x, b.y - a.y, math.sqrt(both.area), axes(both), usual_size(both, scene)
+        dx, dy, size, (major, minor), usual = (
+            b.x - a.x,
+            b.y - a.y,
+            math.sqrt(both.area),
+            axes(both),
+            usual_size(both, scene),
+        )
         distance, speed = math.hypot(dx, dy) + 1e-6, math.hypot(senior.u, senior.v)
-        reaches = 1 / math.sqrt(squared_radius(a, dx, dy) + 1e-9) + 1 / math.sqrt(squared_radius(b, dx, dy) + 1e-9)
+        reaches = 1 / math.sqrt(squared_radius(a, dx, dy) + 1e-9) + 1 / math.sqrt(
+            squared_radius(b, dx, dy) + 1e-9
+        )
         least, mean = 1.0, 0.0
         for probe in range(PROBES):
             share = (probe + 0.5) / PROBES
@@ -105,6 +129,8 @@ def describe_pairs(
             max(a.left - b.right, b.left - a.right) / size,
             max(a.top - b.bottom, b.top - a.bottom) / size,
             abs(dx) / distance,
+            _within(a.left, a.right, b.left, b.right) * _within(a.top, a.bottom, b.top, b.bottom),
+            math.log1p(min(abs(senior.born - junior.born), 10)),
             dy / distance,
             math.log1p(abs(a.bottom - b.bottom) / size),
             math.log(major / minor),
@@ -121,7 +147,9 @@ def describe_pairs(
             similarity(junior.fresh, senior.colors),
             math.log1p(speed / size),
             (dx * senior.u + dy * senior.v) / distance / (speed + size / 10),
-            math.hypot(senior.u - junior.u, senior.v - junior.v) / (speed + size) if junior.frames > 1 else 0.0,
+            math.hypot(senior.u - junior.u, senior.v - junior.v) / (speed + size)
+            if junior.frames > 1
+            else 0.0,
             math.log1p(drift / size),
             float(surplus[a.arena, 0]),
             float(surplus[a.arena, 1]),
@@ -146,7 +174,9 @@ def _inherit(child: Scalar, parent: Scalar) -> None:
 
 
 @kernel
-def join(pairs: Array, odds: Array, margin: float, tracks: Array, bodies: Array, points: Array, scenes: Array) -> None:
+def join(
+    pairs: Array, odds: Array, margin: float, tracks: Array, bodies: Array, points: Array, scenes: Array
+) -> None:
     """Give each junior to its senior if the `odds` that they are one, in falling order, say so.
 
     The odds must be above 0 for a new junior, and above `margin` for one that is a second old. A new junior
@@ -177,7 +207,12 @@ def join(pairs: Array, odds: Array, margin: float, tracks: Array, bodies: Array,
         senior.apart, junior.apart = max(senior.apart, 0), max(junior.apart, 0)
         lost = senior.area - bodies[first].area
         is_within = squared_radius(senior, bodies[second].x - senior.x, bodies[second].y - senior.y) < 2
-        if senior.frames and not (junior.frames or junior.parent) and is_within and lost > (1 - WHOLE) * junior.area:
+        if (
+            senior.frames
+            and not (junior.frames or junior.parent)
+            and is_within
+            and lost > (1 - WHOLE) * junior.area
+        ):
             _inherit(junior, senior)
             _reshape(senior, bodies[first])
     for n in range(len(points)):
@@ -192,7 +227,9 @@ def long_axis(body: Scalar) -> tuple[float, float]:
 
 
 @kernel
-def split(tracks: Array, index: int, new: int, is_abreast: bool, bodies: Array, points: Array, scenes: Array) -> bool:
+def split(
+    tracks: Array, index: int, new: int, is_abreast: bool, bodies: Array, points: Array, scenes: Array
+) -> bool:
     """Cut a track through its centre, upright or across its long axis. The zeros at `new` get one half."""
     parent, child, body, halves = tracks[index], tracks[new], bodies[index], np.empty(2, BODY)
     across, down = (1.0, 0.0) if is_abreast else long_axis(body)
@@ -211,7 +248,13 @@ def split(tracks: Array, index: int, new: int, is_abreast: bool, bodies: Array, 
     _inherit(child, parent)
     for side in range(2):
         track, half = tracks[new if side else index], halves[side]
-        track.last_x, track.last_y, track.last_area, track.slow_area, track.two = half.x, half.y, half.area, half.area, 0
+        track.last_x, track.last_y, track.last_area, track.slow_area, track.two = (
+            half.x,
+            half.y,
+            half.area,
+            half.area,
+            0,
+        )
         for cue in range(len(track.recent)):
             track.recent[cue] = track.lasting[cue] = 0
         for color in range(len(track.colors)):

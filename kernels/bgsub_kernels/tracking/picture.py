@@ -12,9 +12,12 @@ from bgsub_kernels.tracking.tables import PICTURE_CUES, SHAPE_CUES, axes
 CHANGE = 14  # grey levels: more than noise
 CELL, BIRTH_CELL = 2, 8  # pixels: the sides of the cells in which changes and new tracks are counted
 
-(COUNT, STEP, STEPPED, CHANGED, NOVEL, STAYED, FOLLOWED, SIGNED, TEXTURE, RATE, BIRTHS) = range(11)
-ALONG, ACROSS, TOP, TOP_X, SPREAD = range(11, 16)
-MEAN, HALVES, SIDES, SUMS = range(16, 26, 3)  # for each channel
+# Sums over a track's points. The last three are of each channel.
+COUNT, STEP, STEPPED, CHANGED, NOVEL, STAYED, FOLLOWED, SIGNED, TEXTURE, RATE, BIRTHS, DRIFTED, SHIFTED = (
+    range(13)
+)
+ALONG, ACROSS, TOP, TOP_X, SPREAD = range(SHIFTED + 1, SHIFTED + 6)
+MEAN, HALVES, SIDES, SUMS = range(SPREAD + 1, SPREAD + 11, 3)
 
 
 @kernel
@@ -32,7 +35,19 @@ def count_changes(planes: Array, before: Array, weight: float, rates: Array) -> 
 
 @inline
 def _luma(planes: Array, x: float, y: float) -> float:
-    return float(planes[min(max(int(y + 0.5), 0), len(planes) - 1), 0, min(max(int(x + 0.5), 0), planes.shape[2] - 1)])
+    return float(
+        planes[min(max(int(y + 0.5), 0), len(planes) - 1), 0, min(max(int(x + 0.5), 0), planes.shape[2] - 1)]
+    )
+
+
+@inline
+def _range_around(planes: Array, x: int, y: int) -> tuple[float, float]:
+    """The least and the greatest luma that a small shift could bring to a pixel."""
+    least = most = _luma(planes, x, y)
+    for dx, dy in (2, 0), (-2, 0), (0, 2), (0, -2):
+        near = _luma(planes, x + dx, y + dy)
+        least, most = min(least, near), max(most, near)
+    return least, most
 
 
 @kernel
@@ -40,24 +55,28 @@ def look(
     points: Array,
     tracks: Array,
     bodies: Array,
-    pictures: tuple[Array, Array, Array],
+    pictures: tuple[Array, Array, Array, Array],
     age: float,
     rates: Array,
     births: Array,
     cues: Array,
 ) -> None:
-    """Fill each track's last PICTURE_CUES. `pictures` are of now, of the frame before, and of `age` ago."""
-    (now, before, older), sums, ways = pictures, np.zeros((len(tracks), SUMS)), np.empty((len(tracks), 2))
+    """Fill each track's last PICTURE_CUES. `pictures` are of now, of the frame before, of `age` ago, and older."""
+    (now, before, older, oldest), sums, ways = (
+        pictures,
+        np.zeros((len(tracks), SUMS)),
+        np.empty((len(tracks), 2)),
+    )
     for t in range(len(tracks)):
         ways[t, 0], ways[t, 1] = long_axis(bodies[t])
     for n in range(len(points)):
         x, y, t = points[n, X], points[n, Y], points[n, OWNER]
         track, body, own = tracks[t], bodies[t], sums[t]
         luma, then = float(now[y, 0, x]), float(older[y, 0, x])
-        step, least, most = abs(luma - before[y, 0, x]), then, then
-        for dx, dy in (2, 0), (-2, 0), (0, 2), (0, -2):
-            near = _luma(older, x + dx, y + dy)
-            least, most = min(least, near), max(most, near)
+        step, (least, most) = abs(luma - before[y, 0, x]), _range_around(older, x, y)
+        if abs(luma - oldest[y, 0, x]) > CHANGE:
+            low, high = _range_around(oldest, x, y)
+            own[DRIFTED], own[SHIFTED] = own[DRIFTED] + 1, own[SHIFTED] + (low <= luma <= high)
         own[COUNT] += 1
         own[STEP] += step
         own[STEPPED] += step > CHANGE
@@ -92,6 +111,8 @@ def look(
             own[STEPPED] / count,
             math.sqrt(own[CHANGED] / count),
             math.sqrt(own[NOVEL] / count),
+            math.sqrt(own[DRIFTED] / count),
+            math.sqrt(own[SHIFTED] / count),
             math.log((own[STAYED] + count) / (own[FOLLOWED] + count)),
             math.log1p(own[STAYED] / count),
             abs(own[SIGNED]) / (own[STAYED] + count),

@@ -71,7 +71,11 @@ def measure(runs: Array, posterior: Array, planes: Array, arenas: Array, regions
         region = regions[index]
         area, ends = region.area, max(region.own, 1)
         x, y = region.x, region.y = region.x / area, region.y / area
-        region.xx, region.xy, region.yy = region.xx / area - x * x, region.xy / area - x * y, region.yy / area - y * y
+        region.xx, region.xy, region.yy = (
+            region.xx / area - x * x,
+            region.xy / area - x * y,
+            region.yy / area - y * y,
+        )
         region.probability /= area
         region.outline, region.brightness = region.outline / ends, region.brightness / ends
         region.own = region.shown = 1

@@ -8,8 +8,9 @@ import numpy as np
 from bgsub_kernels.jit import Scalar, inline
 
 BANDS, BINS = 3, 200  # of a colour histogram: an object's top, middle and bottom; 8 lumas by 5 by 5 chromas
-SHAPE_CUES, PICTURE_CUES = 16, 16
+SHAPE_CUES, PICTURE_CUES = 16, 18
 CUES = SHAPE_CUES + PICTURE_CUES
+PIECES_CUE, OWN_CUE = range(2)
 KINDS = 6  # of thing that a track may follow
 SIZE_CLASSES = 24  # by the natural logarithm of the area
 GRID = 12  # cells across and down the frame, in which the usual size of an object is learned
@@ -60,7 +61,10 @@ SCENE = _record(
     "agility noise",  # the mean of its objects' agilities, and the mean change of a pixel
     "serial",
     births=(SIZE_CLASSES,),  # tracks begun in a frame
-    crowd=(SIZE_CLASSES, 4),  # running sums over tracks of 1, the downward share of the speed, x and x squared
+    crowd=(
+        SIZE_CLASSES,
+        4,
+    ),  # running sums over tracks of 1, the downward share of the speed, x and x squared
     sizes=(GRID, GRID, 5),  # weighted sums over objects of 1 and of the logarithms in `usual_size`
 )
 """What has been learned about all tracks of one view."""

@@ -22,7 +22,7 @@ from bgsub_kernels.tracking.tables import (
 )
 
 MOMENT, STRIDE, LONG = 0.15, 1.0, 8.0  # seconds: the memories of all running means
-HIDDEN = 0.15  # of an object: with less outside all others it is hidden, unless twice as much shows of it
+HIDDEN = 0.15  # of an object: with less outside all others it is hidden, unless it is the one in front
 CLEAR = 0.7  # of an object: with less outside all others, or of its usual area, its identity is in doubt
 OWN_FEATURES = 31
 TRACK_FEATURES = OWN_FEATURES + 2 * CUES
@@ -32,7 +32,7 @@ TRACK_FEATURES = OWN_FEATURES + 2 * CUES
 def is_seen(track: Scalar, body: Scalar) -> bool:
     if body.own == 1:
         return bool(body.area > 0)
-    return bool(body.area > HIDDEN * track.area and (body.own > HIDDEN or body.shown > 2 * HIDDEN))
+    return bool(body.area > HIDDEN * track.area and (body.own > HIDDEN or 2 * body.shown > 1))
 
 
 @inline
@@ -42,10 +42,17 @@ def _learn_shape(track: Scalar, body: Scalar, growth: float, elapsed: float, sce
     is_growing = track.frames < 2 or at_edge(body, scene) > 0
     rate, scale = 1.0 if is_growing else share_of(elapsed, MOMENT * (1 + min(change**2, 4))), 1.0
     if body.own < 1:
-        rate, scale = share_of(elapsed, STRIDE) * body.own**4, growth ** (share_of(elapsed, 2 * MOMENT) * body.own)
+        rate, scale = (
+            share_of(elapsed, STRIDE) * body.own**4,
+            growth ** (share_of(elapsed, 2 * MOMENT) * body.own),
+        )
     (major, minor), (new_major, new_minor) = axes(track), axes(body)
     kept = scale * (1 - rate)
-    track.area, major, minor = kept * track.area + rate * body.area, kept * major + rate * new_major, kept * minor + rate * new_minor
+    track.area, major, minor = (
+        kept * track.area + rate * body.area,
+        kept * major + rate * new_major,
+        kept * minor + rate * new_minor,
+    )
     turn = max(share_of(elapsed, MOMENT / 2) * body.own**2, rate)
     lean = (1 - turn) * (track.xx - track.yy) / 2 + turn * (body.xx - body.yy) / 2
     slant = (1 - turn) * track.xy + turn * body.xy
@@ -63,7 +70,9 @@ def _learn_usual_size(body: Scalar, weight: float, scene: Scalar) -> None:
             dx, dy = column + 0.5 - GRID * body.x / scene.width, row + 0.5 - GRID * body.y / scene.height
             near = weight / (1 + dx * dx / GRID + dy * dy) ** 2
             for index in range(5):
-                scene.sizes[row, column, index] += near * (values[index] - scene.sizes[row, column, index] / 100)
+                scene.sizes[row, column, index] += near * (
+                    values[index] - scene.sizes[row, column, index] / 100
+                )
 
 
 @inline
@@ -99,10 +108,15 @@ def update(tracks: Array, bodies: Array, births: Array, scenes: Array, cues: Arr
             motion.correct(track, body, scene)
         else:
             _begin(track, body, births, scene)
-        elapsed, size, speed = scene.time - track.time if track.frames else scene.elapsed, math.sqrt(body.area), math.hypot(track.u, track.v)
+        elapsed, size, speed = (
+            scene.time - track.time if track.frames else scene.elapsed,
+            math.sqrt(body.area),
+            math.hypot(track.u, track.v),
+        )
         (major, minor), falling = axes(body), track.v / (speed + size / 2)
         values = (
             body.pieces,
+            body.own,
             1.0 if track.misses else 0.0,
             body.probability,
             min(abs(math.log(body.area / track.last_area)), 1),
@@ -113,7 +127,6 @@ def update(tracks: Array, bodies: Array, births: Array, scenes: Array, cues: Arr
             math.log1p(body.outline),
             body.brightness / (body.outline + 1),
             at_edge(body, scene),
-            body.own,
             math.log1p(speed / size),
             falling,
             similarity(track.fresh, track.colors),
@@ -128,7 +141,9 @@ def update(tracks: Array, bodies: Array, births: Array, scenes: Array, cues: Arr
         usual = track.slow_area if at_edge(body, scene) else track.area  # which soon follows what leaves
         is_steady = CLEAR < body.area / usual < 1 / CLEAR and track.miss**2 < track.area + 4 * track.pp
         track.clear = track.clear + 1 if body.own > CLEAR and is_steady and not track.misses else 0
-        rate = max(share_of(elapsed, 2 * STRIDE), 1 / (track.frames + 1)) * (1 if body.own == 1 else body.own / 2)
+        rate = max(share_of(elapsed, 2 * STRIDE), 1 / (track.frames + 1)) * (
+            1 if body.own == 1 else body.own / 2
+        )
         for index in range(len(track.colors)):
             track.colors[index] += rate * (track.fresh[index] - track.colors[index])
         for index in range(len(track.colors) if track.clear else 0):
@@ -145,7 +160,9 @@ def update(tracks: Array, bodies: Array, births: Array, scenes: Array, cues: Arr
             track.slow_box[side] += share_of(elapsed, 2 * STRIDE) * (value - track.slow_box[side])
         track.path += math.hypot(body.x - track.last_x, body.y - track.last_y)
         track.reach = max(track.reach, math.hypot(body.x - track.first_x, body.y - track.first_y))
-        track.slow_area += max(share_of(elapsed, STRIDE / 2), 1 / (track.frames + 1)) * (body.area - track.slow_area)
+        track.slow_area += max(share_of(elapsed, STRIDE / 2), 1 / (track.frames + 1)) * (
+            body.area - track.slow_area
+        )
         track.last_x, track.last_y, track.last_area = body.x, body.y, body.area
         track.largest, track.apart = max(track.largest, body.area), track.apart + scene.elapsed
         track.time, track.frames, track.misses = scene.time, track.frames + 1, 0
@@ -156,7 +173,11 @@ def learn_shapes(tracks: Array, bodies: Array, scenes: Array) -> None:
     for first in range(len(tracks)):
         found, expected, t = 0.0, 0.0, first if tracks[first].group == first else -1
         while t >= 0:
-            found, expected, t = found + bodies[t].area, expected + tracks[t].area * (bodies[t].area > 0), tracks[t].next
+            found, expected, t = (
+                found + bodies[t].area,
+                expected + tracks[t].area * (bodies[t].area > 0),
+                tracks[t].next,
+            )
         growth, t = found / max(expected, 1), first if expected else -1
         # Soft edges count twice where objects overlap, so a little growth is none.
         growth /= min(max(growth, 1), 1.25)
@@ -194,9 +215,15 @@ def describe(tracks: Array, bodies: Array, cues: Array, surplus: Array, scenes: 
         for cue in range(CUES):
             track.recent[cue] += recent * (cues[t, cue] - track.recent[cue])
             track.lasting[cue] += lasting * (cues[t, cue] - track.lasting[cue])
-            out[t, OWN_FEATURES + cue], out[t, OWN_FEATURES + CUES + cue] = track.recent[cue], track.lasting[cue]
+            out[t, OWN_FEATURES + cue], out[t, OWN_FEATURES + CUES + cue] = (
+                track.recent[cue],
+                track.lasting[cue],
+            )
         size, usual, kind = math.sqrt(body.area), usual_size(body, scene), size_class(body.area)
-        length, speed = math.hypot(body.right - body.left, body.bottom - body.top), math.hypot(track.u, track.v)
+        length, speed = (
+            math.hypot(body.right - body.left, body.bottom - body.top),
+            math.hypot(track.u, track.v),
+        )
         others, falling, x, xx = 0.01, 0.0, 0.0, 0.0
         for near in range(max(kind - 1, 0), kind + 2):
             crowd = scene.crowd[near]

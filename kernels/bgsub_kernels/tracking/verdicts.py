@@ -52,7 +52,12 @@ def report(
     scene, (across, down) = scenes[0], scale
     for t in range(len(tracks)):
         track, body, row = tracks[t], bodies[t], rows[t]
-        row.serial, row.parent, row.absorber, row.arena = track.serial, track.parent, track.absorber, track.arena
+        row.serial, row.parent, row.absorber, row.arena = (
+            track.serial,
+            track.parent,
+            track.absorber,
+            track.arena,
+        )
         row.clear, row.group, row.score, row.moved = track.clear, track.group, track.score, track.moved
         row.left, row.top = round(body.left * across), round(body.top * down)
         row.width = max(round(body.right * across) - row.left, 1)

@@ -12,12 +12,12 @@ from bgsub_app.tracking.companions import Companions
 from bgsub_app.tracking.filling import Moment, filled
 from bgsub_app.tracking.networks import Networks, built_in
 from bgsub_app.tracking.records import Doubt, Observation, Tracklet
-from bgsub_app.tracking.working import populations
+from bgsub_app.zones import populations
 from bgsub_kernels.tracking.grouping import WHOLE
 from bgsub_kernels.tracking.verdicts import HORIZON
 
 
-class Hindsight:
+class Repair:
     """Decides which tracklets are one object. Memory grows with the tracklets, and not with the frames.
 
     Args:
@@ -43,10 +43,16 @@ class Hindsight:
     ) -> None:
         self._settings, self._span = settings, span
         self._tracklets = sorted(tracklets, key=lambda each: (each.first.frame, each.track))
-        self._frames = [[each.first.frame, each.last.frame] for each in self._tracklets]  # whose rows are kept
+        self._frames = [
+            [each.first.frame, each.last.frame] for each in self._tracklets
+        ]  # whose rows are kept
         self._by_track, self._by_serial, by_arena = (defaultdict[int, list[int]](list) for _ in range(3))
         for index, each in enumerate(self._tracklets):
-            for lists, key in (self._by_track, each.track), (self._by_serial, each.serial), (by_arena, each.arena):
+            for lists, key in (
+                (self._by_track, each.track),
+                (self._by_serial, each.serial),
+                (by_arena, each.arena),
+            ):
                 lists[key].append(index)
 
         self._chains: dict[int, Chain] = {}
@@ -55,12 +61,18 @@ class Hindsight:
             if own := by_arena[arena]:
                 linker = Linker([self._tracklets[i] for i in own], size, population, networks or built_in())
                 chains, links = linker.objects()
-                self._chains |= enumerate(([own[i] for i in chain] for chain in chains), first + len(self._chains))
-                uncertain += [Uncertain(own[a], own[b], own[rival] if rival >= 0 else -1, p) for a, b, rival, p in links]
+                self._chains |= enumerate(
+                    ([own[i] for i in chain] for chain in chains), first + len(self._chains)
+                )
+                uncertain += [
+                    Uncertain(own[a], own[b], own[rival] if rival >= 0 else -1, p) for a, b, rival, p in links
+                ]
         self.count = len(self._chains)
         self._numbers = {index: number for number, chain in self._chains.items() for index in chain}
         self._companions: dict[int, list[Companions]] = defaultdict(list)  # by the parent's number
-        self._since = {number: self._tracklets[chain[0]].first.frame for number, chain in self._chains.items()}
+        self._since = {
+            number: self._tracklets[chain[0]].first.frame for number, chain in self._chains.items()
+        }
         for number, chain in self._chains.items():
             for before, after in pairwise(chain):
                 self._trim(before, after)
@@ -76,8 +88,12 @@ class Hindsight:
         always = {}
         for number, chain in self._chains.items() if self._settings.population else ():
             end = self._tracklets[chain[0]].first
-            always[number] = Observation(end.frame, end.time, number, (end.x, end.y), end.box, end.area, 0.0, ())
-        return filled(observations, self._mend, max(2 * HORIZON, self._settings.track_gap), always, self._span)
+            always[number] = Observation(
+                end.frame, end.time, number, (end.x, end.y), end.box, end.area, 0.0, ()
+            )
+        return filled(
+            observations, self._mend, max(2 * HORIZON, self._settings.track_gap), always, self._span
+        )
 
     def _index(self, indices: list[int] | None, time: float) -> int:
         """The one among a track's tracklets that holds a time, which may have been rounded."""
@@ -101,7 +117,11 @@ class Hindsight:
     def _trim(self, before: int, after: int) -> None:
         """At a link that the tracker did not make, a short unclear view gives way to a straight line."""
         one, other = self._tracklets[before], self._tracklets[after]
-        if other.is_followed and other.serial == one.serial and self._index(self._by_track[one.track], other.first.time - 1e-4) == before:
+        if (
+            other.is_followed
+            and other.serial == one.serial
+            and self._index(self._by_track[one.track], other.first.time - 1e-4) == before
+        ):
             return
         begin = other.head if other.head.time - other.first.time <= HORIZON / 2 else other.first
         end = one.tail if one.last.time - one.tail.time <= HORIZON / 2 else one.last
@@ -115,7 +135,11 @@ class Hindsight:
             return
         serial, rest = child.parent
         parent = self._numbers.get(self._index(self._by_serial.get(serial), rest.time), 0)
-        earlier = [self._tracklets[i] for i in self._chains.get(parent, ()) if self._tracklets[i].first.frame < rest.frame]
+        earlier = [
+            self._tracklets[i]
+            for i in self._chains.get(parent, ())
+            if self._tracklets[i].first.frame < rest.frame
+        ]
         if not (earlier and parent < number):
             return
         since = self._since[parent]
@@ -134,4 +158,6 @@ class Hindsight:
                 tail, head = self._tracklets[before].tail, self._tracklets[after].head
                 tracks = tuple(sorted({self._numbers.get(each, 0) for each in (before, rival)} - {0}))
                 box = enclosing([tail.box, head.box])
-                yield Doubt(tail.time, head.time, tracks, box, "meeting" if tracks[1:] else "gap", probability)
+                yield Doubt(
+                    tail.time, head.time, tracks, box, "meeting" if tracks[1:] else "gap", probability
+                )
