@@ -42,6 +42,11 @@ class Target:
         return self.row.moved >= self.since or self.has_travelled
 
     @property
+    def is_probable(self) -> bool:
+        """Whether it is now, or has been on the whole, more probably an object than not."""
+        return self.row.score > 0 or sum(row.score for row, _ in self.pending) > 0
+
+    @property
     def reason(self) -> Reason | None:
         """Why it makes no event; None for a part of an object."""
         kind = "in_place" if self.history else KINDS[self.row.kind]

@@ -164,7 +164,9 @@ class Tracker:
                 target.pending.clear()
                 self._end(target, out)
                 target.start_over()
-        elif row.score > (0 if row.is_over or waited > LONG else SURE) and not any(self._roster.populations):
+        elif not any(self._roster.populations) and (
+            row.score > SURE or ((row.is_over or waited > LONG) and target.is_probable)
+        ):
             if target.pending and not row.absorber:
                 self._new_history(target)
         elif waited > (EPISODE_GAP if row.score < -SURE else LONG) and not row.is_over:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,8 @@ class Linker:
         self._tracklets, self._size, self._population, self._networks = tracklets, size, population, networks
         self._usual: tuple[Array, Array] | None = None
 
-    def objects(self) -> tuple[list[Chain], list[Uncertain]]:
+    def objects(self) -> tuple[list[Chain], list[float], list[Uncertain]]:
+        """Each object's chain, the log-odds that it is an object of its own, and the links that are in doubt."""
         chains = [[index] for index in range(len(self._tracklets))]
         _, links = self.links(chains)
         odds = links.odds(self._networks.link)
@@ -67,11 +69,11 @@ class Linker:
             )
             if b >= 0 and is_kept[a] and probability < CERTAIN
         ]
-        chains = joined(chains, chosen)
-        if chains and not self._population:
-            is_object = self._networks.chain(self.table(chains).own_features())[:, 0] > 0
-            chains = [chain for chain, is_own in zip(chains, is_object, strict=True) if is_own]
-        return chains, uncertain
+        if not (chains := joined(chains, chosen)):
+            return [], [], []
+        odds = self._networks.chain(self.table(chains).own_features())[:, 0]
+        is_object = (odds > 0) | (self._population > 0)
+        return list(compress(chains, is_object)), odds[is_object].tolist(), uncertain
 
     def table(self, chains: Sequence[Chain]) -> Tracklets:
         pooled = [reduce(Tracklet.then, map(self._tracklets.__getitem__, chain)) for chain in chains]

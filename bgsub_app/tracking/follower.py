@@ -16,7 +16,7 @@ from bgsub_app.zones import populations
 from bgsub_kernels.tracking import division, grouping, motion, parts, picture, tables, update, verdicts
 
 NEIGHBOURS = 8  # pairs that are judged for each track, at most
-SPLIT = 0.7  # the smoothed probability of being two objects at which a track is cut in two
+SPLIT = 0.6  # the smoothed probability of being two objects at which a track is cut in two
 
 
 class Row(NamedTuple):
@@ -111,7 +111,7 @@ class Follower:
         features = np.zeros((len(tracks), update.TRACK_FEATURES), np.float32)
         update.describe(tracks, bodies, cues, surplus, scene, features)
         outputs = self.judge_tracks(features)
-        verdicts.judge(tracks, outputs, SURE, scene)
+        verdicts.judge(tracks, outputs, 4 * SURE, scene)
 
         self._rows, (width, height) = np.empty(len(tracks), verdicts.ROW), frame.result.size
         scale = width / self.shape[1], height / self.shape[0]

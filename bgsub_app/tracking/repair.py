@@ -10,7 +10,7 @@ from bgsub_app.settings import Settings
 from bgsub_app.tracking.chains import Chain, Linker, Uncertain
 from bgsub_app.tracking.companions import Companions
 from bgsub_app.tracking.filling import Moment, filled
-from bgsub_app.tracking.networks import Networks, built_in
+from bgsub_app.tracking.networks import SURE, Networks, built_in
 from bgsub_app.tracking.records import Doubt, Observation, Tracklet
 from bgsub_app.zones import populations
 from bgsub_kernels.tracking.grouping import WHOLE
@@ -56,14 +56,14 @@ class Repair:
                 lists[key].append(index)
 
         self._chains: dict[int, Chain] = {}
+        self._odds: dict[int, float] = {}  # that each is an object of its own
         uncertain = []
         for arena, population in enumerate(populations(settings)):
             if own := by_arena[arena]:
                 linker = Linker([self._tracklets[i] for i in own], size, population, networks or built_in())
-                chains, links = linker.objects()
-                self._chains |= enumerate(
-                    ([own[i] for i in chain] for chain in chains), first + len(self._chains)
-                )
+                chains, odds, links = linker.objects()
+                for number, (chain, sureness) in enumerate(zip(chains, odds, strict=True), first + len(self._chains)):
+                    self._chains[number], self._odds[number] = [own[i] for i in chain], sureness
                 uncertain += [
                     Uncertain(own[a], own[b], own[rival] if rival >= 0 else -1, p) for a, b, rival, p in links
                 ]
@@ -131,7 +131,7 @@ class Repair:
     def _trace_back(self, number: int) -> None:
         """If an object parted from another, find since when they had been together."""
         child = self._tracklets[self._chains[number][0]]
-        if not child.parent:
+        if not child.parent or self._odds[number] < SURE:
             return
         serial, rest = child.parent
         parent = self._numbers.get(self._index(self._by_serial.get(serial), rest.time), 0)

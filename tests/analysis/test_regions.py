@@ -4,7 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bgsub_app.analysis.regions import MAX_REGIONS, find_regions, union
+from bgsub_app import Settings
+from bgsub_app.analysis.regions import find_regions
+from bgsub_app.tracking.segmentation import MAX_REGIONS, segment
+from tests.analysis.drawn import result_of
 
 
 def certain(mask):
@@ -55,14 +58,6 @@ def test_a_region_is_in_the_zones_that_its_pixels_touch():
 def test_a_blizzard_is_cut_down_to_its_largest_regions():
     mask = np.zeros((200, 200), np.uint8)
     mask[::2, ::2], mask[100:120, 100:120] = 255, 255
-    regions = find_regions(mask, certain(mask))
+    regions = segment(result_of(mask, certain(mask)), Settings(min_area=0)).bodies
     assert len(regions) == MAX_REGIONS
-    assert regions[0].area >= 400
-
-
-def test_a_union_weighs_its_parts_by_area():
-    mask = np.zeros((10, 20), np.uint8)
-    mask[:2, :3], mask[8:, 19:] = 255, 255
-    whole = union(find_regions(mask, certain(mask)))
-    assert (whole.box, whole.area) == ((0, 0, 20, 10), 8)
-    assert whole.centroid == pytest.approx(np.argwhere(mask).mean(axis=0)[::-1])
+    assert regions[0]["area"] >= 400

@@ -243,7 +243,8 @@ def visitors(stage: Stage) -> list[Actor]:
     """Of any size and pace. They may creep, hop, stay, fidget, or appear and vanish in mid-picture."""
     random, times, actors = stage.random, stage.times, []
     for _ in range(random.choice([1, 1, 2, 3])):
-        length = log_uniform(random, 4, 1.6 * stage.shape[1] if random.random() < 0.3 else stage.shape[0] / 2)
+        length = log_uniform(random, 4, stage.shape[0] / 2)
+        length = stage.shape[1] * log_uniform(random, 0.2, 1.8) if random.random() < 0.3 else length
         speed = (
             log_uniform(random, 0.7, 6)
             if random.random() < 0.15
@@ -253,7 +254,7 @@ def visitors(stage: Stage) -> list[Actor]:
         ways += 1j * ways.real * random.choice([0, 0.3]) * np.sin(ways.real / random.uniform(20, 100))
         heading = random.uniform(0, 2 * np.pi) if random.random() < 0.6 else np.pi * random.integers(2)
         places, scales = stage.along(stage.somewhere(), heading, ways, random.choice([0, 0.5]))
-        places += stage.sway(length, 0.3)
+        places += stage.sway(min(length, stage.shape[0]), 0.4)
         if times[1] > 0.4 and random.random() < 0.5:
             places = stage.somewhere() + np.cumsum(random.normal(0, length + 20, (len(times), 2)) @ (1, 1j))
         if random.random() < 0.3 or not ways.any():

@@ -14,7 +14,7 @@ from bgsub_app.training.tracks.examples import IGNORED, SOME_CLUTTER
 from bgsub_kernels.tracking import verdicts
 
 BATCH = 512
-NOISE = 0.1  # standard deviations, added to each feature, since real footage is unlike the generated
+NOISE = 0.07  # standard deviations, added to each feature, since real footage is unlike the generated
 
 Forward = Callable[[Tensor], Tensor]
 """From the indices of examples to the network's outputs."""
@@ -48,9 +48,9 @@ def _plain_loss(forward: Forward, drawn: Tensor, targets: Tensor) -> Tensor:
 
 
 NETWORKS = {
-    "track": ((64, 32, verdicts.OUTPUTS), _track_loss),
-    "pair": ((48, 24, 1), _plain_loss),
-    "link": ((24, 2), _link_loss),
+    "track": ((96, 48, verdicts.OUTPUTS), _track_loss),
+    "pair": ((64, 32, 1), _plain_loss),
+    "link": ((32, 2), _link_loss),
     "chain": ((1,), _plain_loss),
 }
 """The widths of each network's layers, and its loss."""
@@ -62,7 +62,7 @@ def fitted(name: str, features: Array, targets: Array, steps: int) -> Perceptron
     inputs, answers = torch.from_numpy((features - mean) / spread), torch.from_numpy(targets).long()
     layers = [torch.nn.Linear(a, b) for a, b in zip((len(mean), *widths), widths, strict=False)]
     network = torch.nn.Sequential(*(each for layer in layers for each in (torch.nn.ReLU(), layer)))[1:]
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=steps)
     noise = NOISE * torch.randn(20 * BATCH, len(mean))
 

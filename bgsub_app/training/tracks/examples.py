@@ -209,15 +209,13 @@ def add_hindsight(
             links.is_own[is_right], 0.7, 0.3
         )
         chains = joined(chains, np.where(is_easy | (is_last and not clip.population), chosen, -1))
-    shares = [
-        np.mean(
-            [
-                number > 0
-                for i in chain
-                for number in followed(tracklets[i], tracklets[i].first.frame, tracklets[i].last.frame)
-            ]
-        )
-        for chain in chains
-    ]
     if not clip.name:
-        pupil.examples.add("chain", linker.table(chains).own_features(), np.array(shares)[:, None] > 0.5)
+        seen = [[n for i in chain for n in followed(tracklets[i], tracklets[i].first.frame, tracklets[i].last.frame)] for chain in chains]
+        table, counts = linker.table(chains), np.array([np.bincount(each, minlength=MOST_OBJECTS) for each in seen])
+        main = counts[:, 1:].argmax(1) + 1
+        frames = counts[np.arange(len(chains)), main]
+        # Of chains that follow parts of one object at one time, only the longest is that object.
+        together = (table.first.frame[:, None] < table.last.frame) & (table.first.frame < table.last.frame[:, None])
+        is_outdone = (together & (main[:, None] == main) & (frames[:, None] < frames)).any(1)
+        is_object = (2 * counts[:, 0] < counts.sum(1)) & ~(is_outdone & (not clip.population))
+        pupil.examples.add("chain", table.own_features(), is_object[:, None])

@@ -14,7 +14,7 @@ from bgsub_app.training.tracks.truth import Clip
 
 PER_CLIP = 900  # examples of tracks and of pairs, at most, so that no crowd outweighs the other clips
 PER_TRACK = 60  # likewise, and four times as many of a real clip, since those are few
-STEPS = {"track": 6000, "pair": 4000, "link": 2500, "chain": 600}
+STEPS = {"track": 14_000, "pair": 6000, "link": 4000, "chain": 1000}
 
 Lesson = tuple[str, dict[str, tuple[Array, Array]]]
 """A clip's name, and its features and targets for each network."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+import cv2
 import numpy as np
 from numpy.random import Generator
 
@@ -39,14 +40,18 @@ class Clip:
     is_moving: Array
 
     def varied(self, random: Generator) -> Self:
-        """Perhaps with half the frames, and with places where the model misses objects."""
+        """Perhaps with half the frames, and with holes in the masks, which stay in place or flicker."""
         step, shape = 1 + (len(self.times) > 100 and random.random() < 0.3), self.codes.shape[1:]
-        holes = smooth_noise(random, shape, log_uniform(random, 4, 30), log_uniform(random, 0.3, 3))
-        gate = np.clip(random.choice([9, 9, 2.5, 1.8]) + holes, 0.1, 1)
         arrays = {name: value[::step] for name, value in vars(self).items() if np.ndim(value)}
-        return replace(
-            self, **arrays | {"posteriors": (arrays["posteriors"] * gate.astype("f4")).astype(np.uint8)}
-        )
+        if random.random() < 0.55:
+            grain, level, flicker = log_uniform(random, 4, 30), random.uniform(1, 2.5), random.choice([0, 1])
+            holes = smooth_noise(random, (2 * shape[0], shape[1]), grain, log_uniform(random, 0.3, 3))
+            gates = [np.clip(level - dip + holes, 0.1, random.uniform(0.75, 1)) for dip in (0, 0, 0, flicker)]
+            arrays["posteriors"] = np.array([
+                cv2.multiply(each, gates[random.integers(4)][flicker * random.integers(shape[0]) :][: shape[0]], dtype=cv2.CV_8U)
+                for each in arrays["posteriors"]
+            ])
+        return replace(self, **arrays)
 
     def save(self, path: Path) -> None:
         np.save(path.with_suffix(".npy"), self.planes)

@@ -15,6 +15,8 @@ from bgsub_kernels.tracking.tables import (
     at_edge,
     axes,
     fill,
+    MANY,
+    saturating,
     similarity,
     squared_radius,
     unite,
@@ -56,7 +58,7 @@ def _within(start: float, stop: float, other_start: float, other_stop: float) ->
 
 @kernel
 def _describe_side(track: Scalar, body: Scalar, scene: Scalar, out: Array) -> None:
-    (major, minor), usual = axes(body), usual_size(body, scene)
+    (major, minor), usual = axes(body), usual_size(body, track, scene)
     features = (
         math.log(body.area),
         math.log(body.area / track.area),
@@ -71,15 +73,15 @@ def _describe_side(track: Scalar, body: Scalar, scene: Scalar, out: Array) -> No
         body.own,
         body.shown,
         at_edge(body, scene),
-        math.log1p(min(track.frames, 100)),
-        math.log1p(min(track.apart, 10)),
+        math.log1p(min(track.frames, MANY**2)),
+        saturating(track.apart),
         math.tanh(track.score / 4),
         track.two,
         np.float64(track.recent[PIECES_CUE]),
         np.float64(track.recent[OWN_CUE]),
         np.float64(track.lasting[OWN_CUE]),
         math.log1p(track.misses * scene.elapsed),
-        math.log1p(min(track.reach / math.sqrt(body.area), 10)),
+        saturating(track.reach / math.sqrt(body.area)),
         similarity(track.fresh, track.colors),
     )
     for index in range(SIDE_FEATURES):
@@ -107,7 +109,7 @@ def describe_pairs(
             b.y - a.y,
             math.sqrt(both.area),
             axes(both),
-            usual_size(both, scene),
+            usual_size(both, senior, scene),
         )
         distance, speed = math.hypot(dx, dy) + 1e-6, math.hypot(senior.u, senior.v)
         reaches = 1 / math.sqrt(squared_radius(a, dx, dy) + 1e-9) + 1 / math.sqrt(
@@ -125,12 +127,12 @@ def describe_pairs(
             math.log(b.area / a.area),
             math.log(both.area / senior.area),
             math.log1p(squared_radius(senior, b.x - senior.x, b.y - senior.y)),
-            math.log(min(reaches, 10)),
+            math.log(min(reaches, MANY)),
             max(a.left - b.right, b.left - a.right) / size,
             max(a.top - b.bottom, b.top - a.bottom) / size,
             abs(dx) / distance,
             _within(a.left, a.right, b.left, b.right) * _within(a.top, a.bottom, b.top, b.bottom),
-            math.log1p(min(abs(senior.born - junior.born), 10)),
+            saturating(abs(senior.born - junior.born)),
             dy / distance,
             math.log1p(abs(a.bottom - b.bottom) / size),
             math.log(major / minor),

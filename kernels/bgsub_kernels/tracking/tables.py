@@ -14,11 +14,14 @@ PIECES_CUE, OWN_CUE = range(2)
 KINDS = 6  # of thing that a track may follow
 SIZE_CLASSES = 24  # by the natural logarithm of the area
 GRID = 12  # cells across and down the frame, in which the usual size of an object is learned
+SIZE_SUMS = 5  # in `sizes`, of a track's own samples or of all: of 1, and of the logarithms in `usual_size`
+MANY = 10  # beyond this, a count or a ratio tells the networks no more
 
 
 def _record(floats: str, integers: str, **arrays: tuple[int, ...]) -> np.dtype[Any]:
     scalars = [(name, "f8") for name in floats.split()] + [(name, "i8") for name in integers.split()]
-    return np.dtype([*scalars, *((name, "f4", shape) for name, shape in arrays.items())], align=True)
+    sizes = [("sizes", "f8", (GRID, GRID, SIZE_SUMS))] if arrays else []  # whose differences must be exact
+    return np.dtype([*scalars, *sizes, *((name, "f4", shape) for name, shape in arrays.items())], align=True)
 
 
 BODY = _record(
@@ -65,7 +68,6 @@ SCENE = _record(
         SIZE_CLASSES,
         4,
     ),  # running sums over tracks of 1, the downward share of the speed, x and x squared
-    sizes=(GRID, GRID, 5),  # weighted sums over objects of 1 and of the logarithms in `usual_size`
 )
 """What has been learned about all tracks of one view."""
 
@@ -120,27 +122,33 @@ def at_edge(body: Scalar, scene: Scalar) -> float:
 
 
 @inline
+def saturating(value: float) -> float:
+    return math.log1p(min(value, MANY))
+
+
+@inline
 def size_class(area: float) -> int:
     return int(math.log1p(area))
 
 
 @inline
-def usual_size(body: Scalar, scene: Scalar) -> tuple[float, float, float, float, float]:
-    """Against the objects seen near its place: the logarithms of its area, length and width over theirs.
+def usual_size(body: Scalar, track: Scalar, scene: Scalar) -> tuple[float, float, float, float, float]:
+    """Against the other objects seen near its place: the logarithms of its area, length and width over theirs.
 
     Then come the spread of their areas, and how much has been seen of them.
     """
-    sums = scene.sizes[int(GRID * body.y / scene.height), int(GRID * body.x / scene.width)]
-    weight, (major, minor) = np.float64(sums[0]), axes(body)
-    if weight == 0:
+    cell = int(GRID * body.y / scene.height), int(GRID * body.x / scene.width)
+    sums, own, (major, minor) = scene.sizes[cell], track.sizes[cell], axes(body)
+    weight = sums[0] - own[0]
+    if weight <= 1e-6 * sums[0]:
         return 0.0, 0.0, 0.0, 0.0, 0.0
-    mean = sums[1] / weight
+    mean = (sums[1] - own[1]) / weight
     return (
         math.log(body.area) - mean,
-        (math.log(major) - sums[2] / weight) / 2,
-        (math.log(minor) - sums[3] / weight) / 2,
-        math.sqrt(max(sums[4] / weight - mean * mean, 0)),
-        math.log1p(weight),
+        (math.log(major) - (sums[2] - own[2]) / weight) / 2,
+        (math.log(minor) - (sums[3] - own[3]) / weight) / 2,
+        math.sqrt(max((sums[4] - own[4]) / weight - mean * mean, 0)),
+        saturating(weight),
     )
 
 

@@ -16,6 +16,8 @@ from bgsub_kernels.tracking.tables import (
     axes,
     fill,
     share_of,
+    MANY,
+    saturating,
     similarity,
     size_class,
     usual_size,
@@ -61,18 +63,17 @@ def _learn_shape(track: Scalar, body: Scalar, growth: float, elapsed: float, sce
 
 
 @inline
-def _learn_usual_size(body: Scalar, weight: float, scene: Scalar) -> None:
+def _learn_usual_size(body: Scalar, track: Scalar, scene: Scalar) -> None:
     """Perspective changes size mostly with height in the picture, so a sample reaches far along its row."""
     area, (major, minor) = math.log(body.area), axes(body)
     values = 1.0, area, math.log(major), math.log(minor), area * area
     for row in range(GRID):
         for column in range(GRID):
             dx, dy = column + 0.5 - GRID * body.x / scene.width, row + 0.5 - GRID * body.y / scene.height
-            near = weight / (1 + dx * dx / GRID + dy * dy) ** 2
-            for index in range(5):
-                scene.sizes[row, column, index] += near * (
-                    values[index] - scene.sizes[row, column, index] / 100
-                )
+            near = (1 - track.two) / (1 + dx * dx / GRID + dy * dy) ** 2
+            for index, value in enumerate(values):
+                scene.sizes[row, column, index] += near * value
+                track.sizes[row, column, index] += near * value
 
 
 @inline
@@ -151,7 +152,7 @@ def update(tracks: Array, bodies: Array, births: Array, scenes: Array, cues: Arr
         has_moved_on = (body.x - track.sampled_x) ** 2 + (body.y - track.sampled_y) ** 2 > body.area
         if track.score > 0 and track.clear and has_moved_on and not at_edge(body, scene):
             track.sampled_x, track.sampled_y = body.x, body.y
-            _learn_usual_size(body, 1 - track.two, scene)
+            _learn_usual_size(body, track, scene)
             scene.agility += motion.ADAPTATION * (track.agility - scene.agility)
 
         for side, value in enumerate((body.left, body.top, body.right, body.bottom)):
@@ -219,7 +220,7 @@ def describe(tracks: Array, bodies: Array, cues: Array, surplus: Array, scenes: 
                 track.recent[cue],
                 track.lasting[cue],
             )
-        size, usual, kind = math.sqrt(body.area), usual_size(body, scene), size_class(body.area)
+        size, usual, kind = math.sqrt(body.area), usual_size(body, track, scene), size_class(body.area)
         length, speed = (
             math.hypot(body.right - body.left, body.bottom - body.top),
             math.hypot(track.u, track.v),
@@ -230,7 +231,7 @@ def describe(tracks: Array, bodies: Array, cues: Array, surplus: Array, scenes: 
             others, falling, x, xx = others + crowd[0], falling + crowd[1], x + crowd[2], xx + crowd[3]
         features = (
             math.log(min(scene.time - track.born, LONG) + MOMENT),
-            math.log(min(track.frames, 100)),
+            math.log(min(track.frames, MANY**2)),
             math.log(min(max(scene.elapsed, 0.02), 2)),
             math.log(min(scene.age, 2 * LONG) + MOMENT),
             math.log(body.area),
@@ -238,11 +239,11 @@ def describe(tracks: Array, bodies: Array, cues: Array, surplus: Array, scenes: 
             math.log(body.yy / body.xx),
             math.log(body.area / track.largest),
             math.log(body.area / track.slow_area),
-            math.log1p(min(track.reach / length, 10)),
+            saturating(track.reach / length),
             math.sqrt(track.reach / diagonal),
             math.sqrt(speed / diagonal),
             track.reach / (track.path + 1),
-            math.log1p(min(translation(track.first_box, track.box, scene) / size, 10)),
+            saturating(translation(track.first_box, track.box, scene) / size),
             math.log1p(translation(track.recent_box, track.box, scene)),
             math.log1p(translation(track.slow_box, track.box, scene)),
             usual[0],

@@ -26,8 +26,8 @@ ROW = np.dtype(
 
 
 @kernel
-def judge(tracks: Array, verdicts: Array, margin: float, scenes: Array) -> None:
-    """Take the verdicts, tracks x OUTPUTS. Motion counts from log-odds of `margin`."""
+def judge(tracks: Array, verdicts: Array, limit: float, scenes: Array) -> None:
+    """Take the verdicts, tracks x OUTPUTS. A score stays within `limit`, so that it can change."""
     scene = scenes[0]
     for t in range(len(tracks)):
         track, verdict, others = tracks[t], verdicts[t], 0.0
@@ -38,9 +38,9 @@ def judge(tracks: Array, verdicts: Array, margin: float, scenes: Array) -> None:
             others += math.exp(verdict[kind] - verdict[0])
         for kind in range(1, KINDS):
             track.kinds[kind] += math.exp(verdict[kind] - verdict[0]) / (1 + others)
-        track.score += rate * (min(max(-math.log(others + 1e-9), -4 * margin), 4 * margin) - track.score)
+        track.score += rate * (min(max(-math.log(others + 1e-9), -limit), limit) - track.score)
         track.two += rate * (1 / (1 + math.exp(-verdict[TWO])) - track.two)
-        if verdict[MOVING] > margin:
+        if verdict[MOVING] > 0:
             track.moved = scene.time
 
 
