@@ -21,14 +21,16 @@ class Target:
         row: Its latest, and `seen` the latest in which it was seen.
         pending: The rows that have not been reported, each with the zones that it touches.
         since: The time from which it counts.
+        evidence: The sum of its scores since then.
         glimpse: The best view of it, for as long as it may yet be set aside.
     """
 
-    __slots__ = "colors", "glimpse", "has_travelled", "history", "log", "pending", "row", "seen", "since"
+    __slots__ = "colors", "evidence", "glimpse", "has_travelled", "history", "log", "pending", "row", "seen", "since"
 
     def __init__(self, row: Row, parent: Row | None, colors: Callable[[], Array]) -> None:
         self.row, self.seen, self.since, self.colors = row, row, row.time, colors
         self.log, self.has_travelled = TrackletLog(row, parent), False
+        self.evidence = 0.0
         self.pending: list[tuple[Row, tuple[str, ...]]] = []
         self.history: TrackHistory | None = None
         self.glimpse: Glimpse | None = None
@@ -42,11 +44,6 @@ class Target:
         return self.row.moved >= self.since or self.has_travelled
 
     @property
-    def is_probable(self) -> bool:
-        """Whether it is now, or has been on the whole, more probably an object than not."""
-        return self.row.score > 0 or sum(row.score for row, _ in self.pending) > 0
-
-    @property
     def reason(self) -> Reason | None:
         """Why it makes no event; None for a part of an object."""
         kind = "in_place" if self.history else KINDS[self.row.kind]
@@ -58,6 +55,7 @@ class Target:
         if row.is_seen:
             self.seen, self.has_travelled = row, self.has_travelled or row.has_travelled
             self.pending.append((row, zones))
+            self.evidence += row.score
 
     def start_over(self) -> None:
         """Forget all before this frame."""
@@ -66,6 +64,7 @@ class Target:
             TrackletLog(self.seen, None),
             [each for each in self.pending if each[0] is self.row],
         )
+        self.evidence = 0.0
         self.log.add(self.seen, self.colors)
 
     def confirm(self, history: TrackHistory) -> None:

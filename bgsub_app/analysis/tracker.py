@@ -19,7 +19,7 @@ from bgsub_app.tracking.networks import SURE, Networks, built_in
 from bgsub_app.tracking.segmentation import Segmentation
 from bgsub_app.tracking.working import WorkingFrame
 from bgsub_app.zones import populations
-from bgsub_kernels.tracking.update import CLEAR, LONG
+from bgsub_kernels.tracking.update import CLEAR, LONG, STRIDE
 
 
 @dataclass
@@ -160,12 +160,12 @@ class Tracker:
         """Confirm what is surely an object, or probably one when it can wait no longer. Set aside the rest."""
         row, waited = target.row, target.row.time - target.since
         if target.history:
-            if row.score < -2 * SURE and row.is_seen:
+            if row.score < -2 * SURE and row.is_seen and not any(self._roster.populations):
                 target.pending.clear()
                 self._end(target, out)
                 target.start_over()
         elif not any(self._roster.populations) and (
-            row.score > SURE or ((row.is_over or waited > LONG) and target.is_probable)
+            row.score > (0 if row.is_over else SURE) or ((row.is_over or waited > STRIDE) and target.evidence > 0)
         ):
             if target.pending and not row.absorber:
                 self._new_history(target)

@@ -16,7 +16,8 @@ from bgsub_app.zones import populations
 from bgsub_kernels.tracking import division, grouping, motion, parts, picture, tables, update, verdicts
 
 NEIGHBOURS = 8  # pairs that are judged for each track, at most
-SPLIT = 0.6  # the smoothed probability of being two objects at which a track is cut in two
+JOIN = 1.0  # the log-odds of being one object at which two established tracks are joined
+SPLIT = 0.75  # the smoothed probability of being two objects at which a track is cut in two
 
 
 class Row(NamedTuple):
@@ -76,8 +77,8 @@ class Follower:
 
     def __init__(self, shape: tuple[int, ...], networks: Networks) -> None:
         self.shape, self.networks = shape, networks
-        self._scene = np.zeros(1, tables.SCENE)
-        self._scene["height"], self._scene["width"] = shape
+        self.scene = np.zeros(1, tables.SCENE)
+        self.scene["height"], self.scene["width"] = shape
         self._rates, self._births = (
             np.zeros([math.ceil(side / cell) for side in shape], np.float32)
             for cell in (picture.CELL, picture.BIRTH_CELL)
@@ -100,8 +101,8 @@ class Follower:
         if not (len(self.tracks) or len(regions.bodies)):
             self._rows = self._rows[:0]
             return []
-        self._divide(regions, frame.result.working_planes)
-        tracks, bodies, scene, surplus = self.tracks, self.bodies, self._scene, self._surplus(settings)
+        self._divide(regions, pictures)
+        tracks, bodies, scene, surplus = self.tracks, self.bodies, self.scene, self._surplus(settings)
         self._join(frame, surplus)
 
         cues = np.zeros((len(tracks), tables.CUES), np.float32)
@@ -125,7 +126,7 @@ class Follower:
         """Cut a track in two. The new half has its first row in the next frame."""
         self._make_room(1)
         count = len(self.tracks)
-        count += parts.split(self._table, index, count, is_abreast, self.bodies, self.points, self._scene)
+        count += parts.split(self._table, index, count, is_abreast, self.bodies, self.points, self.scene)
         self.tracks = self._table[:count]
 
     def judge_tracks(self, features: Array) -> Array:
@@ -143,16 +144,16 @@ class Follower:
         """The names of those that each track touches, by its index."""
         found: dict[int, tuple[str, ...]] = defaultdict(tuple)
         if settings.zones and len(self.tracks):
-            zones, (x, y, _, owners) = layout(settings.zones, self.shape), self.points.T
+            zones, (x, y, _, owners, _) = layout(settings.zones, self.shape), self.points.T
             touched = np.zeros((len(self.tracks), len(zones.names)), bool)
             touched[owners, zones.places[y, x]] = True
             for index, place in np.argwhere(touched).tolist():
                 found[index] += tuple(name for name in zones.names[place] if name not in found[index])
         return found
 
-    def _advance(self, frame: WorkingFrame) -> tuple[tuple[Array, Array, Array, Array], float]:
+    def _advance(self, frame: WorkingFrame) -> tuple[tuple[Array, ...], float]:
         """Returns the pictures for `picture.look`, and the age of the third."""
-        scene, now = self._scene, _Picture(frame.time, frame.result.working_planes)
+        scene, now = self.scene, _Picture(frame.time, frame.result.working_planes)
         before, recent, slow = self._pictures or (now, (now, now), (now, now))
         elapsed = max(frame.time - before.time, frame.interval) or update.MOMENT / 4
         self._age += elapsed
@@ -167,10 +168,10 @@ class Follower:
             frame.time - recent[0].time
         )
 
-    def _divide(self, regions: Segmentation, planes: Array) -> None:
+    def _divide(self, regions: Segmentation, pictures: tuple[Array, ...]) -> None:
         """Give each track its body, and begin a track on each region that is left."""
-        count, scene = len(self.tracks), self._scene
-        motion.predict(self.tracks, float(scene["elapsed"][0]))
+        count, scene, elapsed = len(self.tracks), self.scene, float(self.scene["elapsed"][0])
+        motion.predict(self.tracks, elapsed)
         gains, matches = np.zeros((count, len(regions.bodies))), np.full(count, -1)
         motion.gains(self.tracks, regions.bodies, scene, gains)
         rows, columns = best_pairs(gains)
@@ -184,7 +185,7 @@ class Follower:
         self.tracks, self.bodies = self._table[:count], np.zeros(count, tables.BODY)
         points = np.empty((round(regions.bodies["area"].sum()), division.COLUMNS), np.int32)
         used = division.divide(
-            self.tracks, wholes, regions.bodies, regions.labels, planes, self.bodies, points
+            self.tracks, wholes, regions.bodies, regions.labels, pictures, elapsed, self.bodies, points
         )
         self.points = points[:used]
 
@@ -209,7 +210,7 @@ class Follower:
         return surplus
 
     def _join(self, frame: WorkingFrame, surplus: Array) -> None:
-        tracks, bodies, scene = self.tracks, self.bodies, self._scene
+        tracks, bodies, scene = self.tracks, self.bodies, self.scene
         pairs = np.empty((NEIGHBOURS * len(tracks), 2), np.int64)
         pairs = pairs[: parts.neighbours(tracks, bodies, pairs)]
         odds = np.zeros(0, np.float32)
@@ -220,4 +221,4 @@ class Follower:
             )
             odds = self.judge_pairs(pairs, features)
         order = (-odds).argsort()
-        parts.join(pairs[order], odds[order], SURE, tracks, bodies, self.points, scene)
+        parts.join(pairs[order], odds[order], JOIN, tracks, bodies, self.points, scene)

@@ -62,7 +62,9 @@ class Repair:
             if own := by_arena[arena]:
                 linker = Linker([self._tracklets[i] for i in own], size, population, networks or built_in())
                 chains, odds, links = linker.objects()
-                for number, (chain, sureness) in enumerate(zip(chains, odds, strict=True), first + len(self._chains)):
+                for number, (chain, sureness) in enumerate(
+                    zip(chains, odds, strict=True), first + len(self._chains)
+                ):
                     self._chains[number], self._odds[number] = [own[i] for i in chain], sureness
                 uncertain += [
                     Uncertain(own[a], own[b], own[rival] if rival >= 0 else -1, p) for a, b, rival, p in links

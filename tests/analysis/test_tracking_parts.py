@@ -79,14 +79,18 @@ def test_division_is_expectation_maximisation(seed):
         records(tables.TRACK, 3, colors=known.reshape(3, -1), **shapes),
         np.empty((2, 3, 80), "f4"),
     )
-    division.fit(np.column_stack([points, bins, bins]), tracks, np.arange(3), *found)
+    before, lumas = random.integers(90, 130, (20, 3, 24), np.uint8), random.integers(90, 130, 80, np.int32)
+    tracks["u"] = 0, -10, -20
+    division.fit(np.column_stack([points, bins, bins, lumas]), tracks, np.arange(3), before, 0.1, *found)
 
     bands = np.digitize((points[:, 1] - centres[:, 1:]) / np.sqrt(spreads[:, 1:, 1]), (-0.53, 0.53))
     likelihood = (3 * known / known.sum((1, 2), keepdims=True))[np.arange(3)[:, None], bands, bins]
+    changes = lumas - before[points[:, 1], 0, points[:, 0] + np.arange(3)[:, None]]
+    followed = division.UNFOLLOWED + 1 / (1 + (changes / division.CHANGE) ** 2)
     for _ in range(division.ITERATIONS):
         offsets = points - centres[:, None]
         outside = (np.einsum("kni,kij,knj->kn", offsets, np.linalg.inv(spreads), offsets) / 4) ** 4
-        shown = (likelihood + division.UNSEEN_COLOR) / (1 + outside)
+        shown = (likelihood + division.UNSEEN_COLOR) * followed / (1 + outside)
         shown /= shown.sum(0)
         covered = shown + (1 - shown) / (1 + 2 * outside**2)
         centres = (centres + covered @ points) / (1 + covered.sum(1, keepdims=True))

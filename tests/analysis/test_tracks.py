@@ -26,7 +26,7 @@ def block(x, y, width=20, height=None):
     )
 
 
-def painted(regions):
+def painted(regions, shows):
     """A picture in which each region has a coat that moves with it, and its posterior."""
     image, posterior = np.full_like(BLANK, 60), np.zeros(BLANK.shape, np.float32)
     for region in regions:
@@ -36,15 +36,15 @@ def painted(regions):
             : len(image[where]), : image[where].shape[1]
         ]
         posterior[where] = region.probability
-    return image, posterior
+    return image if shows else BLANK, posterior
 
 
-def follow(regions_at, frames, gap=1.0, fps=FPS, networks=None):
-    """Each track's sightings."""
+def follow(regions_at, frames, gap=1.0, fps=FPS, networks=None, shows=True):
+    """Each track's sightings. Unless it `shows`, a region is only in the mask."""
     tracker, tracks = Tracker(networks), {}
     settings = Settings(track_gap=gap)
     for frame in range(frames):
-        image, posterior = painted(regions_at(frame))
+        image, posterior = painted(regions_at(frame), shows)
         working = WorkingFrame(frame, frame / fps, 1 / fps, image, result := result_of(image, posterior))
         for seen in tracker.update(segment(result, settings), working, settings).observations:
             tracks.setdefault(seen.track, []).append(seen)
@@ -176,7 +176,7 @@ def test_leaves_that_flicker_on_the_spot_are_not_objects():
 
 def test_a_patch_whose_mask_shifts_by_fragments_has_not_moved():
     steps = [(200, 50), (170, 70), (170, 70), (140, 50), (140, 50), (110, 70)]
-    [track] = follow(lambda n: [block(steps[min(n, 5)][0], 150, steps[min(n, 5)][1])], 50)
+    [track] = follow(lambda n: [block(steps[min(n, 5)][0], 150, steps[min(n, 5)][1])], 50, shows=False)
     assert not any(seen.moving for seen in track)
 
 

@@ -250,11 +250,10 @@ def visitors(stage: Stage) -> list[Actor]:
             if random.random() < 0.15
             else stage.speed(stage.shape[1] * log_uniform(random, 0.04, 2))
         )
-        ways = progress(random, times, speed * (random.random() < 0.88), 0.55) + 0j
+        ways = progress(random, times, speed * (random.random() < 0.8), 0.55) + 0j
         ways += 1j * ways.real * random.choice([0, 0.3]) * np.sin(ways.real / random.uniform(20, 100))
         heading = random.uniform(0, 2 * np.pi) if random.random() < 0.6 else np.pi * random.integers(2)
         places, scales = stage.along(stage.somewhere(), heading, ways, random.choice([0, 0.5]))
-        places += stage.sway(min(length, stage.shape[0]), 0.4)
         if times[1] > 0.4 and random.random() < 0.5:
             places = stage.somewhere() + np.cumsum(random.normal(0, length + 20, (len(times), 2)) @ (1, 1j))
         if random.random() < 0.3 or not ways.any():
@@ -262,8 +261,16 @@ def visitors(stage: Stage) -> list[Actor]:
             places[
                 (times < start) | (times > start + log_uniform(random, 1.5, 2 * times[-1] + 2) + 2 * times[1])
             ] = np.nan
+        is_lifeless = random.random() < 0.4
+        places += stage.sway(min(length, stage.shape[0]), 0.6 * (not is_lifeless))
         poses = bodies.bent(random, random_sprite(random, bodies.SIDE / 2.6, stage.cutouts))
         actors.append(
-            Actor(poses, places, length * scales, np.zeros(len(times)), stage.gait(ways, length + 10, 0.5))
+            Actor(
+                poses,
+                places,
+                length * scales,
+                np.zeros(len(times)),
+                stage.gait(ways, length + 10, 0.6 * (not is_lifeless)),
+            )
         )
     return actors

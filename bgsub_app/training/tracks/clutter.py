@@ -75,6 +75,26 @@ def lamp(stage: Stage) -> Effect:
     )
 
 
+def glints(stage: Stage) -> Effect:
+    """Leaves or ripples that catch the light, each near its own place."""
+    random, count = stage.random, round(log_uniform(stage.random, 3, 25))
+    places, size = np.array([_corner(stage, 0, 0) for _ in range(count)]), log_uniform(random, 3, 10)
+    is_lit = [
+        wobble(random, stage.times, log_uniform(random, 0.2, 1.5)) > random.uniform(0, 1.2) for _ in places
+    ]
+
+    def draw(index: int, layer: Array) -> None:
+        for place in places[[each[index] for each in is_lit]]:
+            cv2.ellipse(
+                layer,
+                (place + random.normal(0, size / 5, 2), size * random.uniform(0.6, 1.5, 2), 0),
+                (255,),
+                -1,
+            )
+
+    return _lit(stage, "in_place", draw)
+
+
 def web(stage: Stage) -> Effect:
     random, along = stage.random, np.linspace(0, 1, 20)
     start, end, thickness = stage.somewhere(), stage.somewhere(), int(random.integers(1, 4))

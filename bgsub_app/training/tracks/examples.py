@@ -55,6 +55,11 @@ class Pupil(Follower):
         self.examples, self.frame, self.followed = Examples(), 0, {}
         self._clip, self._is_taught, self._random = clip, networks is not None, random
         self._shown = np.full(clip.boxes.shape[1], -np.inf)  # when each object last showed
+        if random.random() < 0.3 and not clip.name:  # things of another size have passed before
+            area, shape = random.uniform(2, 9), random.normal(0, 0.5)
+            self.scene["sizes"] = random.exponential(2) * np.array(
+                [1, area, area - 2.5 + shape, area - 2.5 - shape, area**2 + 0.1]
+            )
         self._splits = random.random() < 0.5
 
     def judge_pairs(self, pairs: Array, features: Array) -> Array:
@@ -98,7 +103,7 @@ class Pupil(Follower):
 
     def _match(self) -> tuple[Array, Array]:
         """Tracks x codes: the shares of their points, but for the background's. And each track's object."""
-        (x, y, _, owners), bodies, true = self.points.T, self.bodies, self._clip.boxes[self.frame]
+        (x, y, _, owners, _), bodies, true = self.points.T, self.bodies, self._clip.boxes[self.frame]
         counts = np.bincount(256 * owners + self._clip.codes[self.frame, y, x], minlength=256 * len(bodies))
         shares = counts.reshape(-1, 256) / np.maximum(counts.reshape(-1, 256).sum(1, keepdims=True), 1)
         shares[:, 0] = 0
@@ -130,7 +135,7 @@ class Pupil(Follower):
 
     def _are_abreast(self, index: int, *objects: int) -> bool:
         """Whether an upright cut parts them as well as one across the long axis."""
-        (x, y, _, _), body = self.points[self.points[:, 3] == index].T, self.bodies[index]
+        (x, y, *_), body = self.points[self.points[:, 3] == index].T, self.bodies[index]
         codes = self._clip.codes[self.frame, y, x]
         angle = np.arctan2(2 * body["xy"], body["xx"] - body["yy"]) / 2
         sides = x > body["x"], (x - body["x"]) * np.cos(angle) + (y - body["y"]) * np.sin(angle) > 0
@@ -210,12 +215,24 @@ def add_hindsight(
         )
         chains = joined(chains, np.where(is_easy | (is_last and not clip.population), chosen, -1))
     if not clip.name:
-        seen = [[n for i in chain for n in followed(tracklets[i], tracklets[i].first.frame, tracklets[i].last.frame)] for chain in chains]
-        table, counts = linker.table(chains), np.array([np.bincount(each, minlength=MOST_OBJECTS) for each in seen])
+        seen = [
+            [
+                n
+                for i in chain
+                for n in followed(tracklets[i], tracklets[i].first.frame, tracklets[i].last.frame)
+            ]
+            for chain in chains
+        ]
+        table, counts = (
+            linker.table(chains),
+            np.array([np.bincount(each, minlength=MOST_OBJECTS) for each in seen]),
+        )
         main = counts[:, 1:].argmax(1) + 1
         frames = counts[np.arange(len(chains)), main]
         # Of chains that follow parts of one object at one time, only the longest is that object.
-        together = (table.first.frame[:, None] < table.last.frame) & (table.first.frame < table.last.frame[:, None])
+        together = (table.first.frame[:, None] < table.last.frame) & (
+            table.first.frame < table.last.frame[:, None]
+        )
         is_outdone = (together & (main[:, None] == main) & (frames[:, None] < frames)).any(1)
         is_object = (2 * counts[:, 0] < counts.sum(1)) & ~(is_outdone & (not clip.population))
         pupil.examples.add("chain", table.own_features(), is_object[:, None])

@@ -19,7 +19,7 @@ from bgsub_app.training.tracks.actors import Actor
 from bgsub_app.training.tracks.casts import Stage
 from bgsub_app.training.tracks.truth import CLUTTER, MOST_OBJECTS, UNKNOWN, Clip
 
-RATES = 0.2, 1, 2, 5, 7, 10, 10, 10, 15, 15, 15, 20, 25, 25, 25, 30, 30, 60
+RATES = 0.1, 1, 1, 2, 5, 7, 10, 10, 10, 15, 15, 15, 20, 25, 25, 25, 30, 30, 60
 CASTS: Sequence[Callable[[Stage], list[Actor]]] = (
     *[casts.crowd] * 5,
     *[casts.traffic, casts.arena, casts.visitors] * 4,
@@ -93,7 +93,9 @@ def _composed(
     def natural(make: nuisances.Maker) -> Callable[[Stage], clutter.Effect]:
         return lambda _: make(random, shape, frames)
 
-    behind = sometimes(0.07 * (1 + is_plain), clutter.clock, clutter.lamp, clutter.ticker, clutter.screen)
+    behind = sometimes(
+        0.07 * (1 + is_plain), clutter.clock, clutter.lamp, clutter.glints, clutter.ticker, clutter.screen
+    )
     behind += sometimes(
         0.1 / (1 + 3 * is_plain),
         natural(nuisances.foliage),

@@ -47,10 +47,16 @@ class Clip:
             grain, level, flicker = log_uniform(random, 4, 30), random.uniform(1, 2.5), random.choice([0, 1])
             holes = smooth_noise(random, (2 * shape[0], shape[1]), grain, log_uniform(random, 0.3, 3))
             gates = [np.clip(level - dip + holes, 0.1, random.uniform(0.75, 1)) for dip in (0, 0, 0, flicker)]
-            arrays["posteriors"] = np.array([
-                cv2.multiply(each, gates[random.integers(4)][flicker * random.integers(shape[0]) :][: shape[0]], dtype=cv2.CV_8U)
-                for each in arrays["posteriors"]
-            ])
+            arrays["posteriors"] = np.array(
+                [
+                    cv2.multiply(
+                        each,
+                        gates[random.integers(4)][flicker * random.integers(shape[0]) :][: shape[0]],
+                        dtype=cv2.CV_8U,
+                    )
+                    for each in arrays["posteriors"]
+                ]
+            )
         return replace(self, **arrays)
 
     def save(self, path: Path) -> None:

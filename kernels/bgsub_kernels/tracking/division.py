@@ -1,6 +1,7 @@
 """The pixels of a group's regions, divided among its tracks by expectation-maximisation.
 
-An object is an ellipse with a colour histogram for each of its BANDS, from top to bottom. Unlike the
+An object is an ellipse with a colour histogram for each of its BANDS, from top to bottom, and it carries its
+pixels along at its velocity. Unlike the
 components of a plain mixture, objects hide each other. So the E-step gives two probabilities: that a pixel
 shows an object, and that the object covers it, seen or not. The M-step centres the object on what it covers.
 """
@@ -12,19 +13,28 @@ import numpy as np
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
 from bgsub_kernels.tracking.tables import BANDS, BINS
 
-X, Y, COLOR, OWNER, COLUMNS = range(5)
+X, Y, COLOR, OWNER, LUMA, COLUMNS = range(6)
 """Of the sampled points. The owner is the index of the track that a point most probably shows."""
 
 POINTS = 128  # sampled for each object: its centre is then right to a fiftieth of its size
 ITERATIONS = 5  # from a predicted place, more change nothing
 BAND_EDGE = 0.53  # standard deviations from the centre, which cut an ellipse into thirds
 UNSEEN_COLOR = 0.01  # added to each bin's probability, since light changes and the far side comes into view
+CHANGE = 14  # grey levels: more than noise
+UNFOLLOWED = 0.15  # the likelihood of a change that an object's velocity does not explain, as of a limb
 IN_BOX = 0.6  # the probability of covering a point from which an object's box holds it
 
 # Bins are narrow where most coats and clothes are: dark, and nearly grey.
 _LEVELS = np.arange(256)
 LUMA_BINS = np.minimum(np.log1p(_LEVELS / 32) * 4, 7).astype(np.uint8)
 CHROMA_BINS = np.clip((_LEVELS - 128) / 11 + 2.5, 0, 4).astype(np.uint8)
+
+
+@inline
+def luma_at(planes: Array, x: float, y: float) -> float:
+    """Of the nearest pixel in the frame."""
+    row, column = min(max(round(y), 0), len(planes) - 1), min(max(round(x), 0), planes.shape[2] - 1)
+    return float(planes[row, 0, column])
 
 
 @inline
@@ -44,13 +54,13 @@ def _sample(
                 chroma = 5 * CHROMA_BINS[planes[y, 1, x]] + CHROMA_BINS[planes[y, 2, x]]
                 out[count, X], out[count, Y], out[count, OWNER] = x, y, first
                 out[count, COLOR] = 25 * LUMA_BINS[planes[y, 0, x]] + chroma
-                count += 1
+                out[count, LUMA], count = planes[y, 0, x], count + 1
     return count
 
 
 @kernel
-def fit(points: Array, tracks: Array, members: Array, shown: Array, covered: Array) -> None:
-    """Fill the two float32 probabilities, members x points, from the tracks' predicted places."""
+def fit(points: Array, tracks: Array, members: Array, before: Array, elapsed: float, shown: Array, covered: Array) -> None:
+    """Fill the two float32 probabilities, members x points. `before` has the planes of `elapsed` seconds ago."""
     count, one = len(points), np.float32(1)
     likelihood, rows = np.empty((len(members), count), np.float32), np.empty((3, count), np.float32)
     xs, ys, totals, centres = rows[0], rows[1], rows[2], np.empty((len(members), 2), np.float32)
@@ -64,6 +74,8 @@ def fit(points: Array, tracks: Array, members: Array, shown: Array, covered: Arr
         for n in range(count):
             index = band(ys[n] - track.y, track.yy) * BINS + points[n, COLOR]
             likelihood[k, n] = track.colors[index] * BANDS / total + UNSEEN_COLOR
+            change = points[n, LUMA] - luma_at(before, xs[n] - track.u * elapsed, ys[n] - track.v * elapsed)
+            likelihood[k, n] *= UNFOLLOWED + 1 / (1 + (change / CHANGE) ** 2)
     for _ in range(ITERATIONS):
         for n in range(count):
             totals[n] = 1e-30
@@ -119,9 +131,12 @@ def grid_step(area: float, objects: int) -> int:
 
 @kernel
 def divide(
-    tracks: Array, wholes: Array, regions: Array, labels: Array, planes: Array, bodies: Array, points: Array
+    tracks: Array, wholes: Array, regions: Array, labels: Array, pictures: tuple[Array, ...], elapsed: float, bodies: Array, points: Array
 ) -> int:
-    """Fill the zeros `bodies`, the tracks' fresh colours, and `points`, whose number is returned."""
+    """Fill the zeros `bodies`, the tracks' fresh colours, and `points`, whose number is returned.
+
+    The first two `pictures` are the planes of this frame and of the one before.
+    """
     used, members = 0, np.empty(len(tracks), np.int64)
     for t in range(len(tracks)):
         for index in range(BANDS * BINS):
@@ -133,7 +148,7 @@ def divide(
         while member >= 0:
             members[count], count, member = member, count + 1, tracks[member].next
         step = grid_step(whole.area, count)
-        own = points[used : used + _sample(first, whole, step, regions, labels, planes, points[used:])]
+        own = points[used : used + _sample(first, whole, step, regions, labels, pictures[0], points[used:])]
         used += len(own)
         if count == 1 or not len(own):
             bodies[first] = whole
@@ -142,7 +157,7 @@ def divide(
             continue
         weights = np.empty((2, count, len(own)), np.float32)
         shown, covered, layers = weights[0], weights[1], np.empty(len(own), np.float32)
-        fit(own, tracks, members[:count], shown, covered)
+        fit(own, tracks, members[:count], pictures[1], elapsed, shown, covered)
         for n in range(len(own)):
             best, layers[n] = 0, 0
             for k in range(count):

@@ -5,18 +5,18 @@ import math
 import numpy as np
 
 from bgsub_kernels.jit import Array, inline, kernel
-from bgsub_kernels.tracking.division import OWNER, X, Y
+from bgsub_kernels.tracking.division import CHANGE, OWNER, X, Y, luma_at
 from bgsub_kernels.tracking.parts import long_axis
 from bgsub_kernels.tracking.tables import PICTURE_CUES, SHAPE_CUES, axes
 
-CHANGE = 14  # grey levels: more than noise
+NECK = 6  # the middle of a body, where two would meet, is within its variance over this
 CELL, BIRTH_CELL = 2, 8  # pixels: the sides of the cells in which changes and new tracks are counted
 
 # Sums over a track's points. The last three are of each channel.
 COUNT, STEP, STEPPED, CHANGED, NOVEL, STAYED, FOLLOWED, SIGNED, TEXTURE, RATE, BIRTHS, DRIFTED, SHIFTED = (
     range(13)
 )
-ALONG, ACROSS, TOP, TOP_X, SPREAD = range(SHIFTED + 1, SHIFTED + 6)
+ALONG, ACROSS, WAIST, MIDDLE, TOP, TOP_X, SPREAD = range(SHIFTED + 1, SHIFTED + 8)
 MEAN, HALVES, SIDES, SUMS = range(SPREAD + 1, SPREAD + 11, 3)
 
 
@@ -34,18 +34,11 @@ def count_changes(planes: Array, before: Array, weight: float, rates: Array) -> 
 
 
 @inline
-def _luma(planes: Array, x: float, y: float) -> float:
-    return float(
-        planes[min(max(int(y + 0.5), 0), len(planes) - 1), 0, min(max(int(x + 0.5), 0), planes.shape[2] - 1)]
-    )
-
-
-@inline
 def _range_around(planes: Array, x: int, y: int) -> tuple[float, float]:
     """The least and the greatest luma that a small shift could bring to a pixel."""
-    least = most = _luma(planes, x, y)
+    least = most = luma_at(planes, x, y)
     for dx, dy in (2, 0), (-2, 0), (0, 2), (0, -2):
-        near = _luma(planes, x + dx, y + dy)
+        near = luma_at(planes, x + dx, y + dy)
         least, most = min(least, near), max(most, near)
     return least, most
 
@@ -55,7 +48,7 @@ def look(
     points: Array,
     tracks: Array,
     bodies: Array,
-    pictures: tuple[Array, Array, Array, Array],
+    pictures: tuple[Array, ...],
     age: float,
     rates: Array,
     births: Array,
@@ -65,10 +58,10 @@ def look(
     (now, before, older, oldest), sums, ways = (
         pictures,
         np.zeros((len(tracks), SUMS)),
-        np.empty((len(tracks), 2)),
+        np.empty((len(tracks), 3)),
     )
     for t in range(len(tracks)):
-        ways[t, 0], ways[t, 1] = long_axis(bodies[t])
+        (ways[t, 0], ways[t, 1]), ways[t, 2] = long_axis(bodies[t]), axes(bodies[t])[0]
     for n in range(len(points)):
         x, y, t = points[n, X], points[n, Y], points[n, OWNER]
         track, body, own = tracks[t], bodies[t], sums[t]
@@ -83,13 +76,15 @@ def look(
         own[CHANGED] += abs(luma - then) > CHANGE
         own[NOVEL] += max(luma - most, least - luma) > CHANGE / 2  # no small shift explains it
         own[STAYED] += abs(luma - then)
-        own[FOLLOWED] += abs(luma - _luma(older, x - track.u * age, y - track.v * age))
+        own[FOLLOWED] += abs(luma - luma_at(older, x - track.u * age, y - track.v * age))
         own[SIGNED] += luma - then
         own[TEXTURE] += most - least
         own[RATE] += rates[y // CELL, x // CELL]
         own[BIRTHS] += births[y // BIRTH_CELL, x // BIRTH_CELL]
         across, along = x - body.x, (x - body.x) * ways[t, 0] + (y - body.y) * ways[t, 1]
         own[ALONG], own[ACROSS] = own[ALONG] + abs(along), own[ACROSS] + abs(across)
+        own[WAIST] += max(1 - NECK * along * along / ways[t, 2], 0)
+        own[MIDDLE] += max(1 - NECK * across * across / body.xx, 0)
         if y - body.top < (body.bottom - body.top) / 4:  # where two heads would be
             own[TOP], own[TOP_X] = own[TOP] + 1, own[TOP_X] + abs(across)
         for channel in range(3):
@@ -119,11 +114,14 @@ def look(
             math.log1p(own[TEXTURE] / count),
             math.sqrt(own[RATE] / count),
             math.log1p(own[BIRTHS] / count),
-            own[ALONG] / count / math.sqrt(axes(body)[0]),  # 1 for two lumps, and less for one
+            own[ALONG] / count / math.sqrt(ways[t, 2]),  # 1 for two lumps, and less for one
             own[ACROSS] / count / math.sqrt(body.xx),
             own[TOP_X] / max(own[TOP], 1) / math.sqrt(body.xx),
             math.sqrt(min(halves / spread / count**2, 1)),  # how unlike in colour its halves are
             math.sqrt(min(sides / spread / count**2, 1)),
+            own[WAIST] / count,
+            own[MIDDLE] / count,
+            abs(tracks[t].u * ways[t, 1] - tracks[t].v * ways[t, 0]) / (math.hypot(tracks[t].u, tracks[t].v) + math.sqrt(body.area) / 2),
         )
         for index in range(PICTURE_CUES):
             cues[t, SHAPE_CUES + index] = values[index]

@@ -8,7 +8,7 @@ import numpy as np
 from bgsub_kernels.jit import Scalar, inline
 
 BANDS, BINS = 3, 200  # of a colour histogram: an object's top, middle and bottom; 8 lumas by 5 by 5 chromas
-SHAPE_CUES, PICTURE_CUES = 16, 18
+SHAPE_CUES, PICTURE_CUES = 16, 21
 CUES = SHAPE_CUES + PICTURE_CUES
 PIECES_CUE, OWN_CUE = range(2)
 KINDS = 6  # of thing that a track may follow

@@ -70,7 +70,7 @@ def _learn_usual_size(body: Scalar, track: Scalar, scene: Scalar) -> None:
     for row in range(GRID):
         for column in range(GRID):
             dx, dy = column + 0.5 - GRID * body.x / scene.width, row + 0.5 - GRID * body.y / scene.height
-            near = (1 - track.two) / (1 + dx * dx / GRID + dy * dy) ** 2
+            near = (1 - track.two) * (1 - track.part) / (1 + dx * dx / GRID + dy * dy) ** 2
             for index, value in enumerate(values):
                 scene.sizes[row, column, index] += near * value
                 track.sizes[row, column, index] += near * value
@@ -150,7 +150,7 @@ def update(tracks: Array, bodies: Array, births: Array, scenes: Array, cues: Arr
         for index in range(len(track.colors) if track.clear else 0):
             track.clear_colors[index] = track.fresh[index] + (track.clear > 1) * track.clear_colors[index]
         has_moved_on = (body.x - track.sampled_x) ** 2 + (body.y - track.sampled_y) ** 2 > body.area
-        if track.score > 0 and track.clear and has_moved_on and not at_edge(body, scene):
+        if track.score > 0 and track.clear and body.own == 1 and has_moved_on and not at_edge(body, scene):
             track.sampled_x, track.sampled_y = body.x, body.y
             _learn_usual_size(body, track, scene)
             scene.agility += motion.ADAPTATION * (track.agility - scene.agility)

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from bgsub_kernels.jit import Array, kernel
+from bgsub_kernels.tracking.motion import OFFSET
 from bgsub_kernels.tracking.tables import KINDS, at_edge, axes, share_of
-from bgsub_kernels.tracking.update import MOMENT, translation
+from bgsub_kernels.tracking.update import MOMENT, STRIDE, translation
 
 MOVING, TWO, ABREAST, OUTPUTS = range(KINDS, KINDS + 4)
 """The network's outputs after those for the KINDS, of which the first is an object. All are log-odds."""
@@ -40,7 +41,11 @@ def judge(tracks: Array, verdicts: Array, limit: float, scenes: Array) -> None:
             track.kinds[kind] += math.exp(verdict[kind] - verdict[0]) / (1 + others)
         track.score += rate * (min(max(-math.log(others + 1e-9), -limit), limit) - track.score)
         track.two += rate * (1 / (1 + math.exp(-verdict[TWO])) - track.two)
-        if verdict[MOVING] > 0:
+        # At first its pictures show only that it came.
+        can_tell = scene.time + scene.elapsed - track.born > STRIDE or track.reach > OFFSET * math.sqrt(
+            track.area
+        )
+        if can_tell and verdict[MOVING] > 0:
             track.moved = scene.time
 
 
