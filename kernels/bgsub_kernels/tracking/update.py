@@ -45,7 +45,7 @@ def _learn_shape(track: Scalar, body: Scalar, growth: float, elapsed: float, sce
     rate, scale = 1.0 if is_growing else share_of(elapsed, MOMENT * (1 + min(change**2, 4))), 1.0
     if body.own < 1:
         rate, scale = (
-            share_of(elapsed, STRIDE) * body.own**4,
+            share_of(elapsed, 2 * MOMENT) * (body.own * body.shown) ** 2,
             growth ** (share_of(elapsed, 2 * MOMENT) * body.own),
         )
     (major, minor), (new_major, new_minor) = axes(track), axes(body)
