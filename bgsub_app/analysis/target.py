@@ -21,11 +21,22 @@ class Target:
         row: Its latest, and `seen` the latest in which it was seen.
         pending: The rows that have not been reported, each with the zones that it touches.
         since: The time from which it counts.
-        evidence: The sum of its scores since then.
+        evidence: The sum of its scores over time, since that was last below 0.
         glimpse: The best view of it, for as long as it may yet be set aside.
     """
 
-    __slots__ = "colors", "evidence", "glimpse", "has_travelled", "history", "log", "pending", "row", "seen", "since"
+    __slots__ = (
+        "colors",
+        "evidence",
+        "glimpse",
+        "has_travelled",
+        "history",
+        "log",
+        "pending",
+        "row",
+        "seen",
+        "since",
+    )
 
     def __init__(self, row: Row, parent: Row | None, colors: Callable[[], Array]) -> None:
         self.row, self.seen, self.since, self.colors = row, row, row.time, colors
@@ -41,7 +52,7 @@ class Target:
 
     @property
     def has_moved(self) -> bool:
-        return self.row.moved >= self.since or self.has_travelled
+        return self.row.moved >= self.since
 
     @property
     def reason(self) -> Reason | None:
@@ -53,9 +64,9 @@ class Target:
         self.row = row
         self.log.add(row, self.colors)
         if row.is_seen:
+            self.evidence = max(self.evidence + row.score * min(row.time - self.seen.time, SETTLING), 0)
             self.seen, self.has_travelled = row, self.has_travelled or row.has_travelled
             self.pending.append((row, zones))
-            self.evidence += row.score
 
     def start_over(self) -> None:
         """Forget all before this frame."""
@@ -86,8 +97,7 @@ class Target:
         """An object's observations that have not been reported yet."""
         assert self.history
         history, latest, reported = self.history, self.seen, []
-        # The first to travel far enough has moved, whatever its pictures say.
-        moved = max(latest.moved, self.since) if self.has_moved else None
+        moved = latest.moved if self.has_moved else None
         patience = SETTLING if latest.is_remnant else still_seconds
         for row, zones in self.pending:
             box, time = (row.left, row.top, row.width, row.height), row.time

@@ -15,11 +15,11 @@ from bgsub_app.geometry import Box, overlap
 from bgsub_app.images import Array, Picture
 from bgsub_app.settings import Settings
 from bgsub_app.tracking.follower import Follower
-from bgsub_app.tracking.networks import SURE, Networks, built_in
+from bgsub_app.tracking.networks import EVIDENCE, SURE, Networks, built_in
 from bgsub_app.tracking.segmentation import Segmentation
 from bgsub_app.tracking.working import WorkingFrame
 from bgsub_app.zones import populations
-from bgsub_kernels.tracking.update import CLEAR, LONG, STRIDE
+from bgsub_kernels.tracking.update import CLEAR, LONG
 
 
 @dataclass
@@ -157,16 +157,14 @@ class Tracker:
         return history
 
     def _judge(self, target: Target, out: TrackerOutput) -> None:
-        """Confirm what is surely an object, or probably one when it can wait no longer. Set aside the rest."""
+        """Confirm what is surely an object, or has for a while been probably one. Set aside the rest."""
         row, waited = target.row, target.row.time - target.since
         if target.history:
             if row.score < -2 * SURE and row.is_seen and not any(self._roster.populations):
                 target.pending.clear()
                 self._end(target, out)
                 target.start_over()
-        elif not any(self._roster.populations) and (
-            row.score > (0 if row.is_over else SURE) or ((row.is_over or waited > STRIDE) and target.evidence > 0)
-        ):
+        elif (row.score > SURE or target.evidence > EVIDENCE) and not any(self._roster.populations):
             if target.pending and not row.absorber:
                 self._new_history(target)
         elif waited > (EPISODE_GAP if row.score < -SURE else LONG) and not row.is_over:

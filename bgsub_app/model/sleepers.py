@@ -21,8 +21,8 @@ _DIRECTIONS = 8
 _EXEMPLARS = 8
 # The share of the moving animals, as sampled, that a spot must be like.
 _NEAREST = 0.25
-# The greatest distance of its traits from theirs. Twice the area is about this far.
-_UNLIKE = 0.7
+# The greatest distance of its traits from theirs. Twice the area is further.
+_UNLIKE = 0.6
 # An animal takes a share of the light, so on this scale its contrast is the same in any part of the picture.
 _LOGARITHM = (90 * np.log1p(np.arange(256) / 16)).astype(np.uint8)
 
@@ -111,7 +111,7 @@ def _spots(luma: Array, length: int, contrast: float, arenas: Array) -> _Spots:
             (length + reach).tolist(),
             (1,),
         )
-        closed.append(cv2.morphologyEx(luma, cv2.MORPH_CLOSE, line))
+        closed.append(cv2.morphologyEx(luma, cv2.MORPH_CLOSE, line | line[::-1, ::-1]))
     depth = np.min(closed, axis=0) - luma
     count, labels = cv2.connectedComponents((depth > _OUTLINE * contrast).view(np.uint8))
     (y, x), own = labels.nonzero(), labels[labels > 0] - 1

@@ -15,6 +15,7 @@ from bgsub_app.tracking.networks import Networks
 from bgsub_app.tracking.records import Tracklet
 
 CERTAIN = 0.95  # the probability from which a link is not in doubt
+IMPOSSIBLE = -8.0  # log-odds of a link that is not made even if an object is then left without a track
 ENDS = 4  # for each of a known number of objects: the first and the last chains at which it may begin and end
 
 Chain = list[int]
@@ -98,7 +99,16 @@ class Linker:
         ends = np.union1d(
             table.last.time.argsort()[-most:], np.setdiff1d(np.arange(len(chains)), links.before[own])
         )
-        return best_paths(links.before, links.after, odds, rewards, starts, ends, self._population)
+        is_possible = odds > IMPOSSIBLE
+        return best_paths(
+            links.before[is_possible],
+            links.after[is_possible],
+            odds[is_possible],
+            rewards,
+            starts,
+            ends,
+            self._population,
+        )
 
 
 def joined(chains: Sequence[Chain], successor: Array) -> list[Chain]:

@@ -9,14 +9,13 @@ import numpy as np
 from bgsub_app.images import Array
 from bgsub_app.settings import Settings
 from bgsub_app.tracking.matching import best_pairs
-from bgsub_app.tracking.networks import SURE, Networks
+from bgsub_app.tracking.networks import EVIDENCE, SURE, Networks
 from bgsub_app.tracking.segmentation import Segmentation
 from bgsub_app.tracking.working import WorkingFrame, layout
 from bgsub_app.zones import populations
 from bgsub_kernels.tracking import division, grouping, motion, parts, picture, tables, update, verdicts
 
 NEIGHBOURS = 8  # pairs that are judged for each track, at most
-JOIN = 1.0  # the log-odds of being one object at which two established tracks are joined
 SPLIT = 0.75  # the smoothed probability of being two objects at which a track is cut in two
 
 
@@ -221,4 +220,4 @@ class Follower:
             )
             odds = self.judge_pairs(pairs, features)
         order = (-odds).argsort()
-        parts.join(pairs[order], odds[order], JOIN, tracks, bodies, self.points, scene)
+        parts.join(pairs[order], odds[order], EVIDENCE, tracks, bodies, self.points, scene)

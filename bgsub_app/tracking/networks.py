@@ -10,6 +10,7 @@ import numpy as np
 from bgsub_app.images import Array
 
 SURE = 2.0  # log-odds from which the tracker acts on a judgement that it could still put off
+EVIDENCE = 0.6  # log-odds times seconds, from which it acts on one that is less sure but has lasted
 
 KINDS = "object", "light", "in_place", "too_brief", "too_small", "part"
 """What a track may follow. All but the first and the last are reasons to set it aside."""

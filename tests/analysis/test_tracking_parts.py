@@ -58,10 +58,10 @@ def test_regions_are_the_connected_components_with_their_moments(seed):
 @given(SEEDS)
 def test_joined_parts_have_the_moments_of_all_their_pixels(seed):
     bodies, labels = segment(speckled(np.random.default_rng(seed)), Settings())
-    tracks, points = np.zeros(len(bodies), tables.TRACK), np.int32([[0, 0, 0, 2]])
+    tracks, points = np.zeros(len(bodies), tables.TRACK), np.int32([[0, 0, 0, 2, 0]])
     tracks["serial"] = 1 + np.arange(len(bodies))
     pairs, odds = np.int64([[0, 1], [1, 2]]), np.float32([2, 1])
-    parts.join(pairs, odds, 0.0, tracks, bodies, points, np.zeros(1, tables.SCENE))
+    parts.join(pairs, odds, 0.0, tracks, bodies, points, records(tables.SCENE, 1, elapsed=1))
     np.testing.assert_allclose(bodies[0][MOMENTS].tolist(), moments((labels > 0) & (labels <= 3)), atol=1e-9)
     assert (tracks["absorber"][:4].tolist(), points[0, division.OWNER]) == ([0, 1, 1, 0], 0)
 

@@ -160,7 +160,7 @@ def arena(stage: Stage) -> list[Actor]:
         np.full(count, complex(width, height) / 2),
         complex(width - length, height - length) * random.uniform(0.3, 0.5),
     )
-    if random.random() < 0.25:
+    if random.random() < 0.3:
         columns = int(random.choice([min(2, count), np.ceil(np.sqrt(count))]))
         cell, (row, column) = (
             (width / columns, height / np.ceil(count / columns)),
@@ -216,6 +216,19 @@ def arena(stage: Stage) -> list[Actor]:
                 CLUTTER["in_place"],
             )
         )
+    return actors
+
+
+def swarm(stage: Stage) -> list[Actor]:
+    """Many small things, perhaps faint, that drift at random: cells, mites, or animals from afar."""
+    random, frames, length = stage.random, len(stage.times), log_uniform(stage.random, 4, 12)
+    contrast = log_uniform(random, 15, 120) * (1 if stage.ground.mean() < 70 else -1)
+    paints, step = [np.clip(stage.ground + contrast, 0, 255)] * 5, length * log_uniform(random, 0.05, 0.3)
+    poses = bodies.painted(random, lambda _: iter([(1, random.uniform(0.9, 1.7), [-0.1, 0.1])]), paints)[:1]
+    steady, actors = np.ones(frames), []
+    for _ in range(round(log_uniform(random, 15, 120) * min(6 / length, 1))):
+        places = stage.somewhere() + np.cumsum(random.normal(0, step, (frames, 2)) @ (1, 1j))
+        actors.append(Actor(poses, places, steady * length * random.uniform(0.85, 1.15), steady, steady))
     return actors
 
 

@@ -60,7 +60,8 @@ class Pupil(Follower):
             self.scene["sizes"] = random.exponential(2) * np.array(
                 [1, area, area - 2.5 + shape, area - 2.5 - shape, area**2 + 0.1]
             )
-        self._splits = random.random() < 0.5
+        # A tracker that always mended its errors would teach that a state which has lasted is right.
+        self._splits, self._joins = (random.random(2) < (0.5, 0.75)) | bool(clip.name)
 
     def judge_pairs(self, pairs: Array, features: Array) -> Array:
         (shares, matches), (seniors, juniors) = self._match(), pairs.T
@@ -70,7 +71,8 @@ class Pupil(Follower):
         are_one &= (matches[pairs] == 0).any(1)
         known = (owners[pairs] > 0).any(1) & (not self._clip.name)
         self.examples.add("pair", features[known], are_one[known, None])
-        return super().judge_pairs(pairs, features) if self._is_taught else self._noisy(are_one & known)
+        odds = super().judge_pairs(pairs, features) if self._is_taught else self._noisy(are_one & known)
+        return np.where(self._joins | (self.tracks["frames"][juniors] == 0), odds, np.minimum(odds, 0))
 
     def judge_tracks(self, features: Array) -> Array:
         (shares, matches), clip = self._match(), self._clip
@@ -91,12 +93,15 @@ class Pupil(Follower):
         self.examples.add(
             "track", features[is_known], np.column_stack([targets, self.tracks["serial"]])[is_known]
         )
-        if self._is_taught:
-            return super().judge_tracks(features)
         answers = np.zeros((len(kinds), verdicts.OUTPUTS), bool)
-        answers[np.arange(len(kinds)), kinds], answers[:, verdicts.MOVING :] = True, targets[:, 1:] > 0
-        answers[:, verdicts.TWO] &= self._splits
-        return self._noisy(answers)
+        answers[np.arange(len(kinds)), kinds.clip(0, PART)], answers[:, verdicts.MOVING :] = (
+            True,
+            targets[:, 1:] > 0,
+        )
+        outputs = super().judge_tracks(features) if self._is_taught else self._noisy(answers)
+        if not self._splits:
+            outputs[:, verdicts.TWO] = np.minimum(outputs[:, verdicts.TWO], 0)
+        return outputs
 
     def _noisy(self, answers: Array) -> Array:
         return np.asarray(np.where(answers, 3, -3) + self._random.normal(0, 1.5, answers.shape), np.float32)

@@ -24,6 +24,8 @@ CASTS: Sequence[Callable[[Stage], list[Actor]]] = (
     *[casts.crowd] * 5,
     *[casts.traffic, casts.arena, casts.visitors] * 4,
     *[lambda _: []] * 2,
+    casts.visitors,
+    casts.swarm,
 )
 
 
@@ -32,7 +34,7 @@ def generated(random: Generator, stills: list[Array], cutouts: list[Array]) -> C
     cast, width = CASTS[random.integers(len(CASTS))], 4 * round(log_uniform(random, 42, 85))
     shape, fps = (2 * round(width * random.uniform(0.28, 0.38)), width), float(random.choice(RATES))
     times = np.arange(round(log_uniform(random, 70, 240) * min(fps / 5, 1) ** 0.3)) / fps
-    is_floor = random.random() < (0.6 if cast is casts.arena else 0.12)
+    is_floor = random.random() < (0.6 if cast in (casts.arena, casts.swarm) else 0.12)
     still = (textures.floor(random, shape) if is_floor else textures.still(random, shape, stills)).clip(
         0, 255
     )

@@ -59,7 +59,9 @@ def _sample(
 
 
 @kernel
-def fit(points: Array, tracks: Array, members: Array, before: Array, elapsed: float, shown: Array, covered: Array) -> None:
+def fit(
+    points: Array, tracks: Array, members: Array, before: Array, elapsed: float, shown: Array, covered: Array
+) -> None:
     """Fill the two float32 probabilities, members x points. `before` has the planes of `elapsed` seconds ago."""
     count, one = len(points), np.float32(1)
     likelihood, rows = np.empty((len(members), count), np.float32), np.empty((3, count), np.float32)
@@ -131,7 +133,14 @@ def grid_step(area: float, objects: int) -> int:
 
 @kernel
 def divide(
-    tracks: Array, wholes: Array, regions: Array, labels: Array, pictures: tuple[Array, ...], elapsed: float, bodies: Array, points: Array
+    tracks: Array,
+    wholes: Array,
+    regions: Array,
+    labels: Array,
+    pictures: tuple[Array, ...],
+    elapsed: float,
+    bodies: Array,
+    points: Array,
 ) -> int:
     """Fill the zeros `bodies`, the tracks' fresh colours, and `points`, whose number is returned.
 

@@ -8,6 +8,7 @@ from bgsub_kernels.tracking.tables import at_edge, size_class
 JITTER = 0.06  # of an object's size, the root of its area: the error of a centroid
 OFFSET = 0.3  # of its size: how far a region's centroid moves when a part comes or goes
 FIRST_SPEED = 0.3  # frame diagonals a second: the spread of a new track's velocity
+LEAP = 0.2  # frames a second squared: an acceleration that is nothing in video, and much in a time-lapse
 STOPPING = 0.15  # the probability that a thing is where it last was, whatever its velocity
 GROWTH = 0.3  # the spread of the logarithm of its area from frame to frame; twice that at the frame's edge
 LEAST_BIRTHS = 0.02  # new tracks a frame, of any one size, that are expected where none have been seen
@@ -38,6 +39,7 @@ def gains(tracks: Array, regions: Array, scenes: Array, out: Array) -> None:
     """Fill zeros, tracks x regions, with the log-odds that a region continues a track and begins none."""
     scene = scenes[0]
     frame_area = scene.width * scene.height
+    leap = frame_area * (LEAP * scene.elapsed**2) ** 2
     for r in range(len(regions)):
         region = regions[r]
         expected = (scene.births[size_class(region.area)] + LEAST_BIRTHS) / frame_area
@@ -45,7 +47,9 @@ def gains(tracks: Array, regions: Array, scenes: Array, out: Array) -> None:
         for t in range(len(tracks)):
             track = tracks[t]
             near = OFFSET**2 * max(track.area, region.area) + 1
-            ahead = _density(region.x - track.x, region.y - track.y, min(track.pp + near, frame_area / 4))
+            ahead = _density(
+                region.x - track.x, region.y - track.y, min(track.pp + near + leap, frame_area / 4)
+            )
             stopped = _density(region.x - track.last_x, region.y - track.last_y, near)
             odds = ((1 - STOPPING) * ahead + STOPPING * stopped) / expected
             if odds > 1 and region.arena == track.arena:

@@ -181,7 +181,7 @@ def join(
 ) -> None:
     """Give each junior to its senior if the `odds` that they are one, in falling order, say so.
 
-    The odds must be above 0 for a new junior, and above `margin` for one that is a second old. A new junior
+    A new junior goes at once, and one that is a second old when the evidence reaches `margin`. A new junior
     that stays apart, though it lies where the senior has just lost area, has parted from the senior.
     """
     into = np.arange(len(tracks))
@@ -194,7 +194,9 @@ def join(
         senior, junior = tracks[first], tracks[second]
         if into[second] != second or first == second:
             continue
-        if odds[row] > margin * min(scenes[0].time - junior.born, 1):
+        if not junior.part:  # this is its most probable senior
+            junior.joining = max(junior.joining + odds[row] * scenes[0].elapsed, 0)
+        if odds[row] > 0 and junior.joining > margin * min(scenes[0].time - junior.born, 1):
             into[second], junior.absorber = first, senior.serial
             bodies[second].area *= bodies[second].shown
             unite(bodies[first], bodies[second])

@@ -121,7 +121,8 @@ def look(
             math.sqrt(min(sides / spread / count**2, 1)),
             own[WAIST] / count,
             own[MIDDLE] / count,
-            abs(tracks[t].u * ways[t, 1] - tracks[t].v * ways[t, 0]) / (math.hypot(tracks[t].u, tracks[t].v) + math.sqrt(body.area) / 2),
+            abs(tracks[t].u * ways[t, 1] - tracks[t].v * ways[t, 0])
+            / (math.hypot(tracks[t].u, tracks[t].v) + math.sqrt(body.area) / 2),
         )
         for index in range(PICTURE_CUES):
             cues[t, SHAPE_CUES + index] = values[index]

@@ -42,6 +42,7 @@ TRACK = _record(
     "slow_area largest last_area last_x last_y first_x first_y sampled_x sampled_y reach path was_at_edge "
     "born time moved "  # when it was first seen, last seen, and last seen to move
     "apart "  # for how long it has had no neighbour
+    "joining "  # the evidence, in log-odds times seconds, that it is part of a neighbour
     "part two "  # the probabilities that it is part of a neighbour, and that it is two objects
     "score inherited",  # the smoothed log-odds that it is an object, and those of its parent
     "serial frames misses clear arena "  # `clear` counts the successive frames with a clear view

@@ -42,7 +42,7 @@ def judge(tracks: Array, verdicts: Array, limit: float, scenes: Array) -> None:
         track.score += rate * (min(max(-math.log(others + 1e-9), -limit), limit) - track.score)
         track.two += rate * (1 / (1 + math.exp(-verdict[TWO])) - track.two)
         # At first its pictures show only that it came.
-        can_tell = scene.time + scene.elapsed - track.born > STRIDE or track.reach > OFFSET * math.sqrt(
+        can_tell = scene.time + scene.elapsed - track.born >= STRIDE or track.reach > OFFSET * math.sqrt(
             track.area
         )
         if can_tell and verdict[MOVING] > 0:
