@@ -13,7 +13,7 @@ from bgsub_app.model import cues
 from bgsub_app.model.context import Context, clipped_ratio, over_pixels
 from bgsub_app.model.network import FOREGROUND
 from bgsub_app.model.stabilise import unwarp
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.state import Model, WorkingFrame
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.model.tiles import analyse_all
 from bgsub_app.settings import Settings
@@ -71,7 +71,7 @@ class _Sampler:
             return None
         return joined._replace(pixels=joined.pixels / (joined.pixels @ joined.is_foreground))
 
-    def _stage(self, model: Model, frame: Observation) -> None:
+    def _stage(self, model: Model, frame: WorkingFrame) -> None:
         self._context(model, frame)
         if self._labels is None:
             return

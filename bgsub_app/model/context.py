@@ -12,14 +12,14 @@ from bgsub_app.model.decision import quantised
 from bgsub_app.model.network import FOREGROUND, Network, shipped
 from bgsub_app.model.result import Lighting, logit
 from bgsub_app.model.stabilise import unwarp
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.state import Model, WorkingFrame
 from bgsub_app.model.weights import FITTED_PRIOR
 from bgsub_kernels import features, network
 from bgsub_kernels.cells import cell_shape
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 
 
-def describe(model: Model, frame: Observation) -> None:
+def describe(model: Model, frame: WorkingFrame) -> None:
     """Measure how each cell differs from the background, and encode that for the network."""
     scene, (height, width) = model.scene, cell_shape(frame.planes)
     frame.measures = model.measures()
@@ -35,7 +35,7 @@ class Context:
 
     network: Network = field(default_factory=shipped)
 
-    def __call__(self, model: Model, frame: Observation) -> None:
+    def __call__(self, model: Model, frame: WorkingFrame) -> None:
         frame.outputs = self.network(
             frame.features, frame.measures.shape[2], model.bands, model.cache, frame.tiles
         )
@@ -48,7 +48,7 @@ class Context:
             log_odds = quantised(self._fitted(model, frame) + shift)
         frame.log_odds = unwarp(log_odds, frame.shift)
 
-    def _fitted(self, model: Model, frame: Observation) -> Array:
+    def _fitted(self, model: Model, frame: WorkingFrame) -> Array:
         fitted = model.weights.for_picture(colorfulness(frame.original))
         coarse = fitted.network * frame.output(FOREGROUND) + cues.weighted_sum(
             cues.cues(model, frame), fitted.matrix
@@ -58,20 +58,20 @@ class Context:
         return log_odds
 
 
-def lighting(model: Model, frame: Observation) -> Lighting:
+def lighting(model: Model, frame: WorkingFrame) -> Lighting:
     """Where the network takes the frame for background in another light."""
     changes = np.empty(model.scene.rest.shape, np.int8)
     model.bands.run(network.light_changes, len(changes), frame.outputs, frame.measures, changes)
     return Lighting(changes, frame.shift)
 
 
-def over_pixels(values: Array, frame: Observation) -> Array:
+def over_pixels(values: Array, frame: WorkingFrame) -> Array:
     """A map over cells, enlarged bilinearly."""
     height, width = frame.ratio.shape
     return cv2.resize(values, None, fx=2, fy=2)[:height, :width]
 
 
-def clipped_ratio(frame: Observation) -> Array:
+def clipped_ratio(frame: WorkingFrame) -> Array:
     """Each pixel's log-likelihood ratio in nats, as far as it counts."""
     ratio: Array = np.clip(frame.ratio / f32(LOG_ODDS_UNIT), features.LEAST_RATIO, features.MOST_RATIO)
     return ratio

@@ -11,7 +11,7 @@ from bgsub_kernels import cells
 from bgsub_kernels.features import BLACK
 
 if TYPE_CHECKING:
-    from bgsub_app.model.state import Model, Observation
+    from bgsub_app.model.state import Model, WorkingFrame
 
 NAMES = (
     *("likelihood", "surprise", "doubt", "speck", "chroma", "texture"),
@@ -24,7 +24,7 @@ LEVELS = len(WINDOWS) + 1
 _CROWD = 15
 
 
-def cues(model: "Model", frame: "Observation") -> Array:
+def cues(model: "Model", frame: "WorkingFrame") -> Array:
     """Float32 `[cue, y, x]` in the order of NAMES. Stored weights rely on these very formulae."""
     now, baseline = frame.measures.transpose(1, 0, 2), model.scene.baselines.transpose(1, 0, 2)
     noise = model.settings.noise

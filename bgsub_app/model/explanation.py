@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bgsub_app.images import Array
 from bgsub_app.model.mixture import Component, Mixture
 from bgsub_app.model.result import logit, probabilities
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.state import Model, WorkingFrame
 from bgsub_app.zones import prior_map
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 
@@ -27,7 +27,7 @@ class Explanation:
     posterior: float
 
 
-def explain(model: Model, frame: Observation, final: Array, x: int, y: int, has_color: bool) -> Explanation:
+def explain(model: Model, frame: WorkingFrame, final: Array, x: int, y: int, has_color: bool) -> Explanation:
     """For one working pixel of a scored frame, whose `final` log-odds include zones and colour."""
     settings, mixture, (height, width) = model.settings, model.mixture, final.shape
     row = min(max(y - round(frame.shift[0]), 0), height - 1)  # the pixel that it was scored against

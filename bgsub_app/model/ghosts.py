@@ -5,7 +5,7 @@ import numpy as np
 
 from bgsub_app.images import Array
 from bgsub_app.model.outlines import own_outline, regions
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.state import Model, WorkingFrame
 from bgsub_app.model.update import absorb
 from bgsub_kernels.cells import COLOR, DIFFERENCE, KNOWN_COLOR
 
@@ -18,7 +18,7 @@ _OWN_OUTLINE = 0.7
 _MOST_MOVING, _MOVED = 0.02, 8
 
 
-def remove_ghosts(model: Model, frame: Observation) -> None:
+def remove_ghosts(model: Model, frame: WorkingFrame) -> None:
     """Take in each region of lasting foreground that has its outline in the background, not in the frame."""
     scene = model.scene
     if not scene.is_due(_EVERY, frame.interval):

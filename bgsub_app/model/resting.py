@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from bgsub_app.images import Array
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.state import Model, WorkingFrame
 from bgsub_app.model.update import absorb, is_still
 from bgsub_kernels.cells import COLOR, KNOWN_COLOR
 
@@ -27,7 +27,7 @@ _NEARER = 0.5
 _AGREEING, _WINDOW = 0.6, 9
 
 
-def follow_resting(model: Model, frame: Observation) -> None:
+def follow_resting(model: Model, frame: WorkingFrame) -> None:
     """Keep what lies behind objects that stay, and put it back where it shows again."""
     scene, rest_seconds, age = model.scene, model.settings.rest_seconds, float(model.scene.age)
     if not scene.is_due(_EVERY, frame.interval):

@@ -8,7 +8,7 @@ import numpy as np
 
 from bgsub_app.images import Array
 from bgsub_app.model.illumination import Light
-from bgsub_app.model.state import Learned, Model, Observation
+from bgsub_app.model.state import Learned, Model, WorkingFrame
 from bgsub_kernels.scene_change import changed_share
 
 # Grey levels. A pixel further than this and three sigmas from the background has changed.
@@ -38,7 +38,7 @@ _VISIBLE = 0.7
 _RELIT_SIGMA = 6
 
 
-def follow_scene(model: Model, frame: Observation) -> bool:
+def follow_scene(model: Model, frame: WorkingFrame) -> bool:
     """Replace what has been learned if the view has changed, and say whether it has been."""
     scene, settings = model.scene, model.settings
     limit = _OVEREXPOSED if int(model.mixture.frames) >= _YOUNG else _OVEREXPOSED_WHEN_YOUNG

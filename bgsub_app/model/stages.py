@@ -21,12 +21,12 @@ from bgsub_app.model.resting import follow_resting
 from bgsub_app.model.result import logit
 from bgsub_app.model.scene_change import follow_scene
 from bgsub_app.model.stabilise import as_blurred, find_shift, warp
-from bgsub_app.model.state import RATIO, Model, Observation
+from bgsub_app.model.state import RATIO, Model, WorkingFrame
 from bgsub_app.model.tiles import select_tiles
 from bgsub_app.model.update import learn_all, learn_background
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT, MAX_LOG_ODDS
 
-Stage = Callable[[Model, Observation], None]
+Stage = Callable[[Model, WorkingFrame], None]
 
 
 class Order(NamedTuple):
@@ -74,7 +74,7 @@ def stages_with(kernel: Callable[[Array, Array], Array]) -> dict[str, Stage]:
     return {name: partial(_revise, stages[name], kernel) for name in last_names}
 
 
-def _revise(stage: Stage, kernel: Callable[[Array, Array], Array], model: Model, frame: Observation) -> None:
+def _revise(stage: Stage, kernel: Callable[[Array, Array], Array], model: Model, frame: WorkingFrame) -> None:
     stage(model, frame)
     image = frame.original.transpose(0, 2, 1).astype(np.float32, order="C")
     revised = np.asarray(kernel(image, frame.log_odds * np.float32(1 / LOG_ODDS_UNIT)))
@@ -88,31 +88,31 @@ def _revise(stage: Stage, kernel: Callable[[Array, Array], Array], model: Model,
     frame.log_odds = quantised(revised.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS))
 
 
-def _bayes(model: Model, frame: Observation) -> None:
+def _bayes(model: Model, frame: WorkingFrame) -> None:
     frame.log_odds = model.mixture.score(
         frame.planes, model.settings, model.bands, logit(model.settings.prior)
     )
 
 
-def _stabilise(model: Model, frame: Observation) -> None:
+def _stabilise(model: Model, frame: WorkingFrame) -> None:
     frame.shift = find_shift(frame.original, model.scene.background)
     frame.planes = warp(frame.original, model.scene.background, frame.shift, model.bands)
     frame.blurred = as_blurred(model.scene.background, frame.shift) if any(frame.shift) else None
 
 
-def _illumination(model: Model, frame: Observation) -> None:
+def _illumination(model: Model, frame: WorkingFrame) -> None:
     frame.light = find_light(frame.planes, model.scene.background, model.scene.foreground)
     if frame.light:
         frame.planes = frame.light.undone(model.scene.background, model.bands)
 
 
-def _scene_change(model: Model, frame: Observation) -> None:
+def _scene_change(model: Model, frame: WorkingFrame) -> None:
     if model.settings.learning_rate > 0 and follow_scene(model, frame):
         model.cache = Buffers()
         _stabilise(model, frame)
         _illumination(model, frame)
 
 
-def _mixture(model: Model, frame: Observation) -> None:
+def _mixture(model: Model, frame: WorkingFrame) -> None:
     frame.ratio = model.cache.get(RATIO, frame.planes.shape[::2], np.int16)
     model.mixture.score_tiles(frame.planes, model.settings, model.bands, frame.tiles, frame.ratio)

@@ -118,7 +118,7 @@ class Model:
         assert self.learned.scene, "only the refined model's stages ask for it"
         return self.learned.scene
 
-    def background_for(self, frame: "Observation") -> Array:
+    def background_for(self, frame: "WorkingFrame") -> Array:
         """As blurred as stabilising has made the frame."""
         return self.scene.background if frame.blurred is None else frame.blurred
 
@@ -129,7 +129,7 @@ class Model:
 
 
 @dataclass
-class Observation:
+class WorkingFrame:
     """One frame on its way through the stages, each of which fills in its own fields."""
 
     original: Array

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bgsub_app.images import Array
 from bgsub_app.model.stages import Stage
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.state import Model, WorkingFrame
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
 
@@ -25,7 +25,7 @@ def time_stages(images: Sequence[Array], settings: Settings) -> Timings:
     totals: dict[str, float] = defaultdict(float)
     models: list[Model] = []
 
-    def timed(name: str, stage: Stage, model: Model, frame: Observation) -> None:
+    def timed(name: str, stage: Stage, model: Model, frame: WorkingFrame) -> None:
         start = perf_counter()
         stage(model, frame)
         totals[name] += perf_counter() - start

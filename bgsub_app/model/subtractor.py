@@ -23,7 +23,7 @@ from bgsub_app.model.mixture import NOMINAL_INTERVAL
 from bgsub_app.model.preprocessing import FrameFormat, working_size
 from bgsub_app.model.result import Result
 from bgsub_app.model.stages import BARE, REFINED, Order, Stage, default_stages
-from bgsub_app.model.state import Learned, Model, Observation
+from bgsub_app.model.state import Learned, Model, WorkingFrame
 from bgsub_app.model.weights import Weights
 from bgsub_app.settings import Settings
 from bgsub_app.storage import AnyPath
@@ -85,7 +85,7 @@ class Subtractor:
     _format: FrameFormat | None
     _model: Model | None
     _image: Picture | None
-    _frame: Observation | None
+    _frame: WorkingFrame | None
     """The last frame, from when it has been scored until it has been learned."""
     _time: float | None
     _before: _Before | None
@@ -214,7 +214,9 @@ class Subtractor:
         prepare = [name for name in self._order.prepare if name not in ("scene change", "tiles")]
         for planes in pictures:
             self._run(
-                [*prepare, *self._order.score, *self._order.learn], model, Observation(planes, _WARM_INTERVAL)
+                [*prepare, *self._order.score, *self._order.learn],
+                model,
+                WorkingFrame(planes, _WARM_INTERVAL),
             )
             if model.learned.scene:
                 model.scene.forget_motion()
@@ -291,7 +293,7 @@ class Subtractor:
     def _order(self) -> Order:
         return REFINED if self._settings.refine else BARE
 
-    def _run(self, names: Iterable[str], model: Model, frame: Observation) -> None:
+    def _run(self, names: Iterable[str], model: Model, frame: WorkingFrame) -> None:
         for name in names:
             self.stages[name](model, frame)
 
@@ -319,7 +321,7 @@ class Subtractor:
     def _prepare(self, format_: FrameFormat, image: Picture) -> None:
         self._image, self._frame = image, None
         if self._settings.model != "none":
-            frame = Observation(format_.planes(image, self._settings.scale, self._bands), self._interval)
+            frame = WorkingFrame(format_.planes(image, self._settings.scale, self._bands), self._interval)
             self._model = self._model or self._new_model(frame.original, format_)
             self._run(self._order.prepare, self._model, frame)
             self._frame = frame

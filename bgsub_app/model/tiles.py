@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from bgsub_app.model.network import OUTPUTS
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.state import Model, WorkingFrame
 from bgsub_kernels import tiles as kernels
 from bgsub_kernels.cells import YOUNG
 
@@ -18,7 +18,7 @@ PERIOD = 0.53
 LEAST_FRAMES = 4 * YOUNG
 
 
-def select_tiles(model: Model, frame: Observation) -> None:
+def select_tiles(model: Model, frame: WorkingFrame) -> None:
     """Narrow `frame.tiles` down to those that have changed, and a stripe of rows whose turn it is."""
     if not _may_skip(model, frame):
         return
@@ -31,11 +31,11 @@ def select_tiles(model: Model, frame: Observation) -> None:
     kernels.activate(changed, first, last, frame.tiles)
 
 
-def analyse_all(_: Model, __: Observation) -> None:
+def analyse_all(_: Model, __: WorkingFrame) -> None:
     """In place of `select_tiles`, for callers who read the features of every cell."""
 
 
-def _may_skip(model: Model, frame: Observation) -> bool:
+def _may_skip(model: Model, frame: WorkingFrame) -> bool:
     """Turns go by the scene's age, which stands while nothing is learned. Fitted weights read all cells."""
     is_learning = model.settings.learning_rate > 0 and not model.scene.changed_for
     is_known = OUTPUTS in model.cache.arrays and int(model.mixture.frames) >= LEAST_FRAMES

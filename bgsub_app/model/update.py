@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32 as f32
 
 from bgsub_app.images import Array
-from bgsub_app.model.state import Model, Observation, Scene
+from bgsub_app.model.state import Model, Scene, WorkingFrame
 from bgsub_app.model.tiles import PERIOD
 from bgsub_kernels import cells, mixture_state
 from bgsub_kernels import update as kernels
@@ -19,14 +19,14 @@ _FOLLOW_EVERY, _FOLLOW_RATE = 0.64, 0.25
 _STILL = 6
 
 
-def learn_all(model: Model, frame: Observation) -> None:
+def learn_all(model: Model, frame: WorkingFrame) -> None:
     """The bare model learns every pixel alike."""
     turn = model.mixture.turn(model.settings, frame.interval)
     rates = np.full((1, frame.planes.shape[2]), turn.rate, f32)
     model.mixture.learn(frame.planes, turn.rows, rates, model.settings, model.bands, turn.round)
 
 
-def learn_background(model: Model, frame: Observation) -> None:
+def learn_background(model: Model, frame: WorkingFrame) -> None:
     """Learn all but the objects, ghosts the fastest, and take in the objects that have rested their time."""
     mixture, scene, settings, bands = model.mixture, model.scene, model.settings, model.bands
     if scene.changed_for:  # the camera may be showing something else, and may yet turn back
@@ -51,7 +51,7 @@ def is_still(scene: Scene, y: Array | slice = np.s_[:], x: Array | slice = np.s_
     return still
 
 
-def absorb(model: Model, frame: Observation, where: Array) -> None:
+def absorb(model: Model, frame: WorkingFrame, where: Array) -> None:
     """Make the frame the background in some cells, at once."""
     height, _, width = frame.planes.shape
     row, column = np.nonzero(where)
@@ -62,7 +62,7 @@ def absorb(model: Model, frame: Observation, where: Array) -> None:
     model.scene.history[row, cells.DRIFT, column] = 0
 
 
-def cell_rates(model: Model, frame: Observation) -> Array:
+def cell_rates(model: Model, frame: WorkingFrame) -> Array:
     """Advance all that is kept for each cell by one frame, and give its learning rate."""
     scene, interval = model.scene, frame.interval
     height, width = scene.rest.shape

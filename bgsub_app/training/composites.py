@@ -10,14 +10,14 @@ from bgsub_app.images import Array
 from bgsub_app.training import nuisances, textures
 from bgsub_app.training.camera import Labelled, filmed
 from bgsub_app.training.examples import Video
-from bgsub_app.training.footage import Footage
+from bgsub_app.training.footage import LoadedSequence
 from bgsub_app.training.objects import PastedObject
 from bgsub_app.training.textures import log_uniform
 
 SHAPE = 160, 192
 
 
-def on_still(random: Generator, footage: Sequence[Footage] = ()) -> Video:
+def on_still(random: Generator, footage: Sequence[LoadedSequence] = ()) -> Video:
     """Everything is known of this one. Some of its scenes and objects come from `footage`."""
     frames, is_arena = int(log_uniform(random, 22, 120)), random.random() < 0.1
     still = (
@@ -31,7 +31,7 @@ def on_still(random: Generator, footage: Sequence[Footage] = ()) -> Video:
     return Video(filmed(random, composed, frames, False), range(2, frames), fps, False)
 
 
-def on_footage(random: Generator, footage: Sequence[Footage]) -> Video:
+def on_footage(random: Generator, footage: Sequence[LoadedSequence]) -> Video:
     weights = np.array([each.weight for each in footage])
     chosen = footage[random.choice(len(footage), p=weights / weights.sum())]
     stretch = chosen.stretch(random, int(log_uniform(random, 30, 150)))
@@ -43,7 +43,7 @@ def on_footage(random: Generator, footage: Sequence[Footage]) -> Video:
     )
 
 
-def as_it_is(footage: Footage) -> Video:
+def as_it_is(footage: LoadedSequence) -> Video:
     return Video(
         zip(footage.images, footage.labels, strict=True), footage.labelled.tolist(), footage.fps, True
     )
@@ -53,7 +53,7 @@ def _composed(
     random: Generator,
     scene: Iterator[Labelled],
     frames: int,
-    footage: Sequence[Footage],
+    footage: Sequence[LoadedSequence],
     often: float,
     visited: float,
 ) -> Iterator[Labelled]:
@@ -90,7 +90,7 @@ def _composed(
 
 
 def _objects(
-    random: Generator, backdrop: Array, frames: int, footage: Sequence[Footage]
+    random: Generator, backdrop: Array, frames: int, footage: Sequence[LoadedSequence]
 ) -> list[PastedObject]:
     radius = log_uniform(random, 2.2, 70) if random.random() < 0.96 else 130
     count = random.integers(1, int(np.clip(90 / radius, 2, 9)) + 1)

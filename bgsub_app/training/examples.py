@@ -13,7 +13,7 @@ from bgsub_app.model import channels
 from bgsub_app.model.context import Context, clipped_ratio
 from bgsub_app.model.network import FOREGROUND, Network
 from bgsub_app.model.stabilise import unwarp
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.state import Model, WorkingFrame
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.model.tiles import analyse_all
 from bgsub_app.training.objects import LIGHT
@@ -46,7 +46,7 @@ def collect(random: Generator, video: Video, count: int, network: Network | None
     examples: list[Example] = []
     context = Context(network) if network else None
 
-    def sampling(model: Model, frame: Observation) -> None:
+    def sampling(model: Model, frame: WorkingFrame) -> None:
         if context:
             context(model, frame)
         else:
@@ -68,7 +68,7 @@ def collect(random: Generator, video: Video, count: int, network: Network | None
     return examples
 
 
-def _follow_labels(frame: Observation, front: Array) -> None:
+def _follow_labels(frame: WorkingFrame, front: Array) -> None:
     outputs = np.full((4, *front[::2, ::2].shape), -5.0)
     outputs[FOREGROUND] += 10 * front[::2, ::2]
     frame.outputs = channels.pack(outputs)
@@ -76,7 +76,7 @@ def _follow_labels(frame: Observation, front: Array) -> None:
 
 
 def _example(
-    model: Model, frame: Observation, labels: Array, always: Array, ever: Array, *, is_real: bool
+    model: Model, frame: WorkingFrame, labels: Array, always: Array, ever: Array, *, is_real: bool
 ) -> Example:
     """`always` and `ever` mark where there has been an object in all frames so far, and in any."""
     front, back = classes(labels)

@@ -17,7 +17,7 @@ from bgsub_app.training.textures import Shape, log_uniform
 
 
 @dataclass(frozen=True, eq=False)
-class Footage:
+class LoadedSequence:
     name: str
     fps: float
     images: Array
@@ -79,6 +79,9 @@ class Footage:
             image = cv2.resize(self.images[index][area], shape[::-1], interpolation=cv2.INTER_LINEAR)
             labels = cv2.resize(self.labels[index][area], shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
             yield cv2.LUT(cv2.transform(image, np.eye(3)[order]), tones), labels
+
+
+Footage = LoadedSequence  # as `training.cards` imports it
 
 
 def _cutouts(image: Array, labels: Array) -> Iterator[Array]:

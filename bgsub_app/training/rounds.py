@@ -17,7 +17,7 @@ from bgsub_app.labelled import Sequence
 from bgsub_app.model.network import Network
 from bgsub_app.training import composites
 from bgsub_app.training.examples import Example, collect
-from bgsub_app.training.footage import Footage
+from bgsub_app.training.footage import LoadedSequence
 
 
 class Round(NamedTuple):
@@ -102,13 +102,13 @@ def _memory(work: Path) -> Memory:
 
 
 @cache
-def _footage(name: str, spec: str, work: Path) -> Footage:
-    footage: Footage = _memory(work).cache(_read)(name, spec)
+def _footage(name: str, spec: str, work: Path) -> LoadedSequence:
+    footage: LoadedSequence = _memory(work).cache(_read)(name, spec)
     return footage
 
 
-def _read(name: str, spec: str) -> Footage:
-    return Footage.read(Sequence(name, spec))
+def _read(name: str, spec: str) -> LoadedSequence:
+    return LoadedSequence.read(Sequence(name, spec))
 
 
 def _make(job: Job, work: Path) -> None:

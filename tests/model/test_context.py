@@ -15,7 +15,7 @@ from bgsub_app.model.bands import Bands
 from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.context import Context, describe, lighting
 from bgsub_app.model.network import FOREGROUND, GHOST, LIGHT, shipped
-from bgsub_app.model.state import Learned, Model, Observation
+from bgsub_app.model.state import Learned, Model, WorkingFrame
 from bgsub_app.model.update import cell_rates
 from bgsub_app.model.weights import Weights
 from bgsub_kernels import cells, features, pairs, update
@@ -29,7 +29,7 @@ def described(width, weights=None, **settings):
     planes = random.integers(0, 256, (12, 3, width), np.uint8)
     model, frame = (
         Model(settings, Bands(1), Weights.load(weights), Learned.of(planes, True, settings)),
-        Observation(planes),
+        WorkingFrame(planes),
     )
     scene = model.scene
     scene.background[...] = random.integers(0, 256, scene.background.shape)

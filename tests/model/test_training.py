@@ -9,7 +9,7 @@ from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.network import Network, shipped
 from bgsub_app.training import composites
 from bgsub_app.training.examples import Video, collect
-from bgsub_app.training.footage import Footage
+from bgsub_app.training.footage import LoadedSequence
 from bgsub_app.training.objects import PastedObject
 from tests.model.stage import STILL, disc, film, painted
 
@@ -28,7 +28,7 @@ def test_a_composite_depends_only_on_its_seed(seed):
     images = np.array(list(film(lambda picture, index: painted(picture, disc(9 * index)), 12)))
     labels = np.array([disc(9 * index) * np.uint8(255) for index in range(12)])
     footage, make = (
-        [Footage("walk", 25, images, labels, np.arange(12), STILL)],
+        [LoadedSequence("walk", 25, images, labels, np.arange(12), STILL)],
         (composites.on_still, composites.on_footage)[seed % 2],
     )
     first, second = (make(np.random.default_rng(seed), footage).frames for _ in range(2))
