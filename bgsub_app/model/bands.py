@@ -13,11 +13,11 @@ import cv2
 from bgsub_app.images import Array
 from bgsub_kernels import threads as kernels
 
-# Bytes. Less than this is done sooner than another core has fetched it.
+# Bytes. One thread finishes a smaller array before another core could fetch it.
 _LEAST_BAND = 20_000
-# With several bands for each thread, one that starts late, or meets the active tiles, just takes fewer.
+# With several bands for each thread, a thread that starts late or meets the active tiles takes fewer.
 _BANDS_A_THREAD = 4
-# A large frame has more, of this many rows. In thinner ones prefetching would hardly get going.
+# A large frame has more bands, of this many rows. In thinner bands prefetching would hardly start.
 _BAND_ROWS = 16
 # With more threads than this, memory is the limit.
 _MOST_AUTOMATIC_THREADS = 8
@@ -31,10 +31,10 @@ def automatic_threads() -> int:
 
 
 class Bands:
-    """A pool of threads. A copy, also the one that a fork makes, starts threads of its own."""
+    """A pool of threads. A copy of the pool, also in a forked process, starts threads of its own."""
 
     _queue: Array | None
-    """Made at its first use, as that compiles."""
+    """The queue is made at its first use, as making it compiles a kernel."""
     _workers: list[Future[None]]
 
     def __init__(self, threads: int | None = None) -> None:
@@ -73,7 +73,7 @@ class Bands:
         return min(max(self.threads * _BANDS_A_THREAD, rows // _BAND_ROWS), size // _LEAST_BAND, rows)
 
     def _serve(self) -> None:
-        """As a method, it keeps the queue alive."""
+        """A worker's loop. Being a method, it keeps the queue alive."""
         kernels.serve(self._address, _PATIENCE)
 
     def _renew(self) -> None:
@@ -82,4 +82,4 @@ class Bands:
 
 
 SERIAL = Bands(1)
-"""It has no threads, so anyone may use it at any time."""
+"""A pool without threads, which any caller may use at any time."""

@@ -7,7 +7,7 @@ from bgsub_kernels.pairs import LIMIT, UNIT, padded
 
 
 def shape(height: int, channels: int, width: int) -> tuple[int, int, int]:
-    """Of the int32 array that holds so many channels."""
+    """The shape of the int32 array that holds so many channels."""
     return height, channels // 2, padded(width)
 
 

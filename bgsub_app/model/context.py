@@ -9,6 +9,7 @@ from numpy import float32 as f32
 from bgsub_app.images import Array
 from bgsub_app.model import channels, cues
 from bgsub_app.model.decision import quantised
+from bgsub_app.model.growth import mark_grown
 from bgsub_app.model.network import FOREGROUND, Network, shipped
 from bgsub_app.model.result import Lighting, logit
 from bgsub_app.model.stabilise import unwarp
@@ -46,6 +47,7 @@ class Context:
             model.bands.run(network.to_pixels, len(log_odds), *terms, log_odds)
         else:
             log_odds = quantised(self._fitted(model, frame) + shift)
+        mark_grown(model, frame, log_odds, shift)
         frame.log_odds = unwarp(log_odds, frame.shift)
 
     def _fitted(self, model: Model, frame: WorkingFrame) -> Array:

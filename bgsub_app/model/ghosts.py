@@ -1,4 +1,4 @@
-"""Ghosts that the network has missed. It judges from nearby texture, where only a whole outline may tell."""
+"""Ghosts that the network has missed, as it sees nearby texture and not a whole outline."""
 
 import cv2
 import numpy as np
@@ -11,7 +11,7 @@ from bgsub_kernels.cells import COLOR, DIFFERENCE, KNOWN_COLOR
 
 # Seconds between checks, and of foreground before a cell is checked.
 _EVERY = 0.3
-# The share of its outline that must be the background's own.
+# The share of a region's outline that must be the background's own.
 _OWN_OUTLINE = 0.7
 # A ghost is as still as the scene: at most this share of it changes by so many grey levels more than usual.
 # Someone in a doorway has the background's outline too.

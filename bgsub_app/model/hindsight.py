@@ -27,7 +27,7 @@ _OWN_OUTLINE = 0.65
 _CONFIRMING = 0.4
 # An object stays if most samples are less than this share as far from their median as the empty scene is.
 _STILL = 0.2
-# It may come and go once. A leaf or a screen that has two states does so all the time.
+# An object may come and go once. A leaf or a screen that has two states does so all the time.
 _MOST_SWITCHES = 2
 # Pixels over which pictures are compared for a consensus: more than the pieces that a median leaves.
 _AROUND = 31, 31
@@ -79,7 +79,7 @@ def _median(samples: Sequence[Array]) -> Array:
 
 
 def _aligned(planes: Array, scene: Array, bands: Bands) -> Array:
-    """Laid on the scene, and in its light."""
+    """The planes, laid on the scene and in the scene's light."""
     background = np.concatenate([scene, np.zeros_like(scene[:, :1])], axis=1)
     planes = warp(planes, background, find_shift(planes, background), bands)
     light = find_light(planes, background, np.zeros(cell_shape(planes), np.uint8))

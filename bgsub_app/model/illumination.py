@@ -27,7 +27,7 @@ class Light:
     planes: Array
     coefficients: tuple[f32, ...]
     brightness: float
-    """The frame's over the background's."""
+    """The frame's brightness over the background's."""
 
     def undone(self, background: Array, bands: Bands) -> Array:
         out = np.empty_like(self.planes)

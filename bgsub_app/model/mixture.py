@@ -19,7 +19,7 @@ from bgsub_kernels.tiles import all_tiles
 NOMINAL_INTERVAL = 1 / 25
 # Seconds. A frame is learned for no longer than this, or one sighting would make a colour background.
 _LONGEST_INTERVAL = 0.16
-# Rows take turns to learn, as long as that keeps a step below this: two then stay under `min_weight`.
+# Rows take turns to learn, as long as that keeps a step below this, so that two stay under `min_weight`.
 _LARGEST_STEP = 0.0505
 # Learning is a third of the bare model's time, so its rows wait longer.
 _LARGEST_BARE_STEP = 0.069
@@ -80,17 +80,17 @@ class Mixture:
         out: Array,
         prior_log_odds: float = 0,
     ) -> None:
-        """The same, in the active tiles of `out` alone."""
+        """As `score`, into the active tiles of `out` alone."""
         arguments = f32(settings.noise), self.min_weight(settings), self.color, f32(prior_log_odds)
         bands.run(kernels.score, len(planes), planes, self.state, *arguments, tiles, out)
 
     def rate(self, settings: Settings, interval: float = NOMINAL_INTERVAL) -> float:
-        """For a frame that came `interval` seconds after the last. A young model averages all it has seen."""
+        """The learning rate after `interval` seconds. A young model averages all that it has seen."""
         steps = min(interval, _LONGEST_INTERVAL) / NOMINAL_INTERVAL
         return max(1 - math.pow(1 - settings.learning_rate, steps), 1 / (int(self.frames) + 1))
 
     def turn(self, settings: Settings, interval: float = NOMINAL_INTERVAL) -> Turn:
-        """For the next frame to be learned."""
+        """The rows that learn the next frame, and their rate."""
         rate = self.rate(settings, interval)
         largest = _LARGEST_STEP if settings.refine else _LARGEST_BARE_STEP
         turns = max(min(int(largest / rate), _MOST_TURNS), 1)

@@ -66,7 +66,7 @@ class Network:
         return source
 
     def shapes(self, height: int, width: int) -> dict[str, tuple[int, int, int]]:
-        """Of the buffers that it fills for so many cells."""
+        """The shapes of the buffers that the network fills for so many cells."""
         return {step.out: step.shape for step in self._steps(height, width)}
 
     @property

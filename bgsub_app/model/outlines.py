@@ -36,13 +36,13 @@ def regions(mask: Array) -> Iterator[tuple[Box, Array]]:
 
 
 def own_outline(one: Array, other: Array, region: Array) -> float:
-    """From 0 to 1: how much of their difference's step across the region's outline is in `one`."""
+    """From 0 to 1: the share of the pictures' differing edge around `region` that is in `one`."""
     sides = region, 1 - cv2.dilate(region, _AROUND)
     counts = [cv2.boxFilter(side, cv2.CV_32F, DISC.shape) for side in sides]
     on_outline = np.flatnonzero(np.minimum(*counts) > _BOTH_SIDES)
 
     def step(picture: Array) -> Array:
-        """Between the means on either side, in which texture cancels."""
+        """The step between the means on either side of the outline, in which texture cancels."""
         inside, outside = (
             cv2.boxFilter(cv2.copyTo(picture, side), cv2.CV_32F, DISC.shape)
             .reshape(-1, 3)

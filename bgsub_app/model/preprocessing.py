@@ -15,7 +15,7 @@ from bgsub_kernels import planes as kernels
 
 # The automatic scale shrinks a frame by a whole factor, to no more than this area.
 WORKING_AREA = 640 * 360
-# Input pixels to a working pixel, each way. Below it, boxes of whole pixels would be too uneven.
+# Input pixels to a working pixel, each way. Below this factor, boxes of whole pixels would be too uneven.
 _LEAST_RATIO = 1.9
 
 
@@ -45,7 +45,7 @@ def to_planes(image: Picture, size: tuple[int, int], bands: Bands) -> Array:
 
 
 def reduce(image: Planar, size: tuple[int, int], bands: Bands) -> Array | None:
-    """`to_planes` without BGR, where the size allows. The image keeps them, so any thread may do it ahead."""
+    """`to_planes` without BGR, where the size allows. The image keeps the planes for later calls."""
     (width, height), ratio = size, image.shape[1] / size[0]
     if not (ratio == 1 or _LEAST_RATIO <= ratio <= kernels.LARGEST_FACTOR):
         return None
@@ -109,7 +109,7 @@ class FrameFormat:
         return to_planes(narrow, working_size(self.size, scale), bands)
 
     def picture(self, planes: Array) -> Array:
-        """The inverse of `planes`, as far as there is one."""
+        """The inverse of `planes`, as far as it can be inverted."""
         picture = cv2.resize(planes_to_bgr(planes) if self.color else planes[:, 0], self.size)
         return self.window.widen(picture) if self.window else picture
 

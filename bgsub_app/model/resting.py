@@ -15,9 +15,9 @@ _STAYING = 5.0
 # While more than this share of an object moves, its rest unwinds this many times as fast as time passes.
 # Someone who stands and waits moves one part in a hundred.
 _MOVING, _UNWINDING = 0.005, 5
-# It joins the background after this many times `rest_seconds` even so, as a new flag must.
+# A moving object still joins the background after this many times `rest_seconds`, as a new flag must.
 _LONGEST_STAY = 10
-# What it displaced is kept for this many times `rest_seconds`.
+# The background that an object displaced is kept for this many times `rest_seconds`.
 _KEEP_FOR = 60
 # Grey levels over all channels. A background nearer than this to the kept one has not been displaced.
 _DISPLACED = 12

@@ -13,9 +13,9 @@ from bgsub_kernels.scene_change import changed_share
 
 # Grey levels. A pixel further than this and three sigmas from the background has changed.
 _CHANGED = 8
-# Below this share of changed pixels the view is the same, and no more is asked.
+# Below this share of changed pixels the view counts as the same, without comparing the pictures.
 _SOME = 0.1
-# Below this share, as in traffic, more is asked only from time to time.
+# Below this share, as in traffic, the pictures are compared only from time to time.
 _MUCH = 0.25
 # Seconds between those times.
 _EVERY = 0.25
@@ -29,8 +29,8 @@ _GONE = 0.04
 _PAN_STRENGTH, _PAN_PIXELS = 0.2, 2.5
 # Seconds for which the view must stay changed, as something may only be passing the lens.
 _PATIENCE = 0.8
-# A frame this many times as bright as the background shows more than that knows; the second is for a
-# model of under _YOUNG frames, whose camera may still be waking.
+# A frame this many times as bright as the background shows more than the model knows. The second factor
+# is for a model of under _YOUNG frames, whose camera may still be waking.
 _OVEREXPOSED, _OVEREXPOSED_WHEN_YOUNG, _YOUNG = 2.5, 1.4, 16
 # If the relit background correlates less well with the frame, it was too dark to have been learned.
 _VISIBLE = 0.7

@@ -21,7 +21,7 @@ _TELLING = 0.03
 _REACHES_A_SIDE = 12
 # Pixels. A true shift also matches better than one that goes this much further.
 _BEYOND = 2
-# The steps of the search. Slanting lines in a scene make a slanting valley, which the first cannot follow.
+# The steps of the search. Slanting lines in a scene make a slanting valley, which _CROSS cannot follow.
 _CROSS = (-1, 0), (1, 0), (0, -1), (0, 1)
 _SQUARE = tuple((dy, dx) for dy in range(-2, 3) for dx in range(-2, 3))
 
@@ -86,7 +86,7 @@ def warp(planes: Array, background: Array, shift: Shift, bands: Bands) -> Array:
 
 
 def as_blurred(background: Array, shift: Shift) -> Array:
-    """As blurred as a frame that was shifted by a fraction of a pixel and back, which loses fine texture."""
+    """The background, as blurred as a frame that was shifted by a fraction of a pixel and back."""
     down, across = (
         np.array([spill, 1 - 2 * spill, spill]) for spill in (each % 1 * (1 - each % 1) for each in shift)
     )

@@ -16,6 +16,7 @@ from bgsub_app.model.buffers import Buffers
 from bgsub_app.model.context import Context, describe
 from bgsub_app.model.decision import quantised
 from bgsub_app.model.ghosts import remove_ghosts
+from bgsub_app.model.growth import grow_objects
 from bgsub_app.model.illumination import find_light
 from bgsub_app.model.resting import follow_resting
 from bgsub_app.model.result import logit
@@ -42,7 +43,7 @@ BARE = Order((), ("bayes",), ("learn",))
 REFINED = Order(
     ("stabilise", "illumination", "scene change", "tiles"),
     ("mixture", "features", "context"),
-    ("ghosts", "resting", "update"),
+    ("growth", "ghosts", "resting", "update"),
 )
 
 
@@ -57,6 +58,7 @@ def default_stages() -> dict[str, Stage]:
         "mixture": _mixture,
         "features": describe,
         "context": Context(),
+        "growth": grow_objects,
         "ghosts": remove_ghosts,
         "resting": follow_resting,
         "update": learn_background,

@@ -36,9 +36,11 @@ class Scene:
     foreground: Array
     """Uint8: 1 where the last frame was kept from learning."""
     rest: Array
-    """The seconds for which it has been."""
+    """The seconds for which each cell has been kept from learning."""
     displaced: Array
     """`[field, y, x]`: the Y, Cb and Cr that a resting object hid, and the age at which it did, or 0."""
+    grown: Array
+    """Uint8: not 0 where the background itself seems to be an object; see `bgsub_kernels.growth`."""
     age: Array = field(default_factory=_seconds)
     changed_for: Array = field(default_factory=_seconds)
     """For how long the camera has seemed to show something else."""
@@ -54,15 +56,16 @@ class Scene:
         history[:, :3] = (even[::2].astype(np.float32) + even[1::2]).reshape(height, 3, width, 2).sum(3) / 4
         history[:, cells.SAMPLES] = samples
         rest = np.zeros((height, width), np.float32)
-        return cls(background, baselines, history, rest.astype(np.uint8), rest, np.stack([rest] * 4))
+        foreground, grown = rest.astype(np.uint8), rest.astype(np.uint8)
+        return cls(background, baselines, history, foreground, rest, np.stack([rest] * 4), grown)
 
     def is_due(self, period: float, interval: float) -> bool:
         """True for one frame in each `period` seconds, given the `interval` between frames."""
         return float(self.age) % period < interval
 
     def forget_motion(self) -> None:
-        """Keep only the background's own, which is about as large as its baseline difference."""
-        self.rest[...] = 0
+        """Keep only the background's own motion, which is about as large as its baseline difference."""
+        self.rest[...] = self.grown[...] = 0
         for mean in (cells.RECENT_MOTION, cells.FLICKER):
             self.history[:, mean] = self.baselines[:, cells.DIFFERENCE]
 
@@ -73,7 +76,7 @@ class Learned(NamedTuple):
 
     @classmethod
     def of(cls, planes: Array, color: bool, settings: Settings) -> Self:
-        """A model that knows one picture. Refined, it takes grey as colour without chroma."""
+        """A model that knows one picture. A refined model takes grey as colour without chroma."""
         mixture = Mixture.of(planes, settings, color or settings.refine)
         return cls(mixture, Scene.of(mixture.background(settings)) if settings.refine else None)
 
@@ -119,7 +122,7 @@ class Model:
         return self.learned.scene
 
     def background_for(self, frame: "WorkingFrame") -> Array:
-        """As blurred as stabilising has made the frame."""
+        """The background, as blurred as stabilising has made the frame."""
         return self.scene.background if frame.blurred is None else frame.blurred
 
     def measures(self) -> Array:
@@ -137,7 +140,7 @@ class WorkingFrame:
     interval: float = NOMINAL_INTERVAL
     """Seconds since the frame before."""
     planes: Array = field(init=False)
-    """The same, stabilised and in the background's light."""
+    """The planes, stabilised and in the background's light."""
     shift: Shift = 0.0, 0.0
     blurred: Array | None = None
     """The background as blurred as the frame, if there is a shift."""
@@ -161,5 +164,5 @@ class WorkingFrame:
         return channels.values(self.features, features.NAMES.index(name), self.measures.shape[2])
 
     def output(self, which: int) -> Array:
-        """One of the network's outputs, likewise."""
+        """One of the network's outputs, as float32 over cells."""
         return channels.values(self.outputs, which, self.measures.shape[2])

@@ -66,7 +66,7 @@ def _cache_prefix() -> str:
 
 
 def _cache(archive: ZipFile, learned: Learned) -> Buffers:
-    """A file needs none: the next frame is then analysed in full."""
+    """What quiet tiles keep. If the file lacks it, the next frame is analysed in full."""
     cache, prefix = Buffers(), _cache_prefix()
     if learned.scene and f"{prefix}{OUTPUTS}.npy" in archive.namelist():
         cache.get(RATIO, learned.scene.background.shape[::2], np.int16)
@@ -78,7 +78,7 @@ def _cache(archive: ZipFile, learned: Learned) -> Buffers:
 
 
 def _arrays(learned: Learned) -> dict[str, Array]:
-    """By their keys in the file. Writing into these arrays restores the model."""
+    """The model's arrays, by their keys in the file. Writing into them restores the model."""
     mixture, scene = learned
     arrays = {"state": mixture.state, "frames": mixture.frames}
     if scene:
@@ -89,6 +89,7 @@ def _arrays(learned: Learned) -> dict[str, Array]:
             "foreground": scene.foreground,
             "rest": scene.rest,
             "displaced": scene.displaced,
+            "grown": scene.grown,
             "age": scene.age,
             "changed_for": scene.changed_for,
         }
@@ -115,12 +116,13 @@ def _learned(archive: ZipFile, header: Header, prefix: str) -> Learned:
     if header.format == 1:
         return _from_format_1(archive, learned)
     for key, array in _arrays(learned).items():
-        array[...] = _read(archive, prefix + key, array)
+        if key != "grown" or f"{prefix}{key}.npy" in archive.namelist():  # earlier files of format 2 lack it
+            array[...] = _read(archive, prefix + key, array)
     return learned
 
 
 def _from_format_1(archive: ZipFile, learned: Learned) -> Learned:
-    """It counted in frames, and had no running means of motion."""
+    """Format 1 counted time in frames, and had no running means of motion."""
     mixture, scene = learned
     mixture.state[...] = _read(archive, "state", mixture.state)
     mixture.frames[...] = _read(archive, "frames", mixture.frames)

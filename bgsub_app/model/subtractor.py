@@ -37,7 +37,7 @@ Layer = Literal["luma", "background_likelihood", "foreground_likelihood", "sprea
 _LONGEST_PAUSE = 4
 # Grey levels. A warm start's first spread; with a first frame's, objects in the samples would be learned.
 _WARM_SIGMA = 3
-# The estimate counts as this many frames. With more, the samples would teach too little of what is restless.
+# The empty scene counts as this many frames. With more, the samples would not teach what is restless.
 _WARM_FRAMES = 4
 # Seconds that each sample of a warm start counts for.
 _WARM_INTERVAL = 0.16
@@ -188,8 +188,8 @@ class Subtractor:
         images
             Frames like those to come.
         others
-            More frames, from another time or file, that may show what is hidden in all of `images`. One of
-            another scene or size is passed over.
+            More frames, from another time or file, that may show what is hidden in all of `images`. A frame
+            of another scene or size is passed over.
         lead
             Frames that lead up to the next one, to be learned last. They play no part in the empty scene.
         """
@@ -202,8 +202,10 @@ class Subtractor:
         if self._format is None or self._settings.model == "none":
             return
         format_ = self._format
-        more = [format_.planes(image, scale, self._bands) for image in others if format_.fits(image)]
-        leading = [format_.planes(image, scale, self._bands) for image in lead]
+        more = [
+            format_.planes(image, scale, self._bands) for image in map(checked, others) if format_.fits(image)
+        ]
+        leading = [format_.planes(image, scale, self._bands) for image in map(checked, lead)]
         scene = empty_scene(samples, more, self._bands)
         # A young model learns a little of everything, and so would wear away an object that rests all along.
         hidden = hidden_places(samples, leading, scene)

@@ -12,7 +12,7 @@ from bgsub_app.model.cues import NAMES
 from bgsub_app.storage import AnyPath, atomic_write, check_format, read_limited
 
 FORMAT = 2
-# The prior at which the regression's output is taken as it is. Any other shifts the log-odds.
+# The prior at which the regression's output is taken as it is. Any other prior shifts the log-odds.
 FITTED_PRIOR = 0.05
 
 _CONFIG = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -35,7 +35,7 @@ class Terms(BaseModel):
     pixel: float
     """For a pixel's own log-likelihood ratio, beyond what the network gives it."""
     cues: dict[str, tuple[float, float, float, float]]
-    """For a cue's value in a cell, and its mean over three ever wider windows. One left out counts 0."""
+    """For a cue's value in a cell, and its mean over three ever wider windows. A missing cue counts 0."""
 
     @field_validator("cues")
     @classmethod

@@ -19,6 +19,11 @@ from bgsub_app.model.tiles import analyse_all
 from bgsub_app.training.objects import LIGHT
 from bgsub_kernels import cells
 
+UNIT = 16
+"""Examples hold int8 in steps of 1 / UNIT, so that tens of thousands fit in memory."""
+RATIO_SCALE = 4
+"""The log-likelihood ratio is divided by this, to fit."""
+
 
 class Video(NamedTuple):
     frames: Iterable[tuple[Array, Array]]
@@ -26,22 +31,27 @@ class Video(NamedTuple):
     labelled: Sequence[int]
     fps: float
     is_real: bool
-    """Then its labels say nothing of ghosts, and not always of light."""
+    """A real video's labels say nothing of ghosts, and not always of light."""
 
 
 class Example(NamedTuple):
     features: Array
-    """Float16 `[y, x, feature]` over cells."""
+    """`[y, x, feature]` over cells."""
     cells: Array
-    """Float16 `[y, x, 4]`: the targets for ghost and light, and how much each counts."""
+    """`[y, x, 4]`: the targets for ghost and light, and how much each counts."""
     pixels: Array
-    """Float16 `[y, x, 3]`: the target for foreground, how much it counts, and the likelihood ratio."""
+    """`[y, x, 3]`: the target for foreground, how much it counts, and the likelihood ratio."""
     repeats: int = 1
-    """How often to show it: more if the network that ran the model got it wrong."""
+    """How often to show the example: more often if the network that ran the model got it wrong."""
 
 
-def collect(random: Generator, video: Video, count: int, network: Network | None) -> list[Example]:
-    """About `count` examples. The network steers the model's learning; without one, the labels do."""
+def collect(
+    random: Generator, video: Video, count: int, network: Network | None, is_recording: bool = False
+) -> list[Example]:
+    """About `count` examples. The network steers the model's learning; without a network, the labels do.
+
+    A recording gets a warm start, which needs a network.
+    """
     wanted = set(random.choice(video.labelled, count).tolist())
     examples: list[Example] = []
     context = Context(network) if network else None
@@ -57,10 +67,17 @@ def collect(random: Generator, video: Video, count: int, network: Network | None
 
     with Subtractor(threads=1, scale=1) as subtractor:
         subtractor.stages |= {"tiles": analyse_all, "context": sampling}
-        for index, (image, labels) in enumerate(video.frames):
+        frames, index, seen = video.frames, -1, []
+        if is_recording:
+            frames = list(frames)
+            seen = frames[:: len(frames) // 12 + 1]
+            subtractor.warm_start([image for image, _ in seen], (), [image for image, _ in frames[5::-1]])
+        for index, (image, labels) in enumerate(frames):
             front = classes(labels)[0].view(np.uint8)
             if not index:
                 always, ever = (labels > LIGHT).view(np.uint8) * front.any(), front.copy()
+                for _, other in seen:
+                    always, ever = always & (other > LIGHT), ever | classes(other)[0]
             always, ever = always & (labels > LIGHT), ever | front
             subtractor.apply(image, index / video.fps)
             if index == max(wanted):
@@ -100,16 +117,19 @@ def _example(
     light_counts = ~is_unknown & (light | ~is_lit | (difference < 5))
 
     return Example(
-        channels.unpack(frame.features, difference.shape[1]).transpose(1, 2, 0).astype(np.float16, order="C"),
-        np.dstack([ghost, light, ghost_counts, light_counts]).astype(np.float16),
-        np.dstack([front, counts, clipped_ratio(frame)]).astype(np.float16),
+        _stored(channels.unpack(frame.features, difference.shape[1])),
+        _stored([ghost, light, ghost_counts, light_counts]),
+        _stored([front, counts, clipped_ratio(frame) / RATIO_SCALE]),
         int(np.clip(errors / (0.15 * np.count_nonzero(front) + 40), 0, 2)) + 1,
     )
 
 
-def _object_weights(front: Array, always: Array, difference: Array, baseline: Array) -> Array:
-    """Small objects count for more. What no model could know does not count, or it would learn to guess."""
+def _stored(maps: Iterable[Array]) -> Array:
+    return np.dstack([np.rint(each * np.float32(UNIT)).clip(-128, 127).astype(np.int8) for each in maps])
 
+
+def _object_weights(front: Array, always: Array, difference: Array, baseline: Array) -> Array:
+    """Small objects count for more. What no model could know does not count, or the network would guess."""
     count, numbered = cv2.connectedComponents(front.view(np.uint8))
     regions = numbered.astype(np.intp)
     area = np.bincount(regions.ravel(), minlength=count)
@@ -118,9 +138,11 @@ def _object_weights(front: Array, always: Array, difference: Array, baseline: Ar
         pixels = values if values.shape == front.shape else values.repeat(2, 0).repeat(2, 1)
         return np.bincount(regions.ravel(), pixels.ravel(), count) / np.maximum(area, 1)
 
-    usual = mean(baseline) + 0.5
-    is_visible = mean(difference) > usual * (1 + 8 / np.sqrt(area + 1))
+    # An object that has only fidgeted has raised its own baseline, so it is set against the whole scene's.
+    has_stayed = mean(always) > 0.7
+    usual = np.where(has_stayed, np.median(baseline), mean(baseline)) + 0.5
+    is_visible = mean(difference) > usual * (1 + 8 / np.sqrt(area + 1) + 0.5 * has_stayed)
     weights = np.clip(np.sqrt(60 / (area + 1)), 1, 2) * is_visible * (np.arange(count) > 0)
-    has_not_moved = mean(always) > 0.8
-    counted: Array = weights[regions] * ~(has_not_moved[regions] & (always > 0))
+    # What such an object has always covered is left to `model.growth`, or ghosts would pass for objects.
+    counted: Array = weights[regions] * ~(has_stayed[regions] & (always > 0))
     return counted

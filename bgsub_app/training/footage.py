@@ -25,7 +25,7 @@ class LoadedSequence:
     labelled: Array
     """The numbers of the frames that have labels."""
     still: Array
-    """Its median."""
+    """The median of the images."""
 
     @classmethod
     def read(cls, sequence: Sequence) -> Self:
@@ -40,13 +40,13 @@ class LoadedSequence:
 
     @cached_property
     def cutouts(self) -> list[Array]:
-        """Some of its objects, as uint8 BGR and cover."""
+        """Some of the sequence's objects, as uint8 BGR and cover."""
         some = self.labelled[:: len(self.labelled) // 25 + 1]
         return [each for index in some for each in _cutouts(self.images[index], self.labels[index])]
 
     @property
     def weight(self) -> float:
-        """How often to draw from it. One with few labels would only be memorised."""
+        """How often to draw from the sequence. A sequence with few labels would only be memorised."""
         return float(np.clip(np.sqrt(len(self.labelled) / 100), 0.25, 1))
 
     def stretch(self, random: Generator, frames: int) -> range:

@@ -78,22 +78,82 @@ def foliage(random: Generator, shape: Shape, frames: int) -> Effect:
 
 
 def water(random: Generator, shape: Shape, frames: int) -> Effect:
-    """Ripples, swell and glints."""
-    where = np.clip(3 * smooth_noise(random, shape, 100, 2) + random.uniform(-1, 5), 0, 1)
-    grain, stretch, pace = log_uniform(random, 1.5, 8), random.uniform(2, 7), log_uniform(random, 0.06, 1)
+    """Ripples, swell and glints, which may also bend what the water mirrors."""
+    where = np.clip(3 * smooth_noise(random, shape, 100, 2) + random.uniform(-1, 6), 0, 1)
+    grain, stretch, pace = log_uniform(random, 1.5, 10), random.uniform(2, 7), log_uniform(random, 0.06, 1)
     waves = _waves(random, frames, pace, lambda: smooth_noise(random, shape, grain, stretch))
     swell = np.exp(random.uniform(0, 0.6) * smooth_noise(random, shape, 20, 4))
-    contrast, flow = log_uniform(random, 2, 25), random.normal(0, 0.7)
+    contrast, flow, crests = log_uniform(random, 2, 30), random.normal(0, 0.7), random.choice([-1, 1, 1])
+    bending, (y, x) = random.choice([0, 1]) * log_uniform(random, 0.5, 4), np.indices(shape, np.float32)
+    tint = (crests * contrast * (1 + random.choice([0, 0.15]) * random.normal(0, 1, 3))).tolist()
+    calm = where * np.float32(random.choice([0, 0.7, 1]))  # open water hides the scene's own texture
+    surface = np.full((*shape, 3), 30 + 0.6 * color(random))
 
     def ripple(index: int, image: Array, _: Array) -> None:
-        ripples = np.roll(sum(waves(index)) * swell, round(flow * index), 1) * where
-        image += cv2.merge([contrast * (ripples + 0.3 * ripples.clip(0) ** 2)] * 3)
+        drift = np.array([[1, 0, flow * index], [0, 1, 0]])
+        ripples = (
+            cv2.warpAffine(sum(waves(index)) * swell, drift, shape[::-1], borderMode=cv2.BORDER_REFLECT)
+            * where
+        )
+        if bending:
+            image[...] = cv2.remap(
+                image, x, y + np.float32(bending) * ripples, 1, borderMode=cv2.BORDER_REFLECT
+            )
+        ripples += 0.3 * ripples.clip(0) ** 2
+        image[...] = cv2.blendLinear(surface, image, calm, 1 - calm) + cv2.merge(
+            [each * ripples for each in tint]
+        )
 
     return ripple
 
 
+def surf(random: Generator, shape: Shape, frames: int) -> Effect:
+    """Bands of ragged foam that roll in, churn and fade."""
+    grain = log_uniform(random, 1.5, 5)
+    churn = _waves(
+        random, frames, log_uniform(random, 0.15, 1), lambda: smooth_noise(random, shape, grain, 2)
+    )
+    breaking = _waves(
+        random, frames, log_uniform(random, 0.02, 0.15), lambda: smooth_noise(random, shape, 25, 3)
+    )
+    phases = np.arange(shape[0], dtype=np.float32)[:, None] / log_uniform(random, 4, 25) + smooth_noise(
+        random, shape, 50, 2
+    )
+    pace, ragged, rarity = log_uniform(random, 0.03, 0.3), random.uniform(0.2, 0.6), random.uniform(-0.3, 0.8)
+    where = np.clip(3 * smooth_noise(random, shape, 100, 3) + random.uniform(0, 6), 0, random.uniform(0.4, 1))
+    white = np.full((*shape, 3), random.uniform(190, 255), np.float32)
+
+    def roll(index: int, image: Array, _: Array) -> None:
+        density = 0.6 * np.sin(phases - pace * index) + 0.5 * breaking(index)[0] + ragged * churn(index)[0]
+        foam = (density - rarity).clip(0, 1) * where
+        image[...] = cv2.blendLinear(white, image, foam, 1 - foam)
+
+    return roll
+
+
+def mist(random: Generator, shape: Shape, frames: int) -> Effect:
+    """Soft wisps of mist, steam or smoke that drift by, brightest in a lamp's beam."""
+    size, large = log_uniform(random, 14, 60), (2 * shape[0], 2 * shape[1])
+    wisps = smooth_noise(random, large, size, log_uniform(random, 1, 3)) + random.uniform(-0.3, 0.8)
+    wisps += random.uniform(0, 0.3) * smooth_noise(random, large, size / 2.5)
+    beam = np.exp(random.uniform(0, 0.6) * smooth_noise(random, shape, 120)) * log_uniform(random, 6, 45)
+    velocity, veil = random.normal(0, log_uniform(random, 0.5, 5), 2), random.choice([0, 1 / 255])
+    start, ramp = random.integers(frames) * (random.random() < 0.8), log_uniform(random, 3, 50)
+
+    def drift(index: int, image: Array, labels: Array) -> None:
+        if index >= start:
+            moved = cv2.warpAffine(
+                wisps, np.c_[np.eye(2), velocity * index], shape[::-1], borderMode=cv2.BORDER_REFLECT
+            )
+            glow = moved.clip(0, 2) * beam * float(min((index - start) / ramp, 1))
+            image += cv2.merge([glow] * 3) * (1 - np.float32(veil) * image)
+            labels[(glow > 5) & (labels == 0)] = LIGHT
+
+    return drift
+
+
 def clouds(random: Generator, shape: Shape, frames: int) -> Effect:
-    """A sky in which they drift, above a skyline."""
+    """Clouds that drift above a skyline."""
     horizon = shape[0] * (random.uniform(0.15, 0.6) + 0.06 * smooth_noise(random, (1, shape[1]), 15))
     is_sky = np.clip(horizon - np.arange(shape[0])[:, None], 0, 1).astype(np.float32)
     size, wide = log_uniform(random, 8, 40), (shape[0], 2 * shape[1])
@@ -185,7 +245,7 @@ def screen(random: Generator, shape: Shape, frames: int) -> Effect:
                 else np.full(height, index // period % 2)
             )
             image[area] = np.where(lit[:, None, None], *pictures)
-            if index - start < 3 * period:  # as yet it cannot be told from an object
+            if index - start < 3 * period:  # as yet the display cannot be told from an object
                 labels[area] = 170
 
     return show

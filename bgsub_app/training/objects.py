@@ -1,4 +1,4 @@
-"""Copy-paste augmentation: objects of any size, speed and contrast that move, rest and cast shadows."""
+"""Copy-paste augmentation: what objects look like, and how one is drawn with its shadow and reflection."""
 
 import cv2
 import numpy as np
@@ -12,57 +12,50 @@ FOREGROUND, LIGHT = 255, 50
 
 
 class PastedObject:
-    """One object's appearance and path through `frames` frames of a scene like `backdrop`."""
+    """A sprite with its centre in each frame, which is NaN before it comes, and its turn and sway there."""
 
-    def __init__(
-        self, random: Generator, backdrop: Array, frames: int, cutouts: list[Array], radius: float
-    ) -> None:
-        self._path = _path(random, backdrop.shape[:2], frames, radius)
-        self._sprite = random_sprite(random, radius, cutouts)
-        if random.random() < 0.45:  # camouflage
-            x, y = np.clip(np.nanmedian(self._path, 0), 0, np.subtract(backdrop.shape[1::-1], 1)).astype(int)
-            ground, paint = (
-                backdrop[max(y - 9, 0) : y + 9, max(x - 9, 0) : x + 9].mean((0, 1)),
-                self._sprite[..., :3],
-            )
-            contrast = paint - ground if random.random() < 0.6 else (paint - ground).mean(2, keepdims=True)
-            paint[...] = ground + log_uniform(random, 0.2, 0.8) * contrast
-        rows = np.flatnonzero(self._sprite[..., 3].max(1) > 0.3 * self._sprite[..., 3].max())
-        self._foot = np.array([0, 0.9 * (rows[-1] + 1 - len(self._sprite) / 2)])
-        travelled = np.nancumsum(np.hypot(*np.diff(self._path, axis=0, prepend=self._path[:1]).T))
-        fidgeting = random.choice([0, 0, 0.01, 0.03]) * np.sin(np.arange(frames) * random.uniform(0.05, 0.5))
-        self._sway = random.choice([0, 0.06, 0.15]) * np.sin(travelled * 2 / (radius + 3)) + fidgeting
+    def __init__(self, sprite: Array, path: Array, turns: Array, sways: Array) -> None:
+        self._sprite, self._cover, self._path = sprite, sprite[..., 3].copy(), path
+        cos, sin, zeros = np.cos(turns), np.sin(turns), np.zeros(len(path))
+        turning, swaying = (
+            np.array([[cos, -sin], [sin, cos]]),
+            np.array([[1 + sways, sways], [zeros, zeros + 1]]),
+        )
+        self._poses = np.einsum("ijt,jkt->tik", turning, swaying)
+        rows = np.flatnonzero(self._cover.max(1) > 0.3 * self._cover.max())
+        self._foot = 0.9 * (rows[-1] + 1 - len(sprite) / 2)
 
     def shade(
         self, index: int, image: Array, labels: Array, sun: Array, dimming: Array, softness: float
     ) -> None:
-        """Darken `image` by this object's shadow; `sun` is the 2 x 2 map from its outline to that."""
-        if placed := self._placed(index, self._sprite[..., 3], image.shape[:2], sun, self._foot):
+        """Darken `image` by this object's shadow. `sun` is the 2 x 3 map from its outline to the shadow."""
+        if placed := self._placed(index, self._cover, image.shape[:2], sun):
             area, cover = placed
             cover = cv2.GaussianBlur(cover, (0, 0), softness)
             image[area] *= cv2.merge([1 - cover * each for each in dimming])
             labels[area][(cover > 0.4) & (labels[area] == 0)] = LIGHT
 
     def reflect(self, index: int, image: Array, gloss: float) -> None:
-        """Show it faintly in a wet or polished floor."""
-        if placed := self._placed(index, self._sprite, image.shape[:2], np.diag([1, -1]), self._foot):
+        """Show the object faintly in a wet or polished floor."""
+        if placed := self._placed(index, self._sprite, image.shape[:2], np.array([[1, 0, 0], [0, -1, 0]])):
             area, sprite = placed
             _blend(image[area], cv2.blur(sprite, (3, 7)), gloss)
 
     def draw(self, index: int, image: Array, labels: Array) -> None:
-        if placed := self._placed(index, self._sprite, image.shape[:2], np.eye(2), np.zeros(2)):
+        if placed := self._placed(index, self._sprite, image.shape[:2], np.eye(2, 3)):
             area, sprite = placed
             _blend(image[area], sprite, 1)
             labels[area][sprite[..., 3] > 0.5] = FOREGROUND
 
     def _placed(
-        self, index: int, sprite: Array, shape: Shape, linear: Array, pivot: Array
+        self, index: int, sprite: Array, shape: Shape, projection: Array
     ) -> tuple[tuple[slice, slice], Array] | None:
-        place, sway = self._path[index], self._sway[index]
-        if np.isnan(place).any():
+        """`projection` turns about the object's foot, and its last column is a shift in half heights."""
+        if np.isnan(self._path[index, 0]):
             return None
-        linear, half = linear @ [[1 + sway, sway], [0, 1]], np.array(sprite.shape[1::-1]) / 2
-        centre, reach = place + pivot - linear @ pivot, np.abs(linear) @ half + 4
+        linear, half = projection[:, :2] @ self._poses[index], np.array(sprite.shape[1::-1]) / 2
+        centre = self._path[index] + self._foot * ((0, 1) - projection[:, 1] + projection[:, 2])
+        reach = np.abs(linear) @ half + 4
         (left, top), (right, bottom) = np.clip([centre - reach, centre + reach], 0, shape[::-1]).astype(int)
         if left == right or top == bottom:
             return None
@@ -76,26 +69,6 @@ def _blend(image: Array, sprite: Array, opacity: float) -> None:
     image[...] = cv2.blendLinear(cv2.cvtColor(sprite, cv2.COLOR_BGRA2BGR), image, cover, 1 - cover)
 
 
-def _path(random: Generator, shape: Shape, frames: int, radius: float) -> Array:
-    """Its centre in each frame; NaN before it comes."""
-    speed = (
-        log_uniform(random, 0.3, 5 + radius / 2) if random.random() < 0.85 else log_uniform(random, 0.05, 0.4)
-    )
-    heading = random.uniform(0, 2 * np.pi) + np.cumsum(
-        random.normal(0, random.choice([0, 0.03, 0.15]), frames)
-    )
-    walking = np.ones(frames)
-    if random.random() < 0.45:
-        start = random.integers(frames) * (random.random() < 0.7)
-        walking[start : start + int(log_uniform(random, 10, max(2 * frames, 10)))] = 0
-    path: Array = np.cumsum(speed * walking[:, None] * np.c_[np.cos(heading), np.sin(heading)], 0)
-    path += random.random(2) * shape[::-1] - path[random.integers(frames) * (random.random() < 0.8)]
-    is_in_view = (np.abs(path[0] - np.divide(shape[::-1], 2)) < np.divide(shape[::-1], 2) + radius).all()
-    if is_in_view and random.random() < 0.5:  # it comes from behind something, or between two frames
-        path[: random.integers(1, frames // 2 + 2)] = np.nan
-    return path
-
-
 def random_sprite(random: Generator, radius: float, cutouts: list[Array]) -> Array:
     """Float32 BGR, and a cover from 0 to 1 that is 0 along the border."""
     if cutouts and radius > 3 and random.random() < 0.6:
@@ -107,6 +80,70 @@ def random_sprite(random: Generator, radius: float, cutouts: list[Array]) -> Arr
     else:
         side = int(np.clip(4 * radius, 32, 128))
         sprite = np.dstack([_coat(random, (side, side)), _outline(random, side)])
+    return _sized(random, sprite, radius)
+
+
+def slender_sprite(random: Generator, radius: float) -> Array:
+    """A fish, a worm or a bar, which lies level."""
+    along, width = np.linspace(-1, 1, 24), max(log_uniform(random, 0.04, 0.22), 0.8 / radius)
+    spine = random.choice([0, 0.1, 0.25]) * np.sin(along * random.uniform(1, 5) + random.uniform(0, 6))
+    girth = width * np.interp(
+        along, (-1, 0.6, 1), [(1, 1, 1), (0.15, 1, 0.4), (0.5, 1, 0.5)][random.integers(3)]
+    )
+    outline = np.r_[np.c_[along, spine + girth], np.c_[along, spine - girth][::-1]]
+    cover = cv2.fillPoly(np.zeros((64, 128), np.uint8), [(63 * outline + (64, 32)).astype(np.int32)], (255,))
+    return _sized(random, np.dstack([_coat(random, (64, 128)), cover / np.float32(255)]), radius)
+
+
+def vehicle_sprite(random: Generator, radius: float) -> Array:
+    """A car, a van or a lorry in plain paint, with windows and wheels, which lies level."""
+    height = round(192 * log_uniform(random, 0.2, 0.7))
+    sprite, dark = np.zeros((height, 192, 4), np.float32), random.uniform(10, 70)
+
+    def box(paint: Array | float, left: float, right: float, top: float, bottom: float) -> None:
+        part = sprite[round(top * height) : round(bottom * height), round(left * 192) : round(right * 192)]
+        part[..., :3], part[..., 3] = paint, 1
+
+    paint, waist = textures.color(random), random.choice([0, random.uniform(0.25, 0.5)])
+    left, right = random.uniform(0, 0.3), random.uniform(0.7, 1)
+    box(paint, 0, 1, waist, random.choice([0.88, 1]))
+    box(paint if random.random() < 0.6 else textures.color(random), left, right, 0, 0.7)
+    for start in random.uniform(left, right - 0.1, random.integers(4)):
+        box(dark + 20, start, min(start + random.uniform(0.08, 0.4), right), 0.08, random.uniform(0.35, 0.9))
+    for x in (35, 157) if random.random() < 0.6 else ():
+        cv2.circle(sprite, (x, height * 6 // 7), height // 7, (dark, dark, dark, 1), -1)
+    sprite[..., :3] *= (
+        1 + random.choice([0, 0.04, 0.15]) * textures.smooth_noise(random, (height, 192), 9, 4)[..., None]
+    )
+    return _sized(random, _bled(sprite), radius)
+
+
+def person_sprite(random: Generator, radius: float) -> Array:
+    """An upright figure whose head, top and trousers each have a coat of their own."""
+    parts, girth = np.zeros((160, 80), np.uint8), int(random.integers(18, 32))
+    for side in -1, 1:
+        foot, hand = 40 + side * int(random.integers(4, 26)), 40 + side * int(random.integers(12, 35))
+        cv2.line(parts, (40 + side * girth // 4, 85), (foot, 152), (1,), girth // 2)
+        cv2.line(parts, (40 + side * girth // 2, 34), (hand, int(random.integers(60, 90))), (2,), girth // 3)
+    cv2.line(parts, (40, 26 + girth // 2), (40, 75), (2,), girth)
+    cv2.ellipse(parts, ((40, 15), (19, 27), 0), (3,), -1)
+    sprite = np.zeros((160, 80, 4), np.float32)
+    for part in 1, 2, 3:
+        folds = 1 + random.choice([0, 0.05, 0.2]) * textures.smooth_noise(random, (160, 80), 9, 0.5)
+        sprite[parts == part] = np.dstack([_coat(random, (160, 80)) * folds[..., None], parts > 0])[
+            parts == part
+        ]
+    return _sized(random, _bled(sprite), radius)
+
+
+def _bled(sprite: Array) -> Array:
+    """With the colours carried past the outline, where resampling would else mix black in."""
+    near = cv2.blur(sprite, (15, 15))
+    sprite[..., :3] += (1 - sprite[..., 3:]) * near[..., :3] / (near[..., 3:] + 1e-4)
+    return sprite
+
+
+def _sized(random: Generator, sprite: Array, radius: float) -> Array:
     zoom = 2.6 * radius / max(sprite.shape[:2])
     size = [max(round(zoom * side), 2) for side in sprite.shape[1::-1]]
     sprite = cv2.resize(sprite, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)

@@ -30,13 +30,15 @@ class Round(NamedTuple):
     steps: int
 
 
-# The first two use only the group that is in no fold, so their network can start each fold's.
-SHARED_ROUNDS = Round(80, 0, False, 500), Round(140, 20, False, 1200)
-ROUNDS = Round(60, 40, False, 2500), Round(120, 60, True, 5000), Round(120, 60, True, 10_000)
+# These use only the group that is in no fold, so their network can start each fold's.
+SHARED_ROUNDS = Round(120, 0, False, 600), Round(600, 20, False, 3000)
+ROUNDS = Round(40, 100, True, 7000), Round(140, 120, True, 10_000), Round(300, 40, False, 14_000)
 FOLD_STEPS = 6000
 
 _VIDEOS_A_JOB = 20
-_EXAMPLES = {"still": 9, "footage": 9, "whole": 40}
+_EXAMPLES = {"still": 7, "footage": 7, "whole": 30}
+# The share of composites that get a warm start.
+_RECORDINGS = 0.15
 
 
 class Job(NamedTuple):
@@ -125,7 +127,12 @@ def _examples(job: Job, work: Path) -> list[Array]:
         if job.kind == "whole"
         else (make(random, footage) for _ in range(_VIDEOS_A_JOB))
     )
-    examples = [each for video in videos for each in collect(random, video, _EXAMPLES[job.kind], job.network)]
+    recordings = _RECORDINGS if job.network and job.kind != "whole" else 0
+    examples = [
+        each
+        for video in videos
+        for each in collect(random, video, _EXAMPLES[job.kind], job.network, random.random() < recordings)
+    ]
     return [np.stack(column) for column in zip(*examples, strict=True)]
 
 

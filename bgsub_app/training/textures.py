@@ -58,6 +58,16 @@ def floor(random: Generator, shape: Shape) -> Array:
     return _grained(random, picture) if random.random() < 0.5 else picture
 
 
+def arena(random: Generator, shape: Shape) -> Array:
+    """A laboratory's floor, which may have the rims of wells or dishes."""
+    picture, pitch = floor(random, shape), int(log_uniform(random, 30, 150))
+    rims = np.zeros(shape, np.uint8)
+    for y, x in np.ndindex(6, 7) if random.random() < 0.4 else ():
+        cv2.circle(rims, (x * pitch, y * pitch), pitch * 9 // 20, (255,), 2, cv2.LINE_AA)
+    walled: Array = picture * (1 + np.float32(random.uniform(-0.6, 0.3) / 255) * rims[..., None])
+    return walled
+
+
 def still(random: Generator, shape: Shape, photographs: list[Array]) -> Array:
     """A picture of any of these kinds, or a part of a photograph or of a generated scene."""
     kind = random.random()

@@ -43,7 +43,7 @@ def look_up_enlarged(log_odds: Array, table: Array, floor: int, out: Array) -> N
 
 @kernel
 def look_up(log_odds: Array, table: Array, out: Array) -> None:
-    """The same at an equal size, for flat arrays. NumPy would first widen every index to 64 bits."""
+    """As `look_up_enlarged`, for flat arrays of one size. NumPy would widen every index to 64 bits."""
     for i in range(out.size):
         out[i] = table[np.uint32(log_odds[i] + 32768)]
 

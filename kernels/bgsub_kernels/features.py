@@ -1,7 +1,8 @@
 """The network's input: how a frame differs from the background, on cells of 2 x 2 pixels.
 
-The features are `pairs`. They put each difference beside its running mean, so that one which means nothing
-on water can mean much on a wall.
+The features are `pairs`. Each difference comes with its running mean, so that a difference can mean nothing
+on water and much on a wall. No feature has a direction: mirroring or turning the frames only mirrors or
+turns the map of each feature.
 """
 
 import numpy as np
@@ -24,9 +25,9 @@ from bgsub_kernels.cells import (
 )
 from bgsub_kernels.fastmath import LOG_ODDS_UNIT, clip, log, sigmoid
 from bgsub_kernels.jit import Array, inline, kernel
-from bgsub_kernels.lanes import WIDTH, Lanes, sqrt, where
+from bgsub_kernels.lanes import WIDTH, Lanes, following, preceding, sqrt, where
 from bgsub_kernels.planes import NEUTRAL
-from bgsub_kernels.rows import load, load_pairs, prefetch, store, within
+from bgsub_kernels.rows import load, load_pairs, load_sums, prefetch, store, within
 from bgsub_kernels.threads import distribute
 from bgsub_kernels.tiles import any_active, tile_at
 
@@ -47,32 +48,46 @@ LEAST_RATIO, MOST_RATIO, MOST_SURPRISE = -12, 6, 40
 BLACK = 8
 # Squared grey levels. Gradients with less energy than this are noise, and match nothing.
 FLAT = 30
-# Pixels. A leaf or a shaken edge may have come from this far away.
-REACH = 4
+# Pixels. A leaf or a shaken edge may have come from this far outside a cell.
+REACH = 3
+
+
+@inline
+def _beside(planes: Array, top: int, low: int, channel: int, x: int, left: Lanes, right: Lanes) -> Lanes:
+    """From the sums of each cell's `left` and `right` columns, the sums of the columns just outside it."""
+    before, after = np.uint64(max(2 * x - 1, 0)), np.uint64(min(2 * (x + WIDTH), planes.shape[2] - 1))
+    upper, lower = np.uint64(top), np.uint64(low)
+    return (
+        preceding(right, np.int32(planes[upper, channel, before] + planes[lower, channel, before])),
+        following(left, np.int32(planes[upper, channel, after] + planes[lower, channel, after])),
+    )
 
 
 @inline
 def _cell(planes: Array, top: int, low: int, x: int) -> tuple[Lanes, Lanes, Lanes]:
-    """The mean Y, Cb and Cr; luma's steps right and down from each of the four pixels; and chroma's edge."""
+    """The mean Y, Cb and Cr; luma's four steps within the cell and four across its sides; chroma's edge."""
     prefetch(planes, (top + 2, 1, 2 * x), 2)
     prefetch(planes, (low + 2, 0, 2 * x), 3)
     prefetch(planes, (low + 3, 0, 2 * x), 3)
     upper, lower = load_pairs(planes, (top, 0, 2 * x), 3), load_pairs(planes, (low, 0, 2 * x), 3)
-    right = load_pairs(planes, (top, 0, 2 * x + 1), 3)
-    below = load_pairs(planes, (min(low + 1, len(planes) - 1), 0, 2 * x), 3)
+    above = load_sums(planes, (max(top - 1, 0), 0, 2 * x), 3)
+    below = load_sums(planes, (min(low + 1, len(planes) - 1), 0, 2 * x), 3)
     a, b, c, d = upper[0], upper[1], lower[0], lower[1]
-    blue, red = upper[2] + upper[3] + lower[2] + lower[3], upper[4] + upper[5] + lower[4] + lower[5]
-    right_of_d = load_pairs(planes, (low, 0, 2 * x + 1))[1]
-    steps = b - a, right[1] - b, d - c, right_of_d - d, c - a, d - b, below[0] - c, below[1] - d
-    edge = abs(right[3] - upper[2]) + abs(right[5] - upper[4])
-    edge += abs(below[2] - upper[2]) + abs(below[4] - upper[4])
-    return ((a + b + c + d) * 0.25, blue * 0.25, red * 0.25), steps, edge
+    left, right = _beside(planes, top, low, 0, x, a + c, b + d)
+    across = (a + c - left) * 0.5, (b + d - right) * 0.5, (a + b - above[0]) * 0.5, (c + d - below[0]) * 0.5
+    blues, reds = (upper[2] + lower[2], upper[3] + lower[3]), (upper[4] + lower[4], upper[5] + lower[5])
+    left, right = _beside(planes, top, low, 1, x, blues[0], blues[1])
+    edge = abs(right - left) + abs(below[1] - above[1])
+    left, right = _beside(planes, top, low, 2, x, reds[0], reds[1])
+    edge += abs(right - left) + abs(below[2] - above[2])
+    color = (a + c + (b + d)) * 0.25, (blues[0] + blues[1]) * 0.25, (reds[0] + reds[1]) * 0.25
+    return color, (b - a, d - c, c - a, d - b, *across), edge * 0.5
 
 
 @inline
 def _mean_product(a: Lanes, b: Lanes) -> Lanes:
-    across = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
-    return (across + a[4] * b[4] + a[5] * b[5] + a[6] * b[6] + a[7] * b[7]) * 0.25
+    inside = a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+    return (inside + a[4] * b[4] + a[5] * b[5] + a[6] * b[6] + a[7] * b[7]) * 0.25
 
 
 @inline
@@ -99,22 +114,22 @@ def _chroma_change(color: Lanes, known: Lanes, gain: Lanes) -> Lanes:
 
 @inline
 def _extremes(background: Array, y: int, down: Array, out: Array) -> None:
-    """The least and the most of each channel within REACH of each pixel in a row. `down` is scratch."""
+    """Each channel's least and most within REACH of the 2 x 2 pixels from (y, x) on. `down` is scratch."""
     height, width = len(background), np.uint64(background.shape[2])
     for channel in range(3):
         rows = background[:, channel]
         for x in range(width):
             least = most = rows[y, x]
-            for dy in range(-REACH, REACH + 1):
+            for dy in range(-REACH, REACH + 2):
                 value = rows[np.uint64(min(max(y + dy, 0), height - 1)), x]
                 least, most = min(least, value), max(most, value)
             down[0, x + np.uint64(REACH)], down[1, x + np.uint64(REACH)] = least, most
-        for x in range(REACH):
+        for x in range(REACH + 1):
             for side in range(2):
-                down[side, x], down[side, -1 - x] = down[side, REACH], down[side, -1 - REACH]
+                down[side, x], down[side, -1 - x] = down[side, REACH], down[side, -2 - REACH]
         for x in range(width):
             least, most = down[0, x], down[1, x]
-            for dx in range(1, 2 * REACH + 1):
+            for dx in range(1, 2 * REACH + 2):
                 least, most = min(least, down[0, x + np.uint64(dx)]), max(most, down[1, x + np.uint64(dx)])
             out[0, channel, x], out[1, channel, x] = least, most
 
@@ -154,13 +169,13 @@ def describe(
     start: int,
     stop: int,
 ) -> None:
-    """In active tiles, fill `measures`, and `features` in the order of NAMES. None is the frame's own colour.
+    """In active tiles, fill `measures`, and `features` in the order of NAMES.
 
     `blurred` is the background as blurred as the frame, and `ratio` the int16 log-likelihood ratio.
     """
     stop = distribute(queue, start, stop)
     width, pixels = measures.shape[2], planes.shape[2]
-    down, extremes = np.empty((2, pixels + 2 * REACH), np.uint8), np.empty((2, 3, pixels), np.uint8)
+    down, extremes = np.empty((2, pixels + 2 * REACH + 1), np.uint8), np.empty((2, 3, pixels), np.uint8)
     for y in range(start, stop):
         top, low = 2 * y, min(2 * y + 1, len(planes) - 1)
         if not any_active(tiles, y):
@@ -183,7 +198,7 @@ def describe(
             texture = sqrt(max(new_new - 2 * gain * new_old + gain * gain * old_old, 0))
             _put(features, y, 3, x, _level(texture), 4 * new_old / (new_new + old_old + FLAT))
             _put(features, y, 4, x, _level(sqrt(new_new)), _level(sqrt(old_old)))
-            sigma = load_pairs(blurred, (top, 3, 2 * x))[0] * 0.25
+            sigma = (load_sums(blurred, (top, 3, 2 * x)) + load_sums(blurred, (low, 3, 2 * x))) * (1 / 16)
             _put(features, y, 5, x, _level(edge) - _level(known_edge), _level(sigma))
 
             chroma = _chroma_change(color, known, gain)

@@ -101,6 +101,18 @@ numbered = intrinsic(
 """Each lane's own number, from 0."""
 
 
+def _moved(picks: list[int]) -> Any:
+    order = ir.VectorType(cgutils.int32_t, WIDTH)(picks)
+    emit = _lowering(lambda builder, lanes, end: builder.shuffle_vector(lanes, end, order))
+    return intrinsic(lambda _, lanes, end: (floats(lanes, end), emit))
+
+
+preceding = _moved([WIDTH, *range(WIDTH - 1)])
+"""In each lane the value of the lane before, and the given number in the first."""
+following = _moved(list(range(1, WIDTH + 1)))
+"""In each lane the value of the lane after, and the given number in the last."""
+
+
 def _bits(builder: Any, condition: Any) -> Any:
     return builder.zext(builder.bitcast(condition, ir.IntType(WIDTH)), cgutils.intp_t)
 

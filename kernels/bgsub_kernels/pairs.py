@@ -91,7 +91,7 @@ store_row = intrinsic(lambda _, array, index, value: (types.void(array, index, v
 spread = _operation(_words, 1)(_spread)
 add = _operation(_words, 2)(lambda builder, a, b: builder.add(a, b))
 subtract = _operation(_words, 2)(lambda builder, a, b: builder.sub(a, b))
-"""Of sums; `plus` and `minus` are for pairs."""
+"""`add` and `subtract` are for sums; `plus` and `minus` are for pairs."""
 
 
 def _on_halves(name: str) -> Any:

@@ -108,7 +108,7 @@ def _pairs(block: Block, rows: int) -> list[Any]:
 
 
 def _sums(block: Block, rows: int) -> list[Any]:
-    """Of uint8."""
+    """For uint8 arrays only."""
     builder, wide = block.builder, ir.VectorType(ir.IntType(16), WIDTH)
     both = [builder.bitcast(row, wide) for row in block.read(rows, 2 * WIDTH)]
     sums = [builder.add(builder.and_(each, wide(255)), builder.lshr(each, wide(8))) for each in both]
@@ -145,7 +145,7 @@ load = _loader(1, _singles)
 load_pairs = _loader(2, _pairs)
 """The even and the odd of twice as many columns, of 8 or 16 bits."""
 load_sums = _loader(1, _sums)
-"""The even plus the odd."""
+"""The sums of each even column and the odd column after it."""
 load_triples = _loader(3, _triples)
 
 

@@ -17,32 +17,32 @@ from bgsub_kernels.rows import load, prefetch, store, within
 from bgsub_kernels.threads import distribute
 
 QUIET, CHANGED, DUE = range(3)
-"""Both of the last are active: DUE is a quiet tile whose turn it is."""
+"""CHANGED and DUE tiles are active. A DUE tile is a quiet tile whose turn it is."""
 
 # A cell has changed if its luma, or its chroma, is further from the background than so many times its
 # baseline and so many grey levels. Noise hardly gets that far.
 LUMA_BASELINES, CHROMA_BASELINES, LEVELS = 4, 3, 3
 # Log-odds of foreground above which the network follows a cell that shows no change.
 UNSURE = -2.5
-# Cells to the left and right of one that has changed, whose tiles have too. Above and below it is one.
+# A changed cell also activates the tiles within this many cells sideways, and within one up and down.
 MARGIN = 2
 
 
 @lru_cache(maxsize=8)
 def all_tiles(height: int, width: int) -> Array:
-    """For so many cells, the map of tiles in which all have changed. It is shared."""
+    """For so many cells, the map of tiles in which all have changed. Callers share the array."""
     return np.full(((height + 1) // 2, -(-width // WIDTH)), CHANGED, np.uint8)
 
 
 @inline
 def tile_at(tiles: Array, y: int, x: int) -> int:
-    """For the cell at (y, x). Unsigned indices spare Numba its test for negative ones."""
+    """The state of the tile with the cell (y, x). Unsigned indices spare Numba a test of their sign."""
     return int(tiles[np.uint64(y) // np.uint64(2), np.uint64(x) // np.uint64(WIDTH)])
 
 
 @inline
 def any_active(tiles: Array, y: int) -> bool:
-    """In the row of cells `y`."""
+    """Whether any tile is active in the row of cells `y`."""
     found = 0
     for x in range(tiles.shape[1]):
         found |= tiles[y >> 1, x]
@@ -108,7 +108,7 @@ def compare(
 
 @kernel
 def activate(changed: Array, first: int, last: int, tiles: Array) -> None:
-    """CHANGED in and around the cells that have, and else DUE in some rows, which may wrap around."""
+    """Mark tiles CHANGED around changed cells, and else DUE in rows `first` to `last`, cyclically."""
     rows, columns = tiles.shape
     for y in range(rows):
         fill(tiles[y], DUE if (y - first) % rows < last - first else QUIET)

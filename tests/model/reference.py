@@ -5,6 +5,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 from scipy.special import expit
 from scipy.stats import norm
@@ -96,25 +97,29 @@ def measures(planes, background, ratio):
     """By name, for planes `[y, channel, x]` of even height, and log-likelihood ratios in nats."""
     seen, known = (np.array([cell_means(each[:, c]) for c in range(3)]) for each in (planes, background))
 
-    def gradients(luma):
-        luma = luma.astype(float)
-        return np.array([np.diff(luma, axis=1, append=luma[:, -1:]), np.diff(luma, axis=0, append=luma[-1:])])
+    def windows(picture, reach):
+        """`[y, channel, x, dy, dx]`: each cell with the pixels within reach of it."""
+        wide = np.pad(picture[:, :3].astype(float), [(reach, reach), (0, 0), (reach, reach + 1)], "edge")
+        return sliding_window_view(wide, (2 * reach + 2,) * 2, (0, 2))[::2, :, ::2]
+
+    def gradients(picture):
+        """The steps between a cell's pixels, and the mean step across each of its sides."""
+        luma = windows(picture, 1)[:, 0]
+        ways = [np.diff(each[..., 1:3, :]) for each in (luma, luma.swapaxes(2, 3))]
+        return np.dstack([part for each in ways for part in (each[..., 1], each[..., ::2].mean(2))])
 
     def colour_edge(picture):
-        chroma = np.pad(picture[:, 1:3].astype(float), [(0, 2), (0, 0), (0, 2)], "edge")
-        here, right, below = chroma[:-2:2, :, :-2:2], chroma[:-2:2, :, 2::2], chroma[2::2, :, :-2:2]
-        return np.log1p((np.abs(right - here) + np.abs(below - here)).sum(1))
+        chroma = windows(picture, 1)[:, 1:]
+        ways = (each[..., 1:3, 3] - each[..., 1:3, 0] for each in (chroma, chroma.swapaxes(3, 4)))
+        return np.log1p(sum(np.abs(each.mean(3)).sum(1) for each in ways))
 
-    new, old = gradients(planes[:, 0]), gradients(background[:, 0])
-    new_new, old_old, new_old = (cell_means((a * b).sum(0)) for a, b in ((new, new), (old, old), (new, old)))
+    new, old = gradients(planes), gradients(background)
+    new_new, old_old, new_old = ((a * b).sum(2) / 4 for a, b in ((new, new), (old, old), (new, old)))
     gain = (seen[0] + 8) / (known[0] + 8)
     faded = 128 + (known[1:] - 128) * np.minimum(gain, 1.5)
     chroma = np.minimum(np.abs(seen[1:] - known[1:]).sum(0), np.abs(seen[1:] - faded).sum(0))
     likelihood = cell_means(ratio.clip(-12, 6))
-    least, most = (
-        extreme(background[:, :3], (9, 1, 9), mode="nearest")[::2, :, ::2].transpose(1, 0, 2)
-        for extreme in (ndimage.minimum_filter, ndimage.maximum_filter)
-    )
+    least, most = (extreme(windows(background, 3), (3, 4)).swapaxes(0, 1) for extreme in (np.min, np.max))
     return SimpleNamespace(
         novelty=np.abs(seen - seen.clip(least, most)).sum(0),
         seen=seen,
@@ -130,7 +135,7 @@ def measures(planes, background, ratio):
         likelihood=likelihood,
         surprise=cell_means((ratio - 6).clip(0, 40)),
         flagged=expit(likelihood / 2 + 1.5),
-        spread=background[::2, 3, ::2] / 4,
+        spread=cell_means(background[:, 3]) / 4,
         crowd=ndimage.uniform_filter(1.0 * (ratio[::2, ::2] > 0), 15, mode="nearest"),
     )
 

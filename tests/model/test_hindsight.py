@@ -62,3 +62,9 @@ def test_an_object_that_rests_is_told_from_a_place_that_has_two_states():
     hidden = hidden_places([picture(index) for index in range(16)], [], STILL.transpose(0, 2, 1).copy())
     assert hidden[disc(60, radius=14)].all()
     assert not hidden[~disc(60, radius=22)].any()
+
+
+def test_a_warm_start_takes_views_of_larger_pictures():
+    view, subtractor = STILL[20:120, 30:200], Subtractor(threads=1)
+    subtractor.warm_start([view] * 3, [view], [view])
+    assert not subtractor.apply(view).mask.any()
