@@ -68,7 +68,7 @@ def _grain(random: Generator, shape: tuple[int, int], is_striped: bool, is_coars
     grain = np.broadcast_to(np.dstack(planes), (*shape, 3)).copy()
     for stripes in ((shape[0], 1, 1), (1, shape[1], 1)) if is_striped else ():
         grain += random.random() * random.standard_normal(stripes, np.float32)
-    return grain * np.float32(size**-0.4)
+    return np.asarray(grain * np.float32(size**-0.4))
 
 
 def _compressed(random: Generator, scene: Iterable[Labelled]) -> Iterator[Labelled]:

@@ -133,9 +133,9 @@ def _crop(random: Generator, pool: Sequence[Example]) -> Example:
     if random.random() < 0.35 and len(inside := np.argwhere(example.pixels[::4, ::4, 0])):
         corner = np.clip(2 * random.choice(inside) - random.integers(_SIDE, size=2), 0, room)
     top, left = corner
-    cells = np.s_[top : top + _SIDE, left : left + _SIDE]
+    window = np.s_[top : top + _SIDE, left : left + _SIDE]
     pixels = np.s_[2 * top : 2 * (top + _SIDE), 2 * left : 2 * (left + _SIDE)]
-    return Example(example.features[cells], example.cells[cells], example.pixels[pixels])
+    return Example(example.features[window], example.cells[window], example.pixels[pixels])
 
 
 def _random_network(random: Generator) -> Network:
