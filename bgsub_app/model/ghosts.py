@@ -1,24 +1,24 @@
-"""Ghosts that the network has missed. It judges from nearby texture, where only a whole outline may tell."""
+"""Ghosts that the network has missed, as it sees nearby texture and not a whole outline."""
 
 import cv2
 import numpy as np
 
 from bgsub_app.images import Array
 from bgsub_app.model.outlines import own_outline, regions
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.state import Model, WorkingFrame
 from bgsub_app.model.update import absorb
 from bgsub_kernels.cells import COLOR, DIFFERENCE, KNOWN_COLOR
 
 # Seconds between checks, and of foreground before a cell is checked.
 _EVERY = 0.3
-# The share of its outline that must be the background's own.
+# The share of a region's outline that must be the background's own.
 _OWN_OUTLINE = 0.7
 # A ghost is as still as the scene: at most this share of it changes by so many grey levels more than usual.
 # Someone in a doorway has the background's outline too.
 _MOST_MOVING, _MOVED = 0.02, 8
 
 
-def remove_ghosts(model: Model, frame: Observation) -> None:
+def remove_ghosts(model: Model, frame: WorkingFrame) -> None:
     """Take in each region of lasting foreground that has its outline in the background, not in the frame."""
     scene = model.scene
     if not scene.is_due(_EVERY, frame.interval):

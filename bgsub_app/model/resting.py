@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from bgsub_app.images import Array
-from bgsub_app.model.state import Model, Observation
+from bgsub_app.model.state import Model, WorkingFrame
 from bgsub_app.model.update import absorb, is_still
 from bgsub_kernels.cells import COLOR, KNOWN_COLOR
 
@@ -15,9 +15,9 @@ _STAYING = 5.0
 # While more than this share of an object moves, its rest unwinds this many times as fast as time passes.
 # Someone who stands and waits moves one part in a hundred.
 _MOVING, _UNWINDING = 0.005, 5
-# It joins the background after this many times `rest_seconds` even so, as a new flag must.
+# A moving object still joins the background after this many times `rest_seconds`, as a new flag must.
 _LONGEST_STAY = 10
-# What it displaced is kept for this many times `rest_seconds`.
+# The background that an object displaced is kept for this many times `rest_seconds`.
 _KEEP_FOR = 60
 # Grey levels over all channels. A background nearer than this to the kept one has not been displaced.
 _DISPLACED = 12
@@ -27,7 +27,7 @@ _NEARER = 0.5
 _AGREEING, _WINDOW = 0.6, 9
 
 
-def follow_resting(model: Model, frame: Observation) -> None:
+def follow_resting(model: Model, frame: WorkingFrame) -> None:
     """Keep what lies behind objects that stay, and put it back where it shows again."""
     scene, rest_seconds, age = model.scene, model.settings.rest_seconds, float(model.scene.age)
     if not scene.is_due(_EVERY, frame.interval):

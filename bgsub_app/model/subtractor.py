@@ -23,7 +23,7 @@ from bgsub_app.model.mixture import NOMINAL_INTERVAL
 from bgsub_app.model.preprocessing import FrameFormat, working_size
 from bgsub_app.model.result import Result
 from bgsub_app.model.stages import BARE, REFINED, Order, Stage, default_stages
-from bgsub_app.model.state import Learned, Model, Observation
+from bgsub_app.model.state import Learned, Model, WorkingFrame
 from bgsub_app.model.weights import Weights
 from bgsub_app.settings import Settings
 from bgsub_app.storage import AnyPath
@@ -37,7 +37,7 @@ Layer = Literal["luma", "background_likelihood", "foreground_likelihood", "sprea
 _LONGEST_PAUSE = 4
 # Grey levels. A warm start's first spread; with a first frame's, objects in the samples would be learned.
 _WARM_SIGMA = 3
-# The estimate counts as this many frames. With more, the samples would teach too little of what is restless.
+# The empty scene counts as this many frames. With more, the samples would not teach what is restless.
 _WARM_FRAMES = 4
 # Seconds that each sample of a warm start counts for.
 _WARM_INTERVAL = 0.16
@@ -85,7 +85,7 @@ class Subtractor:
     _format: FrameFormat | None
     _model: Model | None
     _image: Picture | None
-    _frame: Observation | None
+    _frame: WorkingFrame | None
     """The last frame, from when it has been scored until it has been learned."""
     _time: float | None
     _before: _Before | None
@@ -190,8 +190,8 @@ class Subtractor:
         images
             Frames like those to come.
         others
-            More frames, from another time or file, that may show what is hidden in all of `images`. One of
-            another scene or size is passed over.
+            More frames, from another time or file, that may show what is hidden in all of `images`. A frame
+            of another scene or size is passed over.
         lead
             Frames that lead up to the next one, to be learned last. They play no part in the empty scene.
         """
@@ -204,8 +204,10 @@ class Subtractor:
         if self._format is None or self._settings.model == "none":
             return
         format_ = self._format
-        more = [format_.planes(image, scale, self._bands) for image in others if format_.fits(image)]
-        leading = [format_.planes(image, scale, self._bands) for image in lead]
+        more = [
+            format_.planes(image, scale, self._bands) for image in map(checked, others) if format_.fits(image)
+        ]
+        leading = [format_.planes(image, scale, self._bands) for image in map(checked, lead)]
         scene = empty_scene(samples, more, self._bands)
         # A young model learns a little of everything, and so would wear away an object that rests all along.
         hidden = hidden_places(samples, leading, scene)
@@ -216,7 +218,9 @@ class Subtractor:
         prepare = [name for name in self._order.prepare if name not in ("scene change", "tiles")]
         for planes in pictures:
             self._run(
-                [*prepare, *self._order.score, *self._order.learn], model, Observation(planes, _WARM_INTERVAL)
+                [*prepare, *self._order.score, *self._order.learn],
+                model,
+                WorkingFrame(planes, _WARM_INTERVAL),
             )
             if model.learned.scene:
                 model.scene.forget_motion()
@@ -293,7 +297,7 @@ class Subtractor:
     def _order(self) -> Order:
         return REFINED if self._settings.refine else BARE
 
-    def _run(self, names: Iterable[str], model: Model, frame: Observation) -> None:
+    def _run(self, names: Iterable[str], model: Model, frame: WorkingFrame) -> None:
         for name in names:
             self.stages[name](model, frame)
 
@@ -321,7 +325,7 @@ class Subtractor:
     def _prepare(self, format_: FrameFormat, image: Picture) -> None:
         self._image, self._frame = image, None
         if self._settings.model != "none":
-            frame = Observation(format_.planes(image, self._settings.scale, self._bands), self._interval)
+            frame = WorkingFrame(format_.planes(image, self._settings.scale, self._bands), self._interval)
             self._model = self._model or self._new_model(frame.original, format_)
             self._run(self._order.prepare, self._model, frame)
             self._frame = frame

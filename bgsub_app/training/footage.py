@@ -17,7 +17,7 @@ from bgsub_app.training.textures import Shape, log_uniform
 
 
 @dataclass(frozen=True, eq=False)
-class Footage:
+class LoadedSequence:
     name: str
     fps: float
     images: Array
@@ -25,7 +25,7 @@ class Footage:
     labelled: Array
     """The numbers of the frames that have labels."""
     still: Array
-    """Its median."""
+    """The median of the images."""
 
     @classmethod
     def read(cls, sequence: Sequence) -> Self:
@@ -40,13 +40,13 @@ class Footage:
 
     @cached_property
     def cutouts(self) -> list[Array]:
-        """Some of its objects, as uint8 BGR and cover."""
+        """Some of the sequence's objects, as uint8 BGR and cover."""
         some = self.labelled[:: len(self.labelled) // 25 + 1]
         return [each for index in some for each in _cutouts(self.images[index], self.labels[index])]
 
     @property
     def weight(self) -> float:
-        """How often to draw from it. One with few labels would only be memorised."""
+        """How often to draw from the sequence. A sequence with few labels would only be memorised."""
         return float(np.clip(np.sqrt(len(self.labelled) / 100), 0.25, 1))
 
     def stretch(self, random: Generator, frames: int) -> range:
@@ -79,6 +79,9 @@ class Footage:
             image = cv2.resize(self.images[index][area], shape[::-1], interpolation=cv2.INTER_LINEAR)
             labels = cv2.resize(self.labels[index][area], shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
             yield cv2.LUT(cv2.transform(image, np.eye(3)[order]), tones), labels
+
+
+Footage = LoadedSequence  # as `training.cards` imports it
 
 
 def _cutouts(image: Array, labels: Array) -> Iterator[Array]:
