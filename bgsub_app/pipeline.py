@@ -17,7 +17,7 @@ from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
 from bgsub_app.sources import Frame
 from bgsub_app.tracking.segmentation import Segmentation, segment
-from bgsub_app.tracking.working import WorkingFrame
+from bgsub_app.tracking.inputs import MaskedFrame
 
 __all__ = ["Pipeline", "Step", "warm_start"]
 
@@ -100,7 +100,7 @@ class Pipeline:
         is_break = self._last and (frame.is_cut or not follows or self._last.result.size != result.size)
         before = self.flush() if is_break else Records()
 
-        working = WorkingFrame(frame.index, frame.time, interval, checked(frame.picture), result)
+        working = MaskedFrame(frame.index, frame.time, interval, checked(frame.picture), result)
         tracked = self._logged(self.tracker.update(regions, working, settings))
         objects = [seen for seen in tracked.observations if seen.time == frame.time]
         self._last = step = Step(

@@ -17,7 +17,7 @@ from bgsub_app.settings import Settings
 from bgsub_app.tracking.follower import Follower
 from bgsub_app.tracking.networks import EVIDENCE, SURE, Networks, built_in
 from bgsub_app.tracking.segmentation import Segmentation
-from bgsub_app.tracking.working import WorkingFrame
+from bgsub_app.tracking.inputs import MaskedFrame
 from bgsub_app.zones import populations
 from bgsub_kernels.tracking.update import CLEAR, LONG
 
@@ -77,7 +77,7 @@ class Tracker:
         """Give the next track the number after this one."""
         self._count = number
 
-    def update(self, regions: Segmentation, frame: WorkingFrame, settings: Settings) -> TrackerOutput:
+    def update(self, regions: Segmentation, frame: MaskedFrame, settings: Settings) -> TrackerOutput:
         """Take a frame's regions. An object that is confirmed only now brings its earlier observations."""
         out, follower = self._adapt(frame, settings)
         rows, zones, targets = (
@@ -136,7 +136,7 @@ class Tracker:
     def new_follower(self, shape: tuple[int, ...]) -> Follower:
         return Follower(shape, self.networks)
 
-    def _adapt(self, frame: WorkingFrame, settings: Settings) -> tuple[TrackerOutput, Follower]:
+    def _adapt(self, frame: MaskedFrame, settings: Settings) -> tuple[TrackerOutput, Follower]:
         """Another size of frame, or another number of objects, ends all tracks."""
         out, shape, known = TrackerOutput(), frame.result.working_mask.shape, populations(settings)
         if not self._follower or (self._follower.shape, self._size) != (shape, frame.result.size):
@@ -171,7 +171,7 @@ class Tracker:
             self._reject(target, out)
             target.start_over()
 
-    def _report(self, frame: WorkingFrame, settings: Settings, out: TrackerOutput) -> None:
+    def _report(self, frame: MaskedFrame, settings: Settings, out: TrackerOutput) -> None:
         meetings, candidates = defaultdict(set), []
         for target in self._targets.values():
             row = target.row
@@ -194,7 +194,7 @@ class Tracker:
         if candidates:
             self._take_glimpses(candidates, frame)
 
-    def _take_glimpses(self, candidates: list[Target], frame: WorkingFrame) -> None:
+    def _take_glimpses(self, candidates: list[Target], frame: MaskedFrame) -> None:
         """Note the best view of each candidate. Only the largest holds on to the frame, to bound memory."""
         objects = [each.box for each in self._targets.values() if each.history and each.has_moved]
         image: Picture | None = frame.image

@@ -29,7 +29,7 @@ _AGREEING, _WINDOW = 0.6, 9
 
 def follow_resting(model: Model, frame: WorkingFrame) -> None:
     """Keep what lies behind objects that stay, and put it back where it shows again."""
-    scene, rest_seconds, age = model.scene, model.settings.rest_seconds, float(model.scene.age)
+    scene, rest_seconds, age = model.scene, model.settings.longest_rest, float(model.scene.age)
     if not scene.is_due(_EVERY, frame.interval):
         return
     colors, since, staying = scene.displaced[:3], scene.displaced[3], min(_STAYING, rest_seconds / 2)

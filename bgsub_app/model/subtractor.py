@@ -22,6 +22,7 @@ from bgsub_app.model.hindsight import empty_scene, hidden_places
 from bgsub_app.model.mixture import NOMINAL_INTERVAL
 from bgsub_app.model.preprocessing import FrameFormat, working_size
 from bgsub_app.model.result import Result
+from bgsub_app.model.sleepers import without_sleepers
 from bgsub_app.model.stages import BARE, REFINED, Order, Stage, default_stages
 from bgsub_app.model.state import Learned, Model, WorkingFrame
 from bgsub_app.model.weights import Weights
@@ -208,9 +209,10 @@ class Subtractor:
             format_.planes(image, scale, self._bands) for image in map(checked, others) if format_.fits(image)
         ]
         leading = [format_.planes(image, scale, self._bands) for image in map(checked, lead)]
-        scene = empty_scene(samples, more, self._bands)
+        found = empty_scene(samples, more, self._bands)
+        scene = without_sleepers(found, [*samples, *more], self._settings) if self._settings.population else found
         # A young model learns a little of everything, and so would wear away an object that rests all along.
-        hidden = hidden_places(samples, leading, scene)
+        hidden = hidden_places(samples, leading, scene) | (scene != found).any(1)
         pictures = [np.where(hidden[:, None], scene, each) for each in (*samples, *leading)]
         model = self._model = self._new_model(scene, self._format)
         model.learned.trust(min(len(samples), _WARM_FRAMES), _WARM_SIGMA)

@@ -41,8 +41,8 @@ def learn_background(model: Model, frame: WorkingFrame) -> None:
         frame.light.follow(mixture.state, scene.background, scene.foreground, _FOLLOW_RATE, bands)
         rows = np.arange(len(scene.background))
     mixture.refresh(scene.background, rows, settings, bands)
-    if scene.rest.max() > settings.rest_seconds:
-        absorb(model, frame, (scene.rest > settings.rest_seconds) & is_still(scene))
+    if scene.rest.max() > settings.longest_rest:
+        absorb(model, frame, (scene.rest > settings.longest_rest) & is_still(scene))
     scene.age += frame.interval
 
 
@@ -75,7 +75,7 @@ def cell_rates(model: Model, frame: WorkingFrame) -> Array:
     young = 1 / (int(model.mixture.frames) + 1)
     steps = [min(max(-math.expm1(-interval / span), young), kernels.LARGEST_STEP) for span in _TIME_CONSTANTS]
     steps.insert(0, model.mixture.rate(model.settings, interval))
-    given = frame.measures, discounted, frame.outputs, f32(interval), f32(model.settings.rest_seconds)
+    given = frame.measures, discounted, frame.outputs, f32(interval), f32(model.settings.longest_rest)
     changed = scene.foreground, scene.rest, scene.baselines, scene.history, rates
     model.bands.run(
         kernels.average,

@@ -28,6 +28,7 @@ _TABLES: dict[str, tuple[type[BaseModel], str]] = {
     "lines": (Line, "counting line"),
     "calibration": (Calibration, "calibration"),
 }
+LONGEST_REST = 86_400  # seconds
 
 
 def _setting(
@@ -83,7 +84,7 @@ class Settings(BaseModel):
         "Seconds for which an object that stops stays foreground.",
         unit="s",
         ge=0.4,
-        le=86_400,
+        le=LONGEST_REST,
         log=True,
     )
     warm_start: bool = _setting(
@@ -238,6 +239,11 @@ class Settings(BaseModel):
     def population(self) -> int:
         """How many animals are always in view: those of all arenas, or else `objects`. 0 if unknown."""
         return sum(zone.population for zone in self.zones) or self.objects or 0
+
+    @property
+    def longest_rest(self) -> float:
+        """`rest_seconds`, but a known number of animals may sleep for as long as they like."""
+        return LONGEST_REST if self.population else self.rest_seconds
 
     def replace(self, /, **changes: Any) -> Self:
         """A validated copy with some fields changed."""

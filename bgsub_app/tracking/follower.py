@@ -11,7 +11,7 @@ from bgsub_app.settings import Settings
 from bgsub_app.tracking.matching import best_pairs
 from bgsub_app.tracking.networks import EVIDENCE, SURE, Networks
 from bgsub_app.tracking.segmentation import Segmentation
-from bgsub_app.tracking.working import WorkingFrame, layout
+from bgsub_app.tracking.inputs import MaskedFrame, layout
 from bgsub_app.zones import populations
 from bgsub_kernels.tracking import division, grouping, motion, parts, picture, tables, update, verdicts
 
@@ -92,7 +92,7 @@ class Follower:
         # The latest, and two pairs of earlier ones. When the newer of a pair is old enough, it becomes the older.
         self._pictures: tuple[_Picture, tuple[_Picture, _Picture], tuple[_Picture, _Picture]] | None = None
 
-    def step(self, regions: Segmentation, frame: WorkingFrame, settings: Settings) -> list[Row]:
+    def step(self, regions: Segmentation, frame: MaskedFrame, settings: Settings) -> list[Row]:
         """A row for each track. One that `is_over` gets no more."""
         pictures, age = self._advance(frame)
         if len(self.tracks):
@@ -150,7 +150,7 @@ class Follower:
                 found[index] += tuple(name for name in zones.names[place] if name not in found[index])
         return found
 
-    def _advance(self, frame: WorkingFrame) -> tuple[tuple[Array, ...], float]:
+    def _advance(self, frame: MaskedFrame) -> tuple[tuple[Array, ...], float]:
         """Returns the pictures for `picture.look`, and the age of the third."""
         scene, now = self.scene, _Picture(frame.time, frame.result.working_planes)
         before, recent, slow = self._pictures or (now, (now, now), (now, now))
@@ -208,7 +208,7 @@ class Follower:
             ).T
         return surplus
 
-    def _join(self, frame: WorkingFrame, surplus: Array) -> None:
+    def _join(self, frame: MaskedFrame, surplus: Array) -> None:
         tracks, bodies, scene = self.tracks, self.bodies, self.scene
         pairs = np.empty((NEIGHBOURS * len(tracks), 2), np.int64)
         pairs = pairs[: parts.neighbours(tracks, bodies, pairs)]

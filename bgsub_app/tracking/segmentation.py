@@ -7,7 +7,7 @@ import numpy as np
 
 from bgsub_app.images import Array
 from bgsub_app.settings import Settings
-from bgsub_app.tracking.working import Foreground, layout
+from bgsub_app.tracking.inputs import Foreground, layout
 from bgsub_kernels.tracking import runs as kernels
 from bgsub_kernels.tracking.tables import BODY
 

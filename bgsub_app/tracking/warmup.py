@@ -8,7 +8,7 @@ from bgsub_app.settings import Settings
 from bgsub_app.tracking.follower import Follower
 from bgsub_app.tracking.networks import built_in
 from bgsub_app.tracking.segmentation import segment
-from bgsub_app.tracking.working import WorkingFrame
+from bgsub_app.tracking.inputs import MaskedFrame
 
 
 def compile_tracking() -> None:
@@ -21,5 +21,5 @@ def compile_tracking() -> None:
     )
     follower = Follower(mask.shape, built_in())
     for number in range(2):
-        follower.step(segment(result, settings), WorkingFrame(number, number, 1, mask, result), settings)
+        follower.step(segment(result, settings), MaskedFrame(number, number, 1, mask, result), settings)
     follower.split(0, is_abreast=True)

@@ -11,7 +11,7 @@ from bgsub_app.analysis.tracker import Tracker
 from bgsub_app.analysis.tracks import PATH_POINTS, TrackedObject, TrackHistory
 from bgsub_app.tracking.networks import Perceptron, built_in
 from bgsub_app.tracking.segmentation import segment
-from bgsub_app.tracking.working import WorkingFrame
+from bgsub_app.tracking.inputs import MaskedFrame
 from tests.analysis.drawn import result_of
 
 FPS = 25
@@ -45,7 +45,7 @@ def follow(regions_at, frames, gap=1.0, fps=FPS, networks=None, shows=True):
     settings = Settings(track_gap=gap)
     for frame in range(frames):
         image, posterior = painted(regions_at(frame), shows)
-        working = WorkingFrame(frame, frame / fps, 1 / fps, image, result := result_of(image, posterior))
+        working = MaskedFrame(frame, frame / fps, 1 / fps, image, result := result_of(image, posterior))
         for seen in tracker.update(segment(result, settings), working, settings).observations:
             tracks.setdefault(seen.track, []).append(seen)
     return list(tracks.values())

@@ -12,7 +12,7 @@ from bgsub_app.cards.network import Ensemble
 from bgsub_app.labelled import find_sequences
 from bgsub_app.training.cards.descent import Examples, fitted
 from bgsub_app.training.cards.generator import card
-from bgsub_app.training.footage import Footage
+from bgsub_app.training.footage import LoadedSequence
 
 MEMBERS = 2
 LEAST_COVER = 5.0  # pixels of an animal, from which a picture shows something
@@ -39,7 +39,7 @@ def train(*folders: str, out: Path, cards: int = 400, steps: int = 4500, seed: i
 def _examples(folders: tuple[str, ...], count: int, seed: int) -> Examples:
     photographs, cutouts, random = [], [], np.random.default_rng(seed)
     for sequence in (each for folder in folders for each in find_sequences(folder)):
-        footage = Footage.read(sequence)
+        footage = LoadedSequence.read(sequence)
         photographs.append(footage.still)
         cutouts += footage.cutouts
     found = [

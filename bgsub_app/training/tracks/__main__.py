@@ -7,7 +7,7 @@ import numpy as np
 
 from bgsub_app.labelled import find_sequences
 from bgsub_app.tracking.networks import Networks, Perceptron
-from bgsub_app.training.footage import Footage
+from bgsub_app.training.footage import LoadedSequence
 from bgsub_app.training.tracks import scenes
 from bgsub_app.training.tracks.rounds import Lesson, lesson, taught
 
@@ -32,7 +32,7 @@ def train(*folders: str, work: Path, clips: int = 1400, seed: int = 0, fold: tup
     work.mkdir(parents=True, exist_ok=True)
     random, stills, cutouts = np.random.default_rng(seed), [], []
     for sequence in (each for folder in folders for each in find_sequences(folder)):
-        footage = Footage.read(sequence)
+        footage = LoadedSequence.read(sequence)
         stills, cutouts = [*stills, footage.still], cutouts + footage.cutouts
         if not (path := work / f"clip-{sequence.name}.npz").exists():
             scenes.real(sequence).save(path)

@@ -16,7 +16,7 @@ from bgsub_app.tracking.matching import best_pairs
 from bgsub_app.tracking.networks import KINDS, Networks
 from bgsub_app.tracking.records import Tracklet
 from bgsub_app.tracking.segmentation import segment
-from bgsub_app.tracking.working import WorkingFrame
+from bgsub_app.tracking.inputs import MaskedFrame
 from bgsub_app.training.tracks.truth import MOST_OBJECTS, UNKNOWN, Clip
 from bgsub_kernels.tracking import verdicts
 
@@ -171,7 +171,7 @@ def tracked(clip: Clip, networks: Networks | None, random: Generator) -> tuple[P
         result = SimpleNamespace(
             size=size, working_planes=planes, working_mask=mask, working_posterior=probabilities
         )
-        frame = WorkingFrame(pupil.frame, time, float(clip.times[1]), mask, result)
+        frame = MaskedFrame(pupil.frame, time, float(clip.times[1]), mask, result)
         if tracker:
             ended += tracker.update(segment(result, settings), frame, settings).ended
         else:

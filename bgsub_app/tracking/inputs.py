@@ -23,7 +23,7 @@ class Foreground(Protocol):
     def working_posterior(self) -> Array: ...
 
 
-class WorkingFrame(NamedTuple):
+class MaskedFrame(NamedTuple):
     """`image` is the input, and `interval` the seconds for which it stands."""
 
     number: int
