@@ -16,8 +16,8 @@ from bgsub_app.model.result import Result
 from bgsub_app.model.subtractor import Subtractor
 from bgsub_app.settings import Settings
 from bgsub_app.sources import Frame
-from bgsub_app.tracking.segmentation import Segmentation, segment
 from bgsub_app.tracking.inputs import MaskedFrame
+from bgsub_app.tracking.segmentation import Segmentation, segment
 
 __all__ = ["Pipeline", "Step", "warm_start"]
 

@@ -61,6 +61,7 @@ SECTIONS = {
         "measures.Measures": "*",
         "measures.TrackMeasures": "distance mean_speed *",
         "measures.Crossing": "*",
+        "measures.Visit": "*",
     },
     "Labels": {
         "detector_for": "",

@@ -15,9 +15,9 @@ from bgsub_app.geometry import Box, overlap
 from bgsub_app.images import Array, Picture
 from bgsub_app.settings import Settings
 from bgsub_app.tracking.follower import Follower
+from bgsub_app.tracking.inputs import MaskedFrame
 from bgsub_app.tracking.networks import EVIDENCE, SURE, Networks, built_in
 from bgsub_app.tracking.segmentation import Segmentation
-from bgsub_app.tracking.inputs import MaskedFrame
 from bgsub_app.zones import populations
 from bgsub_kernels.tracking.update import CLEAR, LONG
 

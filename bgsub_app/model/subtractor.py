@@ -210,7 +210,9 @@ class Subtractor:
         ]
         leading = [format_.planes(image, scale, self._bands) for image in map(checked, lead)]
         found = empty_scene(samples, more, self._bands)
-        scene = without_sleepers(found, [*samples, *more], self._settings) if self._settings.population else found
+        scene = (
+            without_sleepers(found, [*samples, *more], self._settings) if self._settings.population else found
+        )
         # A young model learns a little of everything, and so would wear away an object that rests all along.
         hidden = hidden_places(samples, leading, scene) | (scene != found).any(1)
         pictures = [np.where(hidden[:, None], scene, each) for each in (*samples, *leading)]

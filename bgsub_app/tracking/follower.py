@@ -8,10 +8,10 @@ import numpy as np
 
 from bgsub_app.images import Array
 from bgsub_app.settings import Settings
+from bgsub_app.tracking.inputs import MaskedFrame, layout
 from bgsub_app.tracking.matching import best_pairs
 from bgsub_app.tracking.networks import EVIDENCE, SURE, Networks
 from bgsub_app.tracking.segmentation import Segmentation
-from bgsub_app.tracking.inputs import MaskedFrame, layout
 from bgsub_app.zones import populations
 from bgsub_kernels.tracking import division, grouping, motion, parts, picture, tables, update, verdicts
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from bgsub_app.settings import Settings
 from bgsub_app.tracking.follower import Follower
+from bgsub_app.tracking.inputs import MaskedFrame
 from bgsub_app.tracking.networks import built_in
 from bgsub_app.tracking.segmentation import segment
-from bgsub_app.tracking.inputs import MaskedFrame
 
 
 def compile_tracking() -> None:

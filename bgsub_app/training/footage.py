@@ -81,9 +81,6 @@ class LoadedSequence:
             yield cv2.LUT(cv2.transform(image, np.eye(3)[order]), tones), labels
 
 
-Footage = LoadedSequence  # as `training.cards` imports it
-
-
 def _cutouts(image: Array, labels: Array) -> Iterator[Array]:
     count, regions, boxes, _ = cv2.connectedComponentsWithStats((labels == FOREGROUND).view(np.uint8))
     for number, (x, y, width, height, area) in zip(range(1, count), boxes[1:], strict=True):

@@ -9,9 +9,9 @@ from bgsub_app.analysis.pictures import window
 from bgsub_app.analysis.regions import Region
 from bgsub_app.analysis.tracker import Tracker
 from bgsub_app.analysis.tracks import PATH_POINTS, TrackedObject, TrackHistory
+from bgsub_app.tracking.inputs import MaskedFrame
 from bgsub_app.tracking.networks import Perceptron, built_in
 from bgsub_app.tracking.segmentation import segment
-from bgsub_app.tracking.inputs import MaskedFrame
 from tests.analysis.drawn import result_of
 
 FPS = 25

@@ -37,7 +37,7 @@ class Actor:
         for pose in self.poses:
             pose[[0, -1], :, 3] = pose[:, [0, -1], 3] = 0
         changes = (np.abs(np.diff(each, prepend=each[:1])) for each in (self.places, self.phases))
-        self.is_moving = sum(changes) > 1e-3
+        self.is_moving = ~(sum(changes) < 1e-3)  # also where it has just appeared
 
     def placed(
         self, index: int, shape: Shape, shear: Array | None = None

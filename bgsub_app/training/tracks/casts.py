@@ -252,6 +252,32 @@ def hand(stage: Stage, length: float) -> Actor:
     )
 
 
+def glimpses(stage: Stage) -> list[Actor]:
+    """Things that are in few frames: birds that fly across, or in a time-lapse, anything."""
+    random, times, actors = stage.random, stage.times, []
+    for _ in range(random.integers(2, 6)):
+        length, start = (
+            log_uniform(random, 5, stage.shape[0] / (3 if times[1] > 0.4 else 8)),
+            random.uniform(0, times[-1]),
+        )
+        if times[1] > 0.4:
+            places = np.array([stage.somewhere() for _ in times])
+            places = places[0] + (places - places[0]) * random.uniform(0.1, 1)
+            places[(times < start) | (times > start + times[1] * random.choice([1, 1, 2, 3, 6]))] = np.nan
+        else:
+            ways = (times - start) / random.uniform(0.55, 2) * stage.shape[1]
+            heading = np.pi * random.integers(2) + random.normal(0, 0.4)
+            places = stage.somewhere() + np.exp(1j * heading) * (
+                ways + 1j * ways**2 * random.normal(0, 0.2) / stage.shape[1]
+            )
+        poses, steady = (
+            bodies.bent(random, random_sprite(random, bodies.SIDE / 2.6, stage.cutouts)),
+            np.ones(len(times)),
+        )
+        actors.append(Actor(poses, places, length * steady, 0 * steady, np.arange(len(times)) * 1.3))
+    return actors
+
+
 def visitors(stage: Stage) -> list[Actor]:
     """Of any size and pace. They may creep, hop, stay, fidget, or appear and vanish in mid-picture."""
     random, times, actors = stage.random, stage.times, []

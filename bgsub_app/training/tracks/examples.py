@@ -12,11 +12,11 @@ from bgsub_app.images import Array
 from bgsub_app.settings import Settings
 from bgsub_app.tracking.chains import Chain, Linker, joined
 from bgsub_app.tracking.follower import Follower
+from bgsub_app.tracking.inputs import MaskedFrame
 from bgsub_app.tracking.matching import best_pairs
 from bgsub_app.tracking.networks import KINDS, Networks
 from bgsub_app.tracking.records import Tracklet
 from bgsub_app.tracking.segmentation import segment
-from bgsub_app.tracking.inputs import MaskedFrame
 from bgsub_app.training.tracks.truth import MOST_OBJECTS, UNKNOWN, Clip
 from bgsub_kernels.tracking import verdicts
 

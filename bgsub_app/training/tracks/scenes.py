@@ -26,6 +26,7 @@ CASTS: Sequence[Callable[[Stage], list[Actor]]] = (
     *[lambda _: []] * 2,
     casts.visitors,
     casts.swarm,
+    *[casts.glimpses] * 2,
 )
 
 

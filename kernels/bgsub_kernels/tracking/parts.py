@@ -10,12 +10,12 @@ from bgsub_kernels.tracking.grouping import WHOLE, begin
 from bgsub_kernels.tracking.tables import (
     BINS,
     BODY,
+    MANY,
     OWN_CUE,
     PIECES_CUE,
     at_edge,
     axes,
     fill,
-    MANY,
     saturating,
     similarity,
     squared_radius,

@@ -10,14 +10,14 @@ from bgsub_kernels.tracking.picture import BIRTH_CELL
 from bgsub_kernels.tracking.tables import (
     CUES,
     GRID,
+    MANY,
     SHAPE_CUES,
     SIZE_CLASSES,
     at_edge,
     axes,
     fill,
-    share_of,
-    MANY,
     saturating,
+    share_of,
     similarity,
     size_class,
     usual_size,
@@ -77,13 +77,19 @@ def _learn_usual_size(body: Scalar, track: Scalar, scene: Scalar) -> None:
 
 
 @inline
+def _scene_rate(scene: Scalar) -> float:
+    """The weight of this frame in the scene's running means, which hold many frames of a time-lapse too."""
+    return min(share_of(scene.elapsed, 2 * STRIDE), 1 / MANY)
+
+
+@inline
 def _begin(track: Scalar, body: Scalar, births: Array, scene: Scalar) -> None:
     track.x, track.y, track.slow_area, track.last_area = body.x, body.y, body.area, body.area
     track.first_x, track.first_y = track.last_x, track.last_y = body.x, body.y
     for side, value in enumerate((body.left, body.top, body.right, body.bottom)):
         track.first_box[side] = track.recent_box[side] = track.slow_box[side] = value
     if not track.parent:
-        scene.births[size_class(body.area)] += share_of(scene.elapsed, 2 * STRIDE)
+        scene.births[size_class(body.area)] += _scene_rate(scene)
         for y in range(int(body.top) // BIRTH_CELL, int(body.bottom - 1) // BIRTH_CELL + 1):
             for x in range(int(body.left) // BIRTH_CELL, int(body.right - 1) // BIRTH_CELL + 1):
                 births[y, x] += 1
@@ -93,7 +99,7 @@ def _begin(track: Scalar, body: Scalar, births: Array, scene: Scalar) -> None:
 def update(tracks: Array, bodies: Array, births: Array, scenes: Array, cues: Array) -> None:
     """Also fills each track's first SHAPE_CUES. `births` counts the new tracks at each place."""
     scene = scenes[0]
-    keep = 1 - share_of(scene.elapsed, 2 * STRIDE)
+    keep = 1 - _scene_rate(scene)
     for index in range(SIZE_CLASSES):
         scene.births[index] *= keep
         for column in range(4):
