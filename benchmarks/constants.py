@@ -2,8 +2,9 @@
 
 python benchmarks/constants.py [CHECKOUT]
 
-Every numeric literal counts: defaults, named constants and those in expressions. Left out are 0, 1 and 2,
-indices, exponents, the arguments of `range`, 255, and guards against division by zero under 0.001.
+Counted are parameters' defaults, named constants, and thresholds, which are compared with or bound
+a value. The second count is of all numbers, with those of formulae and array shapes. Both leave out 0, 1, 2,
+255, indices, exponents, the arguments of `range`, and guards against division by zero under 0.001.
 """
 
 import ast
@@ -24,15 +25,25 @@ def numbers(node: ast.AST) -> int:
     return sum(map(numbers, ast.iter_child_nodes(node)))
 
 
+def set_by_hand(node: ast.AST, in_function: bool = False) -> int:
+    match node:
+        case ast.Assign() | ast.AnnAssign() if not in_function:
+            return numbers(node)
+        case ast.Compare() | ast.arguments():
+            return numbers(node)
+        case ast.Call(func=ast.Name(id="min" | "max") | ast.Attribute(attr="minimum" | "maximum" | "clip")):
+            return numbers(node)
+    in_function |= isinstance(node, ast.FunctionDef)
+    return sum(set_by_hand(each, in_function) for each in ast.iter_child_nodes(node))
+
+
 def main() -> None:
     root = Path(sys.argv[1] if sys.argv[1:] else ".")
     for folder in FOLDERS:
         texts = [path.read_text(encoding="utf-8") for path in sorted((root / folder).glob("*.py"))]
-        count, lines = (
-            sum(numbers(ast.parse(text)) for text in texts),
-            sum(text.count("\n") for text in texts),
-        )
-        print(f"{folder}: {count} numbers, {lines} lines")
+        counts = (sum(count(ast.parse(text)) for text in texts) for count in (set_by_hand, numbers))
+        lines = sum(text.count("\n") for text in texts)
+        print("{}: {} set by hand, {} numbers in all, {} lines".format(folder, *counts, lines))
 
 
 if __name__ == "__main__":

@@ -21,13 +21,13 @@ class Roster:
         self.histories: dict[int, list[TrackHistory]] = defaultdict(list)
 
     def assign(self, targets: Iterable[Target]) -> None:
-        """Give each probable newcomer a new track, that of a missing object, or that of a far less probable."""
+        """Give each probable newcomer a new track, or that of a missing or far less probable object."""
         holders = {target.history: target for target in targets if target.history}
         spare = [each for each in targets if not each.history and each.row.is_seen and each.row.score > 0]
         for target in sorted(spare, key=lambda each: -each.row.score):
             row, histories = target.row, self.histories[target.row.arena]
             if len(histories) < self.populations[row.arena]:
-                if row.score > SURE:
+                if target.is_credible:
                     histories.append(self._new_history(target))
                     holders[histories[-1]] = target
                 continue

@@ -10,7 +10,7 @@ from bgsub_app.analysis.tracks import SETTLING, TrackedObject, TrackHistory
 from bgsub_app.geometry import Box
 from bgsub_app.images import Array
 from bgsub_app.tracking.follower import Row
-from bgsub_app.tracking.networks import KINDS
+from bgsub_app.tracking.networks import EVIDENCE, KINDS, SURE
 from bgsub_app.tracking.tracklets import TrackletLog
 
 
@@ -53,6 +53,11 @@ class Target:
     @property
     def has_moved(self) -> bool:
         return self.row.moved >= self.since
+
+    @property
+    def is_credible(self) -> bool:
+        """Whether it is surely an object, or has for a while been probably one."""
+        return self.row.score > SURE or self.evidence > EVIDENCE
 
     @property
     def reason(self) -> Reason | None:

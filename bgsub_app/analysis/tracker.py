@@ -16,7 +16,7 @@ from bgsub_app.images import Array, Picture
 from bgsub_app.settings import Settings
 from bgsub_app.tracking.follower import Follower
 from bgsub_app.tracking.inputs import MaskedFrame
-from bgsub_app.tracking.networks import EVIDENCE, SURE, Networks, built_in
+from bgsub_app.tracking.networks import SURE, Networks, built_in
 from bgsub_app.tracking.segmentation import Segmentation
 from bgsub_app.zones import populations
 from bgsub_kernels.tracking.update import CLEAR, LONG
@@ -157,14 +157,14 @@ class Tracker:
         return history
 
     def _judge(self, target: Target, out: TrackerOutput) -> None:
-        """Confirm what is surely an object, or has for a while been probably one. Set aside the rest."""
+        """Confirm a credible candidate, and set aside what has turned out to be no object."""
         row, waited = target.row, target.row.time - target.since
         if target.history:
             if row.score < -2 * SURE and row.is_seen and not any(self._roster.populations):
                 target.pending.clear()
                 self._end(target, out)
                 target.start_over()
-        elif (row.score > SURE or target.evidence > EVIDENCE) and not any(self._roster.populations):
+        elif target.is_credible and not any(self._roster.populations):
             if target.pending and not row.absorber:
                 self._new_history(target)
         elif waited > (EPISODE_GAP if row.score < -SURE else LONG) and not row.is_over:

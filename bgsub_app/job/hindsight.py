@@ -25,7 +25,7 @@ TRACKLETS: Kind[tuple[Tracklet, ...]] = Kind(
 
 
 def add_hindsight(store: StoreWriter, facts: Report, spans: Sequence[tuple[Moment, Moment]]) -> None:
-    """All or nothing. No track leads from one of the `spans` to the next; each is a first and a last frame."""
+    """All or nothing. No track leads from one of the `spans`, each a first and a last frame, to the next."""
     from bgsub_app.tracking.repair import Repair
 
     if not (tracklets := [each for of_a_track in store.read(TRACKLETS) for each in of_a_track]):

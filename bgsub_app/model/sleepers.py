@@ -111,7 +111,7 @@ def _spots(luma: Array, length: int, contrast: float, arenas: Array) -> _Spots:
             (length + reach).tolist(),
             (1,),
         )
-        closed.append(cv2.morphologyEx(luma, cv2.MORPH_CLOSE, line | line[::-1, ::-1]))
+        closed.append(cv2.morphologyEx(luma, cv2.MORPH_CLOSE, np.maximum(line, line[::-1, ::-1])))
     depth = np.min(closed, axis=0) - luma
     count, labels = cv2.connectedComponents((depth > _OUTLINE * contrast).view(np.uint8))
     (y, x), own = labels.nonzero(), labels[labels > 0] - 1

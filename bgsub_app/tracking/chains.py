@@ -11,7 +11,7 @@ from bgsub_app.images import Array
 from bgsub_app.tracking.features import Tracklets
 from bgsub_app.tracking.links import Links, successors
 from bgsub_app.tracking.matching import best_links, best_paths
-from bgsub_app.tracking.networks import Networks
+from bgsub_app.tracking.networks import SURE, Networks
 from bgsub_app.tracking.records import Tracklet
 
 CERTAIN = 0.95  # the probability from which a link is not in doubt
@@ -23,7 +23,7 @@ Chain = list[int]
 
 
 class Uncertain(NamedTuple):
-    """A link between two tracklets that may be wrong, and the tracklet that it may be mixed up with, or -1."""
+    """A link that may be wrong, and the tracklet that `before` may be mixed up with, or -1."""
 
     before: int
     after: int
@@ -48,7 +48,7 @@ class Linker:
         self._usual: tuple[Array, Array] | None = None
 
     def objects(self) -> tuple[list[Chain], list[float], list[Uncertain]]:
-        """Each object's chain, the log-odds that it is an object of its own, and the links that are in doubt."""
+        """Each object's chain, its log-odds of being an object of its own, and the links in doubt."""
         chains = [[index] for index in range(len(self._tracklets))]
         _, links = self.links(chains)
         odds = links.odds(self._networks.link)
@@ -73,7 +73,8 @@ class Linker:
         if not (chains := joined(chains, chosen)):
             return [], [], []
         odds = self._networks.chain(self.table(chains).own_features())[:, 0]
-        is_object = (odds > 0) | (self._population > 0)
+        # The tracker took each for an object, so it takes more than even odds to drop one.
+        is_object = (odds > -SURE / 2) | (self._population > 0)
         return list(compress(chains, is_object)), odds[is_object].tolist(), uncertain
 
     def table(self, chains: Sequence[Chain]) -> Tracklets:

@@ -26,6 +26,7 @@ _SCALARS = (
 )
 LEAST_DIFFERENCE = 0.01  # in appearance: less is noise
 ALIKE, UNLIKE = 0.1, 0.4  # the usual differences within one object and between two, before any are known
+MANY, LONGEST = 10, 30  # a count or a ratio, and seconds, beyond which the networks learn no more
 SAMPLES = 2000  # links from which a recording's usual differences are taken
 
 
@@ -83,13 +84,13 @@ class Tracklets:
         way = np.maximum(np.hypot(*self.extent[2:]), abs(self.last.place - self.first.place))
         columns = (
             values["score"] / 4,
-            np.log1p(np.minimum(seconds, 10)),
-            np.log(np.minimum(values["frames"], 100)),
+            np.log1p(np.minimum(seconds, MANY)),
+            np.log(np.minimum(values["frames"], MANY**2)),
             values["clear_frames"] / values["frames"],
             is_absorbed,
             has_parent,
             has_parent & is_absorbed,
-            np.log1p(np.minimum(way / np.sqrt(values["area"]), 10)),
+            np.log1p(np.minimum(way / np.sqrt(values["area"]), MANY)),
             # A known number of objects are of one kind.
             self.is_known * np.maximum(areas - usual, 0),
             self.is_known * np.maximum(usual - areas, 0),
@@ -125,9 +126,9 @@ class Tracklets:
         )
         speed = 1 + (abs(leaving) + abs(coming)) / 2
         columns = (
-            np.log(np.clip(seconds, 0.02, 30)),
-            np.log(np.clip(head.frame[b] - tail.frame[a], 1, 100)),
-            np.arcsinh(np.clip(self.first.time[b] - self.last.time[a], -10, 30)),
+            np.log(np.clip(seconds, 0.02, LONGEST)),
+            np.log(np.clip(head.frame[b] - tail.frame[a], 1, MANY**2)),
+            np.arcsinh(np.clip(self.first.time[b] - self.last.time[a], -MANY, LONGEST)),
             *np.log1p([abs(way), *misses, abs(self.first.place[b] - self.last.place[a]) / size, *apart]),
             np.log1p(misses[2] / np.sqrt(np.exp(agility) * seconds**3 + 0.1)),
             np.log1p(misses.min(0) / (1 + abs(way))),
@@ -149,7 +150,7 @@ class Tracklets:
             & ((self.parent[b] == values["absorber"][a]) | (self.parent[b] == values["serial"][a])),
             self.last.margin[a],
             self.first.margin[b],
-            *(np.log1p(np.minimum(values["clear_frames"][each], 100)) for each in (a, b)),
+            *(np.log1p(np.minimum(values["clear_frames"][each], MANY**2)) for each in (a, b)),
             *(values["score"][each] / 4 for each in (a, b)),
             agility,
             np.log(size / self.diagonal),

@@ -89,7 +89,7 @@ class Follower:
     def forget(self) -> None:
         """End all tracks. What has been learned of the scene is kept."""
         self.tracks, self._rows = self._table[:0], np.zeros(0, verdicts.ROW)
-        # The latest, and two pairs of earlier ones. When the newer of a pair is old enough, it becomes the older.
+        # The latest, and two pairs of earlier ones. The newer of a pair becomes the older in time.
         self._pictures: tuple[_Picture, tuple[_Picture, _Picture], tuple[_Picture, _Picture]] | None = None
 
     def step(self, regions: Segmentation, frame: MaskedFrame, settings: Settings) -> list[Row]:

@@ -35,16 +35,18 @@ class Links:
         later = [self._later(index, each) for index, each in enumerate(own.tolist())]
         self.before, self.after = np.repeat(np.arange(len(own)), [*map(len, later)]), np.concatenate(later)
         self.is_own = own[self.before] == self.after
-        self.usual = usual or tuple(
-            tracklets.usual_difference(self.before[which], self.after[which], prior)
-            for which, prior in ((self.is_own, ALIKE), (~self.is_own, UNLIKE))
+        self.usual = usual or (
+            tracklets.usual_difference(self.before[self.is_own], self.after[self.is_own], ALIKE),
+            tracklets.usual_difference(self.before[~self.is_own], self.after[~self.is_own], UNLIKE),
         )
 
     def features(self) -> Iterator[Array]:
         """Links x features, in batches."""
         for start in range(0, len(self.before), BATCH):
-            links = (each[start : start + BATCH] for each in (self.before, self.after, self.is_own))
-            yield self._tracklets.link_features(*links, self.usual)
+            some = slice(start, start + BATCH)
+            yield self._tracklets.link_features(
+                self.before[some], self.after[some], self.is_own[some], self.usual
+            )
 
     def odds(self, network: Perceptron) -> Array:
         return np.concatenate([np.zeros(0), *(network(batch)[:, 0] for batch in self.features())])
@@ -111,10 +113,10 @@ class Links:
         )
 
 
-def successors(firsts: Sequence[tuple[int, int]]) -> Array:
+def successors(tracks: Sequence[tuple[int, int]]) -> Array:
     """From each tracklet's track at its start and at its end, the next tracklet of that track, or -1."""
-    own, latest = np.full(len(firsts), -1), {}
-    for index, (starting, ending) in enumerate(firsts):
+    own, latest = np.full(len(tracks), -1), dict[int, int]()
+    for index, (starting, ending) in enumerate(tracks):
         if (earlier := latest.pop(starting, None)) is not None:
             own[earlier] = index
         latest[ending] = index

@@ -11,6 +11,7 @@ from bgsub_app.images import Array
 
 SURE = 2.0  # log-odds from which the tracker acts on a judgement that it could still put off
 EVIDENCE = 0.6  # log-odds times seconds, from which it acts on one that is less sure but has lasted
+MOST_ODDS = 40  # whose exponentials stay finite
 
 KINDS = "object", "light", "in_place", "too_brief", "too_small", "part"
 """What a track may follow. All but the first and the last are reasons to set it aside."""
@@ -26,7 +27,7 @@ class Perceptron(NamedTuple):
         values = features.astype(np.float32, copy=False)
         for depth, layer in enumerate(self.layers):
             values = (np.maximum(values, 0) if depth else values) @ layer[:-1] + layer[-1]
-        return values
+        return values.clip(-MOST_ODDS, MOST_ODDS)
 
 
 class Networks(NamedTuple):

@@ -1,6 +1,6 @@
 """Tracks mended with hindsight, once a recording has been analysed."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -112,18 +112,19 @@ class Repair:
 
     def _divided(self, seen: Observation, after: int = 0) -> list[Observation]:
         for each in self._companions.get(seen.track, ()):
-            if each.since <= seen.frame < each.of_child.frame and each.child > after:
+            # In an arena, sizes do not change with distance, so a smaller row cannot hold both.
+            is_single = self._settings.population and seen.area < WHOLE * (
+                each.of_parent.area + each.of_child.area
+            )
+            if each.since <= seen.frame < each.of_child.frame and each.child > after and not is_single:
                 return [row for part in each.divide(seen) for row in self._divided(part, each.child)]
         return [seen]
 
     def _trim(self, before: int, after: int) -> None:
         """At a link that the tracker did not make, a short unclear view gives way to a straight line."""
         one, other = self._tracklets[before], self._tracklets[after]
-        if (
-            other.is_followed
-            and other.serial == one.serial
-            and self._index(self._by_track[one.track], other.first.time - 1e-4) == before
-        ):
+        track = self._by_track[other.track]
+        if other.is_followed and track[bisect_left(track, after) - 1] == before:
             return
         begin = other.head if other.head.time - other.first.time <= HORIZON / 2 else other.first
         end = one.tail if one.last.time - one.tail.time <= HORIZON / 2 else one.last

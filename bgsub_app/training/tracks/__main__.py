@@ -5,6 +5,7 @@ from pathlib import Path
 import cyclopts
 import numpy as np
 
+from bgsub_app.images import Array
 from bgsub_app.labelled import find_sequences
 from bgsub_app.tracking.networks import Networks, Perceptron
 from bgsub_app.training.footage import LoadedSequence
@@ -14,7 +15,7 @@ from bgsub_app.training.tracks.rounds import Lesson, lesson, taught
 ROUNDS = 3  # after the first, in which the truth steers the tracker
 
 
-def train(*folders: str, work: Path, clips: int = 1400, seed: int = 0, fold: tuple[str, ...] = ()) -> None:
+def train(*folders: str, work: Path, clips: int = 1600, seed: int = 0, fold: tuple[str, ...] = ()) -> None:
     """Write networks.npz into `work`. It needs PyTorch, and 20 MB of disk for each clip.
 
     Parameters
@@ -30,7 +31,7 @@ def train(*folders: str, work: Path, clips: int = 1400, seed: int = 0, fold: tup
         Names of sequences, with commas between. Also write networks whose examples leave those out.
     """
     work.mkdir(parents=True, exist_ok=True)
-    random, stills, cutouts = np.random.default_rng(seed), [], []
+    random, stills, cutouts = np.random.default_rng(seed), list[Array](), list[Array]()
     for sequence in (each for folder in folders for each in find_sequences(folder)):
         footage = LoadedSequence.read(sequence)
         stills, cutouts = [*stills, footage.still], cutouts + footage.cutouts

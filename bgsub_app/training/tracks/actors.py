@@ -36,8 +36,8 @@ class Actor:
         ]
         for pose in self.poses:
             pose[[0, -1], :, 3] = pose[:, [0, -1], 3] = 0
-        changes = (np.abs(np.diff(each, prepend=each[:1])) for each in (self.places, self.phases))
-        self.is_moving = ~(sum(changes) < 1e-3)  # also where it has just appeared
+        step, stride = (np.abs(np.diff(each, prepend=each[:1])) for each in (self.places, self.phases))
+        self.is_moving = ~(step + stride < 1e-3)  # also where it has just appeared
 
     def placed(
         self, index: int, shape: Shape, shear: Array | None = None
@@ -74,27 +74,26 @@ class Actor:
 def wobble(random: Generator, times: Array, seconds: float) -> Array:
     """Smooth noise that changes over so many seconds."""
     knots = np.arange(times[0] - seconds, times[-1] + 2 * seconds, seconds / 8)
-    return np.interp(times, knots, smooth_noise(random, (1, len(knots)), 8)[0])
+    return np.asarray(np.interp(times, knots, smooth_noise(random, (1, len(knots)), 8)[0]))
 
 
 def progress(random: Generator, times: Array, speed: float, stopping: float) -> Array:
-    """The way travelled, which is 0 at a random time. With the chance `stopping` it stops, and may turn back."""
+    """The way travelled, 0 at a random time. With the chance `stopping` it stops, and may turn back."""
     pace = speed * np.exp(random.choice([0.03, 0.2]) * wobble(random, times, 2))
     if random.random() < stopping:
         start, ramp = random.uniform(0, times[-1]), random.uniform(0.2, 1.5)
         end, way = start + log_uniform(random, 0.3, 2 * times[-1] + 1), random.choice([1, 1, -1])
         pace *= np.interp(times, [start - ramp, start, end, end + ramp], [1, 0, 0, way])
-        return np.asarray(np.cumsum(pace) - np.cumsum(pace)[times.searchsorted(start)]) * (
-            times[1] - times[0]
-        )
+    else:
+        start = random.uniform(0, times[-1])
     travelled = np.cumsum(pace) * (times[1] - times[0])
-    return np.asarray(travelled - np.interp(random.uniform(0, times[-1]), times, travelled))
+    return np.asarray(travelled - np.interp(start, times, travelled))
 
 
 def roaming(
     random: Generator, times: Array, centres: Array, room: complex, length: float
 ) -> tuple[Array, Array]:
-    """Places and headings, animals x frames, of animals that run, dart and rest within `room` of their centres."""
+    """Places and headings, animals x frames. Each runs, darts and rests within `room` of its centre."""
     count, step = len(centres), times[1] - times[0]
     speed, turning = length * log_uniform(random, 0.4, 6), log_uniform(random, 0.4, 4)
     darts, resting = random.choice([0, 0, 1, 3]), random.choice([0, 0.1, 0.4, 1.5])

@@ -124,7 +124,8 @@ def palette(random: Generator, ground: Array, camouflage: float) -> list[Array]:
 def cut_out(random: Generator, cutouts: list[Array]) -> list[Array]:
     """One of these uint8 pictures of real objects, in other colours."""
     chosen = cutouts[random.integers(len(cutouts))]
-    chosen = cv2.resize(chosen, None, None, *[SIDE / max(chosen.shape[:2])] * 2, cv2.INTER_AREA)
+    zoom = SIDE / max(chosen.shape[:2])
+    chosen = cv2.resize(chosen, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     sprite = np.dstack([chosen[..., random.permutation(3)] * random.uniform(0.6, 1.3), chosen[..., 3] / 255])
     return bent(random, np.pad(sprite.astype(np.float32), [(2, 2), (2, 2), (0, 0)]))
 

@@ -15,7 +15,7 @@ from bgsub_app.training.tracks.truth import CLUTTER
 
 @dataclass
 class Stage:
-    """`times` are those of the frames, `ground` is the scene's mean colour, and `cutouts` are real objects."""
+    """`times` are the frames', `ground` is the scene's mean colour, and `cutouts` are real objects."""
 
     random: Generator
     shape: Shape

@@ -87,7 +87,11 @@ def glints(stage: Stage) -> Effect:
         for place in places[[each[index] for each in is_lit]]:
             cv2.ellipse(
                 layer,
-                (place + random.normal(0, size / 5, 2), size * random.uniform(0.6, 1.5, 2), 0),
+                (
+                    (place + random.normal(0, size / 5, 2)).tolist(),
+                    (size * random.uniform(0.6, 1.5, 2)).tolist(),
+                    0,
+                ),
                 (255,),
                 -1,
             )
@@ -219,7 +223,8 @@ def insects(stage: Stage) -> Effect:
         for places, is_there, thickness in flights:
             if is_there[index]:
                 ends = places[index], places[index] + smear * (places[index - 1] - places[index])
-                cv2.line(layer, *((round(end.real), round(end.imag)) for end in ends), (255,), thickness)
+                head, tail = ((round(end.real), round(end.imag)) for end in ends)
+                cv2.line(layer, head, tail, (255,), thickness)
 
     return _lit(stage, "too_brief", draw)
 

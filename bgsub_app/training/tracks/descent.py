@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from torch.nn.functional import relu, softplus
@@ -14,6 +15,7 @@ from bgsub_app.training.tracks.examples import IGNORED, SOME_CLUTTER
 from bgsub_kernels.tracking import verdicts
 
 BATCH = 512
+MEMBERS = 2
 NOISE = 0.07  # standard deviations, added to each feature, since real footage is unlike the generated
 
 Forward = Callable[[Tensor], Tensor]
@@ -57,7 +59,21 @@ NETWORKS = {
 
 
 def fitted(name: str, features: Array, targets: Array, steps: int) -> Perceptron:
-    torch.manual_seed(0)
+    """The mean of several networks, side by side in one. On real footage they err in different ways."""
+    members = [_member(name, features, targets, steps, seed).layers for seed in range(MEMBERS)]
+    layers = []
+    for depth, same in enumerate(zip(*members, strict=True)):
+        weights = [each[:-1] for each in same]
+        layer = np.vstack(
+            [block_diag(*weights) if depth else np.hstack(weights), np.hstack([each[-1] for each in same])]
+        )
+        layers.append(layer)
+    layers[-1] = np.mean(np.hsplit(layers[-1], MEMBERS), axis=0)
+    return Perceptron(tuple(layers))
+
+
+def _member(name: str, features: Array, targets: Array, steps: int, seed: int) -> Perceptron:
+    torch.manual_seed(seed)
     (widths, loss), mean, spread = NETWORKS[name], features.mean(0), features.std(0) + 1e-3
     inputs, answers = torch.from_numpy((features - mean) / spread), torch.from_numpy(targets).long()
     layers = [torch.nn.Linear(a, b) for a, b in zip((len(mean), *widths), widths, strict=False)]

@@ -31,8 +31,8 @@ IGNORED = -1
 class Examples:
     """For each network, arrays of features and arrays of targets, which are IGNORED where unknown.
 
-    A track's targets are its kind, whether it moves, whether it is two, and whether those are abreast. A link's
-    are whether it is right, and its `Links.exchanges` against the right links.
+    A track's targets are its kind, whether it moves, whether it is two, and whether those are abreast.
+    A link's are whether it is right, and its `Links.exchanges` against the right links.
     """
 
     features: dict[str, list[Array]] = field(default_factory=lambda: defaultdict(list))
@@ -52,7 +52,7 @@ class Pupil(Follower):
 
     def __init__(self, clip: Clip, networks: Networks | None, random: Generator) -> None:
         super().__init__(clip.codes.shape[1:], networks or Networks._make([None] * 4))
-        self.examples, self.frame, self.followed = Examples(), 0, {}
+        self.examples, self.frame, self.followed = Examples(), 0, dict[int, dict[int, int]]()
         self._clip, self._is_taught, self._random = clip, networks is not None, random
         self._shown = np.full(clip.boxes.shape[1], -np.inf)  # when each object last showed
         if random.random() < 0.3 and not clip.name:  # things of another size have passed before
@@ -83,7 +83,7 @@ class Pupil(Follower):
         targets = np.column_stack([kinds, is_moving, np.zeros_like(kinds), np.full_like(kinds, IGNORED)])
         unclaimed = objects.copy()
         unclaimed[:, matches] = 0
-        for index in np.flatnonzero((unclaimed.max(1) > LEAST_SHARE) & (matches > 0)):
+        for index in np.flatnonzero((unclaimed.max(1) > LEAST_SHARE) & (matches > 0)).tolist():
             targets[index, 2:] = 1, self._are_abreast(index, matches[index], unclaimed[index].argmax())
         is_known = self.tracks["misses"] == 0
         self.followed[self.frame] = dict(zip(self.tracks["serial"].tolist(), matches.tolist(), strict=True))
@@ -192,7 +192,7 @@ def add_hindsight(
         return [pupil.followed.get(frame, {}).get(tracklet.serial, 0) for frame in range(first, last + 1)]
 
     def right_links(chains: list[Chain]) -> Array:
-        chosen, open_ends = np.full(len(chains), -1), {}
+        chosen, open_ends = np.full(len(chains), -1), dict[int, int]()
         for index in sorted(range(len(chains)), key=lambda i: tracklets[chains[i][0]].head.frame):
             first, last = tracklets[chains[index][0]], tracklets[chains[index][-1]]
             [coming], [leaving] = (

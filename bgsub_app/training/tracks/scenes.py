@@ -32,7 +32,7 @@ CASTS: Sequence[Callable[[Stage], list[Actor]]] = (
 
 def generated(random: Generator, stills: list[Array], cutouts: list[Array]) -> Clip:
     """Some of its scenes and objects are the given ones. Some clips get the masks of plain differencing."""
-    cast, width = CASTS[random.integers(len(CASTS))], 4 * round(log_uniform(random, 42, 85))
+    cast, width = CASTS[int(random.integers(len(CASTS)))], 4 * round(log_uniform(random, 42, 85))
     shape, fps = (2 * round(width * random.uniform(0.28, 0.38)), width), float(random.choice(RATES))
     times = np.arange(round(log_uniform(random, 70, 240) * min(fps / 5, 1) ** 0.3)) / fps
     is_floor = random.random() < (0.6 if cast in (casts.arena, casts.swarm) else 0.12)

@@ -62,7 +62,7 @@ def _sample(
 def fit(
     points: Array, tracks: Array, members: Array, before: Array, elapsed: float, shown: Array, covered: Array
 ) -> None:
-    """Fill the two float32 probabilities, members x points. `before` has the planes of `elapsed` seconds ago."""
+    """Fill the two probabilities, members x points. `before` has the planes of `elapsed` seconds ago."""
     count, one = len(points), np.float32(1)
     likelihood, rows = np.empty((len(members), count), np.float32), np.empty((3, count), np.float32)
     xs, ys, totals, centres = rows[0], rows[1], rows[2], np.empty((len(members), 2), np.float32)

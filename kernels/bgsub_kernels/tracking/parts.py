@@ -36,7 +36,7 @@ def _rank(track: Scalar, body: Scalar) -> tuple[bool, bool, float]:
 
 @kernel
 def neighbours(tracks: Array, bodies: Array, pairs: Array) -> int:
-    """Fill `pairs` with the indices of tracks that are near each other, the senior first. Returns how many."""
+    """Fill `pairs` with the indices of nearby tracks, the senior first. Returns how many there are."""
     count = 0
     for one in range(len(tracks)):
         for other in range(one if bodies[one].area else 0):

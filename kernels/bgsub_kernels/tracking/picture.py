@@ -22,15 +22,15 @@ MEAN, HALVES, SIDES, SUMS = range(SPREAD + 1, SPREAD + 11, 3)
 
 @kernel
 def count_changes(planes: Array, before: Array, weight: float, rates: Array) -> float:
-    """Move each cell's rate of change by `weight`. Returns the mean change of the quiet pixels."""
-    total, quiet = 0, 0
+    """Move each cell's rate of change by `weight`. Returns the mean change, up to CHANGE for each."""
+    total = 0
     for y in range(len(rates)):
         now, then, row = planes[CELL * y, 0], before[CELL * y, 0], rates[y]
         for x in range(len(row)):
             change = abs(np.int32(now[CELL * x]) - np.int32(then[CELL * x]))
             row[x] += np.float32(weight) * (np.float32(change > CHANGE) - row[x])
-            total, quiet = total + min(change, CHANGE), quiet + 1
-    return total / quiet
+            total += min(int(change), CHANGE)
+    return total / rates.size
 
 
 @inline
@@ -54,7 +54,7 @@ def look(
     births: Array,
     cues: Array,
 ) -> None:
-    """Fill each track's last PICTURE_CUES. `pictures` are of now, of the frame before, of `age` ago, and older."""
+    """Fill the PICTURE_CUES. `pictures` are of now, of the frame before, of `age` ago, and older."""
     (now, before, older, oldest), sums, ways = (
         pictures,
         np.zeros((len(tracks), SUMS)),

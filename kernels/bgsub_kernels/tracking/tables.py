@@ -134,7 +134,7 @@ def size_class(area: float) -> int:
 
 @inline
 def usual_size(body: Scalar, track: Scalar, scene: Scalar) -> tuple[float, float, float, float, float]:
-    """Against the other objects seen near its place: the logarithms of its area, length and width over theirs.
+    """The logarithms of its area, length and width over those of the other objects seen near its place.
 
     Then come the spread of their areas, and how much has been seen of them.
     """

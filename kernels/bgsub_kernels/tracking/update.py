@@ -26,6 +26,7 @@ from bgsub_kernels.tracking.tables import (
 MOMENT, STRIDE, LONG = 0.15, 1.0, 8.0  # seconds: the memories of all running means
 HIDDEN = 0.15  # of an object: with less outside all others it is hidden, unless it is the one in front
 CLEAR = 0.7  # of an object: with less outside all others, or of its usual area, its identity is in doubt
+SLACK = 1.25  # ratio of areas: soft edges count twice where objects overlap, so less growth is none
 OWN_FEATURES = 31
 TRACK_FEATURES = OWN_FEATURES + 2 * CUES
 
@@ -186,8 +187,7 @@ def learn_shapes(tracks: Array, bodies: Array, scenes: Array) -> None:
                 tracks[t].next,
             )
         growth, t = found / max(expected, 1), first if expected else -1
-        # Soft edges count twice where objects overlap, so a little growth is none.
-        growth /= min(max(growth, 1), 1.25)
+        growth /= min(max(growth, 1), SLACK)
         while t >= 0:
             if not tracks[t].misses:
                 _learn_shape(tracks[t], bodies[t], growth, scenes[0].elapsed, scenes[0])

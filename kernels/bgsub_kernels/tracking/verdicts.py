@@ -53,7 +53,7 @@ def judge(tracks: Array, verdicts: Array, limit: float, scenes: Array) -> None:
 def report(
     tracks: Array, bodies: Array, scenes: Array, scale: tuple[float, float], gap: float, rows: Array
 ) -> None:
-    """Fill `rows`. `scale` is the input's pixels to a working pixel, and `gap` how long a track may be lost."""
+    """Fill `rows`. `scale` is input pixels to a working pixel, and `gap` how long a track may be lost."""
     scene, (across, down) = scenes[0], scale
     for t in range(len(tracks)):
         track, body, row = tracks[t], bodies[t], rows[t]
