@@ -4,6 +4,7 @@ import inspect
 from itertools import count, islice, permutations, product
 
 import cv2
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -20,6 +21,7 @@ from bgsub_kernels.tracking import division, grouping, motion, parts, picture, r
 from tests.analysis.drawn import analyse, result_of, steady, walker
 
 SEEDS = st.integers(0, 2**32 - 1)
+FIT = numba.njit(lambda a, b, c, d, e, f, g: division.fit(a, b, c, d, e, f, g))  # Python cannot call a helper
 MOMENTS = ["area", "x", "y", "xx", "xy", "yy", "left", "top", "right", "bottom"]
 
 
@@ -81,7 +83,7 @@ def test_division_is_expectation_maximisation(seed):
     )
     before, lumas = random.integers(90, 130, (20, 3, 24), np.uint8), random.integers(90, 130, 80, np.int32)
     tracks["u"] = 0, -10, -20
-    division.fit(np.column_stack([points, bins, bins, lumas]), tracks, np.arange(3), before, 0.1, *found)
+    FIT(np.column_stack([points, bins, bins, lumas]), tracks, np.arange(3), before, 0.1, *found)
 
     bands = np.digitize((points[:, 1] - centres[:, 1:]) / np.sqrt(spreads[:, 1:, 1]), (-0.53, 0.53))
     likelihood = (3 * known / known.sum((1, 2), keepdims=True))[np.arange(3)[:, None], bands, bins]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from bgsub_app.images import Array
+from bgsub_app.training.objects import random_sprite
 from bgsub_app.training.textures import color, log_uniform, smooth_noise
 
 POSES = 6
@@ -128,6 +129,17 @@ def cut_out(random: Generator, cutouts: list[Array]) -> list[Array]:
     chosen = cv2.resize(chosen, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     sprite = np.dstack([chosen[..., random.permutation(3)] * random.uniform(0.6, 1.3), chosen[..., 3] / 255])
     return bent(random, np.pad(sprite.astype(np.float32), [(2, 2), (2, 2), (0, 0)]))
+
+
+def anything(random: Generator, cutouts: list[Array]) -> list[Array]:
+    """A cut-out or a random shape; or a ball or a box of one colour, which is as plain as an insect."""
+    if random.random() < 0.6:
+        return bent(random, random_sprite(random, SIDE / 2.6, cutouts))
+    half, is_round = random.choice([0.9, random.uniform(0.4, 0.9)]), random.random() < 0.7
+    box = [x + half * y * 1j for x, y in ((-0.9, -1), (0.9, -1), (0.9, 1), (-0.9, 1))]
+    stroke: Stroke = (1, 2 * half, [half - 0.9, 0.9 - half]) if is_round else (1, 0, box)
+    paint = random.uniform(0, 255, 3) if random.random() < 0.6 else np.full(3, random.choice([20.0, 245.0]))
+    return painted(random, lambda _: iter([stroke]), [paint] * 2)[:1]
 
 
 def bent(random: Generator, sprite: Array) -> list[Array]:

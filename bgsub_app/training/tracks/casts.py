@@ -257,7 +257,7 @@ def glimpses(stage: Stage) -> list[Actor]:
     random, times, actors = stage.random, stage.times, []
     for _ in range(random.integers(2, 6)):
         length, start = (
-            log_uniform(random, 5, stage.shape[0] / (3 if times[1] > 0.4 else 8)),
+            log_uniform(random, 5, stage.shape[0] / (3 if times[1] > 0.4 else 4)),
             random.uniform(0, times[-1]),
         )
         if times[1] > 0.4:
@@ -265,13 +265,16 @@ def glimpses(stage: Stage) -> list[Actor]:
             places = places[0] + (places - places[0]) * random.uniform(0.1, 1)
             places[(times < start) | (times > start + times[1] * random.choice([1, 1, 2, 3, 6]))] = np.nan
         else:
-            ways = (times - start) / random.uniform(0.55, 2) * stage.shape[1]
+            ways = (times - start) / log_uniform(random, 0.55, 3) * stage.shape[1]
             heading = np.pi * random.integers(2) + random.normal(0, 0.4)
             places = stage.somewhere() + np.exp(1j * heading) * (
                 ways + 1j * ways**2 * random.normal(0, 0.2) / stage.shape[1]
             )
+            if random.random() < 0.5:  # it comes and goes within the picture
+                middle, reach = complex(*stage.shape[::-1]) / 2, stage.shape[1] * random.uniform(0.3, 0.5)
+                places = middle + np.where(abs(ways) < reach, places - np.interp(0, ways, places), np.nan)
         poses, steady = (
-            bodies.bent(random, random_sprite(random, bodies.SIDE / 2.6, stage.cutouts)),
+            bodies.anything(random, stage.cutouts),
             np.ones(len(times)),
         )
         actors.append(Actor(poses, places, length * steady, 0 * steady, np.arange(len(times)) * 1.3))
@@ -289,20 +292,20 @@ def visitors(stage: Stage) -> list[Actor]:
             if random.random() < 0.15
             else stage.speed(stage.shape[1] * log_uniform(random, 0.04, 2))
         )
-        ways = progress(random, times, speed * (random.random() < 0.8), 0.55) + 0j
+        ways = progress(random, times, speed * (random.random() < 0.7), 0.55) + 0j
         ways += 1j * ways.real * random.choice([0, 0.3]) * np.sin(ways.real / random.uniform(20, 100))
         heading = random.uniform(0, 2 * np.pi) if random.random() < 0.6 else np.pi * random.integers(2)
         places, scales = stage.along(stage.somewhere(), heading, ways, random.choice([0, 0.5]))
         if times[1] > 0.4 and random.random() < 0.5:
             places = stage.somewhere() + np.cumsum(random.normal(0, length + 20, (len(times), 2)) @ (1, 1j))
         if random.random() < 0.3 or not ways.any():
-            start = random.uniform(0, times[-1] / 2)
+            start = random.uniform(0, times[-1] / 2) * (random.random() < 0.7)
             places[
-                (times < start) | (times > start + log_uniform(random, 1.5, 2 * times[-1] + 2) + 2 * times[1])
+                (times < start) | (times > start + log_uniform(random, 1, 3 * times[-1] + 2) + 2 * times[1])
             ] = np.nan
-        is_lifeless = random.random() < 0.4
+        is_lifeless = random.random() < 0.55
         places += stage.sway(min(length, stage.shape[0]), 0.6 * (not is_lifeless))
-        poses = bodies.bent(random, random_sprite(random, bodies.SIDE / 2.6, stage.cutouts))
+        poses = bodies.anything(random, stage.cutouts)
         actors.append(
             Actor(
                 poses,

@@ -63,7 +63,8 @@ def generated(random: Generator, stills: list[Array], cutouts: list[Array]) -> C
     else:
         images, codes = map(list, zip(*filmed(random, scene, len(times), random.random() < 0.6), strict=True))
         prior = 0.05 if random.random() < 0.6 else log_uniform(random, 0.02, 0.5)
-        planes, posteriors = _modelled(images, times, random.random() < 0.75, prior)
+        samples = images * (random.random() < 0.75)
+        planes, posteriors = _modelled(images, times, samples, prior)
     return Clip("", int(population), times, planes, posteriors, np.array(codes), boxes, is_moving)
 
 
@@ -73,7 +74,7 @@ def real(sequence: labelled.Sequence) -> Clip:
         fps = source.fps
     images, labels = zip(*((to_bgr8(image), truth) for image, truth in sequence), strict=True)
     times = np.arange(len(images)) / fps
-    planes, posteriors = _modelled(list(images), times, True, 0.05)
+    planes, posteriors = _modelled(list(images), times, list(images), 0.05)
     codes, boxes = np.zeros(posteriors.shape, np.uint8), np.zeros((len(times), MOST_OBJECTS, 4), np.float32)
     for index, label in enumerate(labels):
         label = cv2.resize(label, posteriors.shape[:0:-1], interpolation=cv2.INTER_NEAREST)
@@ -156,10 +157,10 @@ def _composed(
         yield image, codes
 
 
-def _modelled(images: list[Array], times: Array, warm: bool, prior: float) -> tuple[Array, Array]:
+def _modelled(images: list[Array], times: Array, samples: list[Array], prior: float) -> tuple[Array, Array]:
     with Subtractor(threads=1, prior=prior) as model:
-        if warm:
-            model.warm_start(images[: 500 : max(min(len(images), 500) // 14, 1)], (), images[12:0:-2])
+        if samples:
+            model.warm_start(samples[: 500 : max(min(len(samples), 500) // 14, 1)], (), samples[12:0:-2])
         results = [model.apply(image, time) for image, time in zip(images, times, strict=True)]
     posteriors = [cv2.convertScaleAbs(each.working_posterior, alpha=255) for each in results]
     return np.array([each.working_planes for each in results]), np.array(posteriors)

@@ -58,7 +58,7 @@ def _sample(
     return count
 
 
-@kernel
+@inline
 def fit(
     points: Array, tracks: Array, members: Array, before: Array, elapsed: float, shown: Array, covered: Array
 ) -> None:
@@ -107,7 +107,7 @@ def fit(
             centres[k, 0], centres[k, 1] = x / mass, y / mass
 
 
-@kernel
+@inline
 def measure_part(points: Array, weights: Array, step: int, whole: Scalar, count: int, body: Scalar) -> None:
     """Set a body's area, moments and box from weighted points, of which `count` stand for the `whole`."""
     mass, x, y, xx, xy, yy = 1e-9, 0.0, 0.0, 0.0, 0.0, 0.0

@@ -56,7 +56,7 @@ def _within(start: float, stop: float, other_start: float, other_stop: float) ->
     return max(min(stop, other_stop) - max(start, other_start), 0) / (other_stop - other_start)
 
 
-@kernel
+@inline
 def _describe_side(track: Scalar, body: Scalar, scene: Scalar, out: Array) -> None:
     (major, minor), usual = axes(body), usual_size(body, track, scene)
     features = (
