@@ -65,11 +65,11 @@ class Target:
         kind = "in_place" if self.history else KINDS[self.row.kind]
         return None if kind == "part" else cast(Reason, kind)
 
-    def add(self, row: Row, zones: tuple[str, ...]) -> None:
+    def add(self, row: Row, zones: tuple[str, ...], interval: float) -> None:
         self.row = row
         self.log.add(row, self.colors)
         if row.is_seen:
-            self.evidence = max(self.evidence + row.score * min(row.time - self.seen.time, SETTLING), 0)
+            self.evidence = max(self.evidence + row.score * min(interval, SETTLING), 0)
             self.seen, self.has_travelled = row, self.has_travelled or row.has_travelled
             self.pending.append((row, zones))
 

@@ -93,7 +93,7 @@ class Tracker:
                     row, parent if parent and parent.is_seen else None, partial(self._colors, row.serial)
                 )
             if row.serial in targets:
-                targets[row.serial].add(row, zones[index])
+                targets[row.serial].add(row, zones[index], frame.interval)
 
         if any(self._roster.populations):
             self._roster.assign(targets.values())

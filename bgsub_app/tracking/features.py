@@ -65,7 +65,7 @@ class Tracklets:
         sizes = (
             abs(np.log(self.values[name][after] / self.values[name][before])) for name in ("area", "length")
         )
-        return (
+        return np.asarray(
             np.column_stack([np.linalg.norm(one - other, axis=1) / math.sqrt(2), *sizes]) + LEAST_DIFFERENCE
         )
 

@@ -111,7 +111,7 @@ class Follower:
         features = np.zeros((len(tracks), update.TRACK_FEATURES), np.float32)
         update.describe(tracks, bodies, cues, surplus, scene, features)
         outputs = self.judge_tracks(features)
-        verdicts.judge(tracks, outputs, 4 * SURE, scene)
+        verdicts.judge(tracks, outputs, 4 * SURE, EVIDENCE, scene)
 
         self._rows, (width, height) = np.empty(len(tracks), verdicts.ROW), frame.result.size
         scale = width / self.shape[1], height / self.shape[0]

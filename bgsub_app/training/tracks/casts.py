@@ -6,7 +6,6 @@ import numpy as np
 from numpy.random import Generator
 
 from bgsub_app.images import Array
-from bgsub_app.training.objects import random_sprite
 from bgsub_app.training.textures import Shape, log_uniform
 from bgsub_app.training.tracks import bodies
 from bgsub_app.training.tracks.actors import Actor, progress, roaming, wobble

@@ -10,7 +10,7 @@ from bgsub_kernels.jit import Scalar, inline
 BANDS, BINS = 3, 200  # of a colour histogram: an object's top, middle and bottom; 8 lumas by 5 by 5 chromas
 SHAPE_CUES, PICTURE_CUES = 16, 21
 CUES = SHAPE_CUES + PICTURE_CUES
-PIECES_CUE, OWN_CUE = range(2)
+PIECES_CUE, OWN_CUE, STEPPED_CUE, CHANGED_CUE = 0, 1, SHAPE_CUES + 1, SHAPE_CUES + 3
 KINDS = 6  # of thing that a track may follow
 SIZE_CLASSES = 24  # by the natural logarithm of the area
 GRID = 12  # cells across and down the frame, in which the usual size of an object is learned
@@ -43,6 +43,7 @@ TRACK = _record(
     "born time moved "  # when it was first seen, last seen, and last seen to move
     "apart "  # for how long it has had no neighbour
     "joining "  # the evidence, in log-odds times seconds, that it is part of a neighbour
+    "stirring "  # likewise, that it moves
     "part two "  # the probabilities that it is part of a neighbour, and that it is two objects
     "score inherited",  # the smoothed log-odds that it is an object, and those of its parent
     "serial frames misses clear arena "  # `clear` counts the successive frames with a clear view

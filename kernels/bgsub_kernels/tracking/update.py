@@ -8,11 +8,13 @@ from bgsub_kernels.jit import Array, Scalar, inline, kernel
 from bgsub_kernels.tracking import motion
 from bgsub_kernels.tracking.picture import BIRTH_CELL
 from bgsub_kernels.tracking.tables import (
+    CHANGED_CUE,
     CUES,
     GRID,
     MANY,
     SHAPE_CUES,
     SIZE_CLASSES,
+    STEPPED_CUE,
     at_edge,
     axes,
     fill,
@@ -263,8 +265,8 @@ def describe(tracks: Array, bodies: Array, cues: Array, surplus: Array, scenes: 
             math.log(scene.births[kind] + motion.LEAST_BIRTHS),
             math.log1p(scene.noise),
             math.tanh(track.inherited / 4),
-            np.float64(cues[t, SHAPE_CUES + 1]),  # the changes in this very frame
-            np.float64(cues[t, SHAPE_CUES + 3]),
+            np.float64(cues[t, STEPPED_CUE]),  # the changes in this very frame
+            np.float64(cues[t, CHANGED_CUE]),
             float(surplus[body.arena, 0]),
             float(surplus[body.arena, 1]),
         )

@@ -6,12 +6,14 @@ import numpy as np
 
 from bgsub_kernels.jit import Array, kernel
 from bgsub_kernels.tracking.motion import OFFSET
-from bgsub_kernels.tracking.tables import KINDS, at_edge, axes, share_of
+from bgsub_kernels.tracking.tables import CHANGED_CUE, KINDS, MANY, at_edge, axes, share_of
 from bgsub_kernels.tracking.update import MOMENT, STRIDE, translation
 
 MOVING, TWO, ABREAST, OUTPUTS = range(KINDS, KINDS + 4)
 """The network's outputs after those for the KINDS, of which the first is an object. All are log-odds."""
 
+TOO_BRIEF = 3  # the kind of insects and rain
+BRIEF, STRAIGHT = 0.35, 0.8  # for longer than so many seconds, none of those gets this share of its path away
 HORIZON = 5.0  # seconds for which an object may be hidden: its course says little of anything later
 REMNANT = 0.25  # of an object's largest area: what is left of it below this may be a shadow or a ghost
 
@@ -27,14 +29,26 @@ ROW = np.dtype(
 
 
 @kernel
-def judge(tracks: Array, verdicts: Array, limit: float, scenes: Array) -> None:
-    """Take the verdicts, tracks x OUTPUTS. A score stays within `limit`, so that it can change."""
+def judge(tracks: Array, verdicts: Array, limit: float, evidence: float, scenes: Array) -> None:
+    """Take the verdicts, tracks x OUTPUTS. A score stays within `limit`, so that it can change.
+
+    A first motion needs this `evidence`, which one step of a clock does not give.
+    """
     scene = scenes[0]
     for t in range(len(tracks)):
         track, verdict, others = tracks[t], verdicts[t], 0.0
         if track.misses:
             continue
         rate = share_of(scene.elapsed, 2 * MOMENT)
+        is_long = scene.time - track.born >= BRIEF and track.frames > MANY / 2
+        way = translation(track.recent_box, track.box, scene)
+        if way < 1 / 2 and track.recent[CHANGED_CUE] < 1 / MANY**2:  # nothing at all has happened to it
+            verdict[MOVING] = -limit
+        if is_long and way > 1 and track.reach > STRAIGHT * track.path:  # however much it is like an insect
+            verdict[TOO_BRIEF], verdict[MOVING] = (
+                -limit * KINDS,
+                max(verdict[MOVING], min(track.score, limit)),
+            )
         for kind in range(1, KINDS):
             others += math.exp(verdict[kind] - verdict[0])
         for kind in range(1, KINDS):
@@ -45,8 +59,9 @@ def judge(tracks: Array, verdicts: Array, limit: float, scenes: Array) -> None:
         can_tell = scene.time + scene.elapsed - track.born >= STRIDE or track.reach > OFFSET * math.sqrt(
             track.area
         )
-        if can_tell and verdict[MOVING] > 0:
-            track.moved = scene.time
+        track.stirring = max(track.stirring + min(verdict[MOVING], limit / 2) * scene.elapsed, 0) * can_tell
+        if verdict[MOVING] > 0 and (track.stirring > evidence or track.moved >= track.born):
+            track.moved, track.stirring = scene.time, 0
 
 
 @kernel
