@@ -218,6 +218,6 @@ class Tracker:
             out.rejected.append(
                 ("too_brief" if is_brief else reason, target.since, target.seen.time, target.glimpse)
             )
-            if reason == "in_place" and not (is_brief or target.history):
+            if reason == "in_place" and not is_brief:
                 self._places.add(target.glimpse.box)
         target.glimpse = None

@@ -3,7 +3,7 @@
 import math
 
 from bgsub_kernels.jit import Array, Scalar, inline, kernel
-from bgsub_kernels.tracking.tables import at_edge, size_class
+from bgsub_kernels.tracking.tables import MANY, at_edge, size_class
 
 JITTER = 0.06  # of an object's size, the root of its area: the error of a centroid
 OFFSET = 0.3  # of its size: how far a region's centroid moves when a part comes or goes
@@ -58,7 +58,8 @@ def gains(tracks: Array, regions: Array, scenes: Array, out: Array) -> None:
                 )
                 # An object is more likely to be seen again than clutter, or than what has long been missed.
                 persistence = (1 + 2 / (1 + math.exp(-track.score))) / (2 + track.misses)
-                out[t, r] = math.log(odds * persistence / (1 + (growth / spread) ** 2 / 2) ** 2)
+                likeness = 1 / (1 + (growth / spread) ** 2 / 2) ** 2
+                out[t, r] = math.log(odds * persistence * likeness) * (growth < MANY * spread)
 
 
 @inline

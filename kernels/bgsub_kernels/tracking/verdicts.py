@@ -32,7 +32,7 @@ ROW = np.dtype(
 def judge(tracks: Array, verdicts: Array, limit: float, evidence: float, scenes: Array) -> None:
     """Take the verdicts, tracks x OUTPUTS. A score stays within `limit`, so that it can change.
 
-    A first motion needs this `evidence`, which one step of a clock does not give.
+    Motion needs this `evidence`, which one step of a clock does not give.
     """
     scene = scenes[0]
     for t in range(len(tracks)):
@@ -44,10 +44,11 @@ def judge(tracks: Array, verdicts: Array, limit: float, evidence: float, scenes:
         way = translation(track.recent_box, track.box, scene)
         if way < 1 / 2 and track.recent[CHANGED_CUE] < 1 / MANY**2:  # nothing at all has happened to it
             verdict[MOVING] = -limit
-        if is_long and way > 1 and track.reach > STRAIGHT * track.path:  # however much it is like an insect
+        is_going = 1 < way < 4 * MOMENT * math.hypot(track.u, track.v)
+        if is_long and is_going and track.reach > STRAIGHT * track.path:  # however much it is like an insect
             verdict[TOO_BRIEF], verdict[MOVING] = (
                 -limit * KINDS,
-                max(verdict[MOVING], min(track.score, limit)),
+                limit if track.score > 0 else verdict[MOVING],
             )
         for kind in range(1, KINDS):
             others += math.exp(verdict[kind] - verdict[0])
@@ -59,9 +60,9 @@ def judge(tracks: Array, verdicts: Array, limit: float, evidence: float, scenes:
         can_tell = scene.time + scene.elapsed - track.born >= STRIDE or track.reach > OFFSET * math.sqrt(
             track.area
         )
-        track.stirring = max(track.stirring + min(verdict[MOVING], limit / 2) * scene.elapsed, 0) * can_tell
-        if verdict[MOVING] > 0 and (track.stirring > evidence or track.moved >= track.born):
-            track.moved, track.stirring = scene.time, 0
+        track.stirring = min(max(track.stirring + verdict[MOVING] * scene.elapsed, 0), evidence) * can_tell
+        if track.stirring >= evidence:
+            track.moved = scene.time
 
 
 @kernel
