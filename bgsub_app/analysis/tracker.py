@@ -153,7 +153,9 @@ class Tracker:
 
     def _new_history(self, target: Target) -> TrackHistory:
         self._count += 1
-        target.confirm(history := TrackHistory(self._count, target.since, self._size, self.networks))
+        target.confirm(
+            history := TrackHistory(self._count, target.pending[0][0].time, self._size, self.networks)
+        )
         return history
 
     def _judge(self, target: Target, out: TrackerOutput) -> None:

@@ -72,9 +72,9 @@ class Linker:
         ]
         if not (chains := joined(chains, chosen)):
             return [], [], []
-        odds = self._networks.chain(self.table(chains).own_features())[:, 0]
-        # The tracker took each for an object, so it takes more than even odds to drop one.
-        is_object = (odds > -SURE / 2) | (self._population > 0)
+        odds = self._networks.chain((table := self.table(chains)).own_features())[:, 0]
+        # Unless the tracker took it back itself, it takes more than even odds to drop what it confirmed.
+        is_object = (odds > -SURE / 2 * (table.values["absorber"] == 0)) | (self._population > 0)
         return list(compress(chains, is_object)), odds[is_object].tolist(), uncertain
 
     def table(self, chains: Sequence[Chain]) -> Tracklets:
