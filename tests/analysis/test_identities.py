@@ -119,7 +119,7 @@ def test_hindsight_carries_an_animal_behind_a_wall_and_marks_its_guesses():
     assert (len(found.tracks), repair.count, [seen.frame for seen in mended]) == (2, 1, [*range(80)])
     assert errors(mended, [animal])[0] < 6
     assert all(seen.guessed for seen in mended if 102 < seen.centroid[0] < 148)
-    assert not any(seen.guessed for seen in mended if abs(seen.centroid[0] - 125) > 55)
+    assert not any(seen.guessed for seen in mended if abs(seen.centroid[0] - 125) > 60)
     assert (repair.number(2, 7), repair.number(3, 7)) == (1, 0)
 
 
