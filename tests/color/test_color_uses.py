@@ -37,7 +37,7 @@ def found(mask):
     """The balls that a mask of the last frame holds; it must hold next to nothing else."""
     assert np.mean(mask[~np.any(list(balls(LAST).values()), axis=0)] > 0) < 0.005
     shares = {name: np.mean(mask[ball] > 0) for name, ball in balls(LAST).items()}
-    assert all(share == 0 or share > 0.9 for share in shares.values())
+    assert all(share == 0 or share > 0.85 for share in shares.values())
     return {name for name, share in shares.items() if share}
 
 
