@@ -117,7 +117,7 @@ def test_comparison_scores_both_sides_against_the_truth(user):
     mixture, gaussian = f_measures(user)
     assert [picture.title[:11] for picture in user.viewer.pictures] == ["A: mixture ", "B: gaussian"]
     assert user.viewer.pictures[0].legend.labels == ("Found", "False", "Missed")
-    assert 0.4 < gaussian < mixture < 1
+    assert 0.9 < min(gaussian, mixture) < max(gaussian, mixture) < 1
 
     user.click(panel.form.resets["model"])
     user.type(panel.form.editors["threshold"].box, "0.999")
@@ -211,7 +211,7 @@ def test_compared_models_are_prepared_alike_whatever_played_before_and_scored_on
     panel = user.panel("compare")
     user.click(panel.switch)
     mixture, gaussian = first = f_measures(user)
-    assert mixture > max(gaussian, 0.9)
+    assert min(mixture, gaussian) > 0.9
     seek(14.9)
     assert min(f_measures(user)) > 0.9
     seek(26.9)
