@@ -137,7 +137,7 @@ def test_an_event_that_a_power_cut_interrupts_is_kept_and_ended_once(tmp_path):
     assert [event.track_numbers for event in results.events] == [(1,), (2,), (3,)]
     assert [track.number for track in results.tracks] == [1, 2, 3]
     assert all(decode(results.folder / event.clip) for event in results.events)
-    assert "nothing was watched from 12:00:11 to 12:01:00" in results.report.problems
+    assert "nothing was watched from 12:00:10 to 12:01:00" in results.report.problems
 
 
 def test_other_settings_or_an_edited_table_get_a_folder_beside_the_days(tmp_path):
