@@ -1,6 +1,7 @@
 """The background is learned on a side thread, and nothing waits for it."""
 
 import threading
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -89,7 +90,10 @@ def test_a_reset_is_not_undone_by_a_bootstrap_that_was_under_way(player, gate, v
     shown(player)
     gate.set()
     player.step(1)
-    assert not mask(shown(player, lambda state: state.frame.index == 1))[60, 17]
+    with open_source(video) as source, Subtractor() as fresh:
+        *_, expected = (fresh.apply(frame.picture, frame.time).mask for frame in islice(source, 2))
+    assert expected[60, 4]  # a ghost, which a model with hindsight does not have
+    assert np.array_equal(mask(shown(player, lambda state: state.frame.index == 1)) > 0, expected > 0)
 
 
 def test_a_model_saved_meanwhile_is_the_one_with_hindsight(player, gate, video, tmp_path):
