@@ -39,6 +39,8 @@ def test_a_network_learns_what_is_an_object(clips, monkeypatch):
     monkeypatch.setattr(rounds, "STEPS", dict.fromkeys(rounds.STEPS, 100))
     lessons = [rounds.lesson(path, built_in(), np.random.default_rng(0)) for _, path in clips]
     networks = rounds.taught(lessons)
-    features, targets = (np.vstack(each) for each in zip(*(e["track"] for _, e in lessons if "track" in e), strict=True))
+    features, targets = (
+        np.vstack(each) for each in zip(*(e["track"] for _, e in lessons if "track" in e), strict=True)
+    )
     assert set(networks) == set(built_in()._fields)
     assert np.mean((networks["track"](features)[:, :6].argmax(1) == 0) == (targets[:, 0] == 0)) > 0.85
