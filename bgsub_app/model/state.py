@@ -91,9 +91,10 @@ class Learned(NamedTuple):
             self.scene.baselines[:, cells.DIFFERENCE] = sigma / 2
             self.scene.baselines[:, cells.CHROMA] = sigma / 6
 
-    def mature(self, pixels: Array) -> None:
-        """Count the background as long known in some pixels, so that no object there is learned."""
+    def mature(self, pixels: Array, age: float) -> None:
+        """Count the scene as so old, and some pixels as long known, so that no object there is learned."""
         if self.scene:
+            self.scene.age[...] = max(float(self.scene.age), age)
             rows, columns = np.nonzero(pixels[::2, ::2])
             self.scene.history[rows, cells.SAMPLES, columns] = 8 * cells.YOUNG
 

@@ -18,6 +18,7 @@ from bgsub_app.model.color import ColorModel
 from bgsub_app.model.context import lighting
 from bgsub_app.model.decision import decide
 from bgsub_app.model.explanation import Explanation, explain
+from bgsub_app.model.growth import YOUTH
 from bgsub_app.model.hindsight import empty_scene, hidden_places
 from bgsub_app.model.mixture import NOMINAL_INTERVAL
 from bgsub_app.model.preprocessing import FrameFormat, working_size
@@ -228,7 +229,7 @@ class Subtractor:
             )
             if model.learned.scene:
                 model.scene.forget_motion()
-        model.learned.mature(hidden)
+        model.learned.mature(hidden, YOUTH)
 
     def reset(self) -> None:
         """Forget the video; the next frame may be of any size."""

@@ -20,6 +20,8 @@ MOVING = 0.04
 TO_GROW, TO_KEEP = (0.5, 0.1), (0.3, 0.03)
 # Cells. Smaller patches are the gaps between leaves, and the network fills them where it should.
 LEAST_AREA = 50
+# The mean weight of the sides on a patch's outline. Fainter patches are paving and shadows.
+LEAST_CLARITY = 0.6
 # A patch that touches more sides of the picture is the wall behind someone, whose outline it shares.
 MOST_SIDES = 2
 
@@ -76,10 +78,11 @@ def _is_seed(measures: Array, baselines: Array, foreground: Array, y: int, x: in
 
 
 @kernel
-def grow(measures: Array, baselines: Array, foreground: Array, checks: int, grown: Array) -> None:
+def grow(measures: Array, baselines: Array, foreground: Array, checks: int, least: int, grown: Array) -> None:
     """Judge each patch that has a cell in `grown`, or a seed in `foreground`, by flooding it.
 
     A patch that advances is grown for so many `checks`. While its outline only moves, they run down.
+    A new one needs the `least` area, and more cells than its outline has sides, which a line has not.
     """
     rows, columns = grown.shape
     is_seen, patch = np.zeros(grown.shape, np.uint8), np.empty((grown.size, 2), np.int32)
@@ -94,7 +97,7 @@ def grow(measures: Array, baselines: Array, foreground: Array, checks: int, grow
             if not (grown[top, left] or _is_seed(measures, baselines, foreground, top, left)):
                 continue
             patch[0, 0], patch[0, 1], is_seen[top, left] = top, left, 1
-            done, area, known, remaining, sides = 0, 1, 0, 0, 0
+            done, area, known, remaining, sides, length = 0, 1, 0, 0, 0, 0
             outline = moving = advanced = 0.0
             while done < area:
                 y, x, done = patch[done, 0], patch[done, 1], done + 1
@@ -102,12 +105,13 @@ def grow(measures: Array, baselines: Array, foreground: Array, checks: int, grow
                 for way, (dy, dx) in enumerate(_WAYS):
                     v, u = y + dy, x + dx
                     if not (0 <= v < rows and 0 <= u < columns):
-                        outline, sides = outline + 1, sides | 1 << way
+                        outline, length, sides = outline + 1, length + 1, sides | 1 << way
                     elif _distance(measures, y, x, COLOR, v, u) > STEP or not (
                         is_seen[v, u] or _matches(measures, v, u)
                     ):
                         votes = _votes(measures, baselines, foreground, y, x, dy, dx)
                         outline, moving, advanced = outline + votes[0], moving + votes[1], advanced + votes[2]
+                        length += 1
                     elif not is_seen[v, u]:
                         patch[area, 0], patch[area, 1], is_seen[v, u], area = v, u, 1, area + 1
             was_grown = 2 * known > area
@@ -115,6 +119,7 @@ def grow(measures: Array, baselines: Array, foreground: Array, checks: int, grow
             touched = (sides & 1) + (sides >> 1 & 1) + (sides >> 2 & 1) + (sides >> 3)
             remaining = checks if advanced > least_advanced * outline else (remaining - 1) * was_grown
             is_object = area >= LEAST_AREA and touched <= MOST_SIDES and moving > least_moving * outline
+            is_object &= was_grown or (area >= max(least, length) and outline > LEAST_CLARITY * length)
             for cell in range(area):
                 grown[patch[cell, 0], patch[cell, 1]] = remaining * is_object
 

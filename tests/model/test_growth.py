@@ -14,11 +14,11 @@ from tests.model.stage import SIZE, STILL, disc, film, masks, painted
 COAT = 30, 25, 60
 
 
-def grown_by_the_rules(seen, known, baseline, foreground, before, checks):
+def grown_by_the_rules(seen, known, baseline, foreground, before, checks, least):
     """Colours are `[y, x, channel]`."""
     shape, matches = before.shape, np.abs(seen - known).sum(2) <= 20
     numbers, (y, x) = np.arange(before.size).reshape(shape), np.indices(shape)
-    links, borders, votes = [], [], np.zeros((3, *shape))
+    links, borders, votes = [], [], np.zeros((4, *shape))
     is_seed = np.zeros(shape, bool)
     for dy, dx in (0, 1), (1, 0), (0, -1), (-1, 0):
         near, far = (((y + n * dy).clip(0, shape[0] - 1), (x + n * dx).clip(0, shape[1] - 1)) for n in (1, 2))
@@ -31,15 +31,16 @@ def grown_by_the_rules(seen, known, baseline, foreground, before, checks):
         moves = advanced | (np.maximum(baseline[near], baseline[far]) - baseline > 0.04 * height)
         is_seed |= advanced & foreground & foreground[near] & ~matches[near]
         weight = np.minimum(height / 40, 1) * ~is_linked
-        votes += [weight + borders[-1], weight * moves, weight * advanced]
+        votes += [weight + borders[-1], weight * moves, weight * advanced, ~is_linked | borders[-1]]
     pairs = tuple(np.concatenate(links, axis=1))
     patches = connected_components(coo_array((np.ones(len(pairs[0])), pairs), (before.size,) * 2))[1]
     patches, after = patches.reshape(shape), before.copy()
     for number in np.unique(patches[matches & (is_seed & ~np.any(borders, axis=0) | (before > 0))]):
         patch = patches == number
-        outline, moving, advanced = votes[:, patch].sum(1)
+        outline, moving, advanced, length = votes[:, patch].sum(1)
         was_grown = (before[patch] > 0).mean() > 0.5
         is_object = patch.sum() >= 50 and sum(each[patch].any() for each in borders) <= 2
+        is_object &= was_grown or (patch.sum() >= max(least, length) and outline > 0.6 * length)
         if not is_object or moving <= (0.3 if was_grown else 0.5) * outline:
             after[patch] = 0
         elif advanced > (0.03 if was_grown else 0.1) * outline:
@@ -72,8 +73,8 @@ def test_the_kernels_agree_with_their_rules():
         grown = before.copy()
         growth.release(measures, grown)
         assert np.array_equal(grown, before * (seen == known).all(2))
-        expected = grown_by_the_rules(seen, known, baseline, foreground, grown, 9)
-        growth.grow(measures, baselines, foreground.view(np.uint8), 9, grown)
+        expected = grown_by_the_rules(seen, known, baseline, foreground, grown, 9, 10 * seed)
+        growth.grow(measures, baselines, foreground.view(np.uint8), 9, 10 * seed, grown)
         assert np.array_equal(grown, expected)
         outcomes |= set(
             zip(before[seen[..., 0] == known[..., 0]], grown[seen[..., 0] == known[..., 0]], strict=True)
@@ -119,3 +120,19 @@ def test_furniture_of_a_visitors_colour_stays_background():
     found = masks(Subtractor(threads=1), frames)
     assert not any(mask[60:80, 140:200].any() for mask in found)
     assert not found[-1][:, :260].any()
+
+
+@pytest.mark.parametrize(
+    ("start", "is_recording", "is_grown"), [(0, False, True), (260, False, False), (0, True, False)]
+)
+def test_a_small_patch_that_sways_is_grown_only_by_a_young_model(start, is_recording, is_grown):
+    def sway(picture, index):
+        return painted(picture, disc(160 + round(3 * np.sin(max(index - start, 0) / 5)), 90, 26), COAT)
+
+    frames, found = list(film(sway, start + 60)), []
+    for stages in {}, {"growth": lambda *_: None}:
+        subtractor = Subtractor(threads=1, stages=stages)
+        if is_recording:
+            subtractor.warm_start(frames[:1] * 8)
+        found.append(masks(subtractor, frames))
+    assert np.array_equal(*found) != is_grown
