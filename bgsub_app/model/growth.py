@@ -9,8 +9,8 @@ from bgsub_kernels.fastmath import LOG_ODDS_UNIT
 
 # Seconds between checks, and for which a patch stays grown after it has last advanced.
 _EVERY, _KEPT_FOR = 0.6, 10
-# Seconds in which someone who was there from the start has most likely stirred. Later, and after a warm start,
-# only a patch with this share of the picture is grown: a smaller one is far more often part of the scene.
+# Seconds in which someone who was there from the start has most likely stirred. Later, and after a warm
+# start, only a patch with this share of the picture is grown: a smaller one is mostly part of the scene.
 YOUTH, _LARGE = 10, 0.05
 # The least log-odds of a grown cell, under the default prior.
 _LOG_ODDS = 2

@@ -82,6 +82,7 @@ class PacketWriter:
             with av.open(earlier, "r", "mp4") as source:
                 to_annex_b = BitStreamFilterContext("hevc_mp4toannexb", source.streams.video[0])
                 for stored in (each for each in source.demux() if each.size):
+                    assert stored.stream is not None
                     kind, time_base = stored.stream.type, stored.time_base
                     for packet in to_annex_b.filter(stored) if kind == "video" else [stored]:
                         packet.stream, packet.time_base = tracks[kind], time_base

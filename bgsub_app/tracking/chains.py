@@ -91,8 +91,10 @@ class Linker:
         return table, links
 
     def _paths(self, chains: list[Chain], table: Tracklets, links: Links, odds: Array) -> Array:
-        """No object comes or goes. Each frame in which one is seen is evidence for having a chain."""
-        rewards = self._networks.chain(table.own_features())[:, 0] * np.sqrt(table.values["frames"])
+        """No object comes or goes, so even poor links are made. A long chain counts for more."""
+        rewards = self._networks.chain(table.own_features())[:, 0] * table.values["frames"] ** 0.25
+        # The network ranks poor links badly, but no object gets much further unseen than others do in view.
+        odds = odds - (table.strides(links.before, links.after) ** 2).sum(0)
         most, own = ENDS * self._population, links.is_own
         starts = np.union1d(
             np.arange(len(chains))[:most], np.setdiff1d(np.arange(len(chains)), links.after[own])

@@ -30,4 +30,4 @@ class Companions(NamedTuple):
             starts.append(whole.box[axis] + round(place * (whole.box[axis + 2] - sides[axis])))
             centre.append(starts[axis] + (middle - start) * sides[axis] / side)
         box, centroid = (starts[0], starts[1], sides[0], sides[1]), (centre[0], centre[1])
-        return Observation(whole.frame, whole.time, track, centroid, box, share * part.area, 0.0, (), True)
+        return whole._replace(track=track, centroid=centroid, box=box, area=share * part.area)

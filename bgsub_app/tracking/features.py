@@ -27,6 +27,7 @@ _SCALARS = (
 LEAST_DIFFERENCE = 0.01  # in appearance: less is noise
 ALIKE, UNLIKE = 0.1, 0.4  # the usual differences within one object and between two, before any are known
 MANY, LONGEST = 10, 30  # a count or a ratio, and seconds, beyond which the networks learn no more
+WIDE = 0.8  # the quantile of tracklets' extents that stands for how far objects can get
 SAMPLES = 2000  # links from which a recording's usual differences are taken
 
 
@@ -74,13 +75,17 @@ class Tracklets:
         some = slice(None, None, len(before) // SAMPLES + 1)
         return np.asarray(np.median([*self.differences(before[some], after[some]), [prior] * 3], axis=0))
 
+    def typical(self, values: Array, quantile: float = 0.5) -> float:
+        """Of a value for each tracklet. Each counts by the evidence that it is an object."""
+        order = values.argsort()
+        weights = (self.values["frames"] * np.maximum(self.values["score"], 0) + 1)[order].cumsum()
+        return float(values[order][weights.searchsorted(quantile * weights[-1])])
+
     def own_features(self) -> Array:
         """Tracklets x features."""
         values, seconds = self.values, self.last.time - self.first.time
         areas, has_parent, is_absorbed = np.log(values["area"]), self.parent > 0, values["absorber"] > 0
-        order = areas.argsort()
-        weights = (values["frames"] * np.maximum(values["score"], 0) + 1)[order].cumsum()
-        usual = areas[order][weights.searchsorted(weights[-1] / 2)]
+        usual = self.typical(areas)
         way = np.maximum(np.hypot(*self.extent[2:]), abs(self.last.place - self.first.place))
         columns = (
             values["score"] / 4,
@@ -95,6 +100,12 @@ class Tracklets:
             self.is_known * np.maximum(areas - usual, 0),
             self.is_known * np.maximum(usual - areas, 0),
             self.is_known,
+            np.tanh((areas - usual) / 3),
+            np.log(np.sqrt(values["area"]) / self.diagonal),
+            np.sqrt(way / self.diagonal),
+            values["score"] / 4 - self.typical(values["score"]) / 4,
+            self.first.margin,
+            self.last.margin,
         )
         return np.column_stack(np.broadcast_arrays(*columns)).astype(np.float32)
 
@@ -106,6 +117,16 @@ class Tracklets:
             self.head.time[after] - self.tail.time[before],
         )
         return np.array([abs(way - seconds * each) for each in (leaving, coming, (leaving + coming) / 2)])
+
+    def strides(self, before: Array, after: Array) -> Array:
+        """2 x links: the way across and down, over how far objects here get, which walls limit."""
+        way, size = (
+            self.head.place[after] - self.tail.place[before],
+            (self.tail.area[before] * self.head.area[after]) ** 0.25,
+        )
+        return np.asarray(
+            np.abs([way.real, way.imag]) / ([[self.typical(each, WIDE)] for each in self.extent[2:]] + size)
+        )
 
     def link_features(self, before: Array, after: Array, is_own: Array, usual: tuple[Array, Array]) -> Array:
         """Links x features. `usual` has the differences within one object, and those between two."""
@@ -155,5 +176,6 @@ class Tracklets:
             agility,
             np.log(size / self.diagonal),
             self.is_known,
+            *np.log1p(self.strides(a, b)),
         )
         return np.column_stack(np.broadcast_arrays(*columns)).astype(np.float32)

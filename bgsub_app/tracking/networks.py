@@ -18,7 +18,7 @@ KINDS = "object", "light", "in_place", "too_brief", "too_small", "part"
 
 
 class Perceptron(NamedTuple):
-    """Layers with ReLU between them. Each is a matrix whose last row is the bias."""
+    """The mean of several networks with ReLU. A layer has a matrix for each, whose last row is the bias."""
 
     layers: tuple[Array, ...]
 
@@ -26,8 +26,8 @@ class Perceptron(NamedTuple):
         """From examples x features to examples x outputs, in float32."""
         values = features.astype(np.float32, copy=False)
         for depth, layer in enumerate(self.layers):
-            values = (np.maximum(values, 0) if depth else values) @ layer[:-1] + layer[-1]
-        return values.clip(-MOST_ODDS, MOST_ODDS)
+            values = (np.maximum(values, 0) if depth else values) @ layer[:, :-1] + layer[:, -1:]
+        return np.asarray(np.add.reduce(values) / len(values)).clip(-MOST_ODDS, MOST_ODDS)
 
 
 class Networks(NamedTuple):

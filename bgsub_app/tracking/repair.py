@@ -1,6 +1,6 @@
 """Tracks mended with hindsight, once a recording has been analysed."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -121,15 +121,12 @@ class Repair:
         return [seen]
 
     def _trim(self, before: int, after: int) -> None:
-        """At a link that the tracker did not make, a short unclear view gives way to a straight line."""
+        """Where linked tracklets overlap, each had a part of the object. The later takes over halfway."""
         one, other = self._tracklets[before], self._tracklets[after]
-        track = self._by_track[other.track]
-        if other.is_followed and track[bisect_left(track, after) - 1] == before:
-            return
-        begin = other.head if other.head.time - other.first.time <= HORIZON / 2 else other.first
-        end = one.tail if one.last.time - one.tail.time <= HORIZON / 2 else one.last
-        self._frames[after][0] = max(begin.frame, one.tail.frame + 1)
-        self._frames[before][1] = min(end.frame, self._frames[after][0] - 1)
+        if other.first.frame <= one.last.frame:
+            middle = (other.first.frame + one.last.frame + 1) // 2
+            self._frames[after][0] = start = min(max(middle, one.tail.frame + 1), other.head.frame)
+            self._frames[before][1] = min(one.last.frame, start - 1)
 
     def _trace_back(self, number: int) -> None:
         """If an object parted from another, find since when they had been together."""

@@ -69,7 +69,7 @@ def _composed(
     first, frames, is_outdoors = next(scene), max(frames, 2), often == 1
     is_plain = first[0].std((0, 1)).max() < 12
     moving = sometimes(0.06 * is_outdoors, nuisances.clouds, nuisances.surf)
-    moving += sometimes(0.05, nuisances.screen) + sometimes(0.14 * is_outdoors, nuisances.water)
+    moving += sometimes(0.09, nuisances.screen) + sometimes(0.14 * is_outdoors, nuisances.water)
     moving += sometimes(0.11 * is_outdoors, nuisances.foliage, nuisances.foliage)
     over = sometimes(0.15, nuisances.local_light, nuisances.local_light) + sometimes(0.07, nuisances.weather)
     over += sometimes(0.4 if is_plain else 0.08, nuisances.mist)

@@ -57,6 +57,7 @@ def _time(packet: av.Packet[Any]) -> float:
 
 def _is_idr(packet: av.Packet[Any]) -> bool:
     """Whether no later frame depends on an earlier one. After other key frames, some may."""
+    assert packet.stream is not None
     codec, data = packet.stream.codec_context, bytes(packet)
     if is_annex_b(codec.name, codec.extradata):
         headers = [unit[0] for unit in data.split(START_CODE)[1:] if unit]

@@ -50,7 +50,9 @@ def train(*folders: str, work: Path, clips: int = 1600, seed: int = 0, fold: tup
         networks = networks._replace(**taught(lessons))
     networks.save(work / "networks.npz")
     for number, names in enumerate(fold, 1):
-        networks._replace(**taught(lessons, names.split(","), ["track"])).save(work / f"fold-{number}.npz")
+        networks._replace(**taught(lessons, names.split(","), ["track", "pair"])).save(
+            work / f"fold-{number}.npz"
+        )
 
 
 if __name__ == "__main__":

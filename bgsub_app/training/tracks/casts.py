@@ -28,19 +28,20 @@ class Stage:
     def real(self, is_upright: bool) -> list[Array]:
         """For some scenes, the cut-outs that are as upright as people or as broad as vehicles; else none."""
         shaped = [each for each in self.cutouts if (each.shape[0] > 1.5 * each.shape[1]) == is_upright]
-        return shaped if self.random.random() < 0.35 else []
+        return shaped if self.random.random() < 0.5 else []
 
     def speed(self, usual: float) -> float:
         """No more than lets a thing be seen in a few frames."""
         return float(min(usual, self.shape[1] / 5 / self.times[1]))
 
     def along(self, start: complex, heading: float, ways: Array, depth: float) -> tuple[Array, Array]:
-        """The places and scales on a straight way, under a perspective whose strength is `depth`."""
+        """Places and scales on a straight way, in perspective. From a `depth` of 1 the horizon shows."""
         slope, direction = 2 * depth / self.shape[0], np.exp(1j * heading)
         scale, rate = 1 + slope * (start.imag - self.shape[0] / 2), slope * direction.imag + 1e-9
-        scales = scale * np.exp(np.clip(rate * ways.real, -3, 1.5))
+        distances = 1 - rate * ways.real
+        scales = scale / distances.clip(1 / 5, 12)
         places = start + direction * ((scales - scale) / rate + 1j * ways.imag * scales)
-        return np.where(abs(rate * ways.real + 0.75) < 2.25, places, np.nan), scales
+        return np.where((distances > 1 / 5) & (distances < 12), places, np.nan), scales
 
     def sway(self, length: float, chance: float) -> Array:
         """Offsets, which with this chance are those of someone who never stands quite still."""
@@ -106,14 +107,14 @@ def traffic(stage: Stage) -> list[Actor]:
     heading = (random.uniform(0, np.pi), random.normal(0, 0.15), np.pi / 2 + random.normal(0, 0.4))[view]
     length, depth = (
         stage.shape[1] * log_uniform(random, 0.05, (0.4, 0.8, 0.35)[view]),
-        random.uniform(0, 0.85) * (view > 0),
+        random.uniform(0, (0, 1, 2.2)[view]),
     )
     speed, centre, step = (
         stage.speed(length * log_uniform(random, 0.7, 9)),
         stage.somewhere() / 2,
         stage.times[1],
     )
-    centre += complex(*stage.shape[::-1]) / 4
+    centre += complex(stage.shape[1], stage.shape[0] * max(depth, 1)) / 4
     real = stage.real(is_upright=False)
     times, camouflage = np.arange(-400, len(stage.times)) * step, random.choice([0.05, 0.3])
     for lane in range(-1, random.integers(0, 3)):
@@ -126,7 +127,7 @@ def traffic(stage: Stage) -> list[Actor]:
             0.0,
             lane * length * (random.uniform(0.55, 0.8), 0.2, random.uniform(0.8, 1.3))[view],
         )
-        for _ in range(random.integers(1, 7)):
+        for _ in range(random.integers(1, 9)):
             is_lorry = random.random() < 0.2
             own = (
                 length
@@ -284,7 +285,7 @@ def visitors(stage: Stage) -> list[Actor]:
     """Of any size and pace. They may creep, hop, stay, fidget, or appear and vanish in mid-picture."""
     random, times, actors = stage.random, stage.times, []
     for _ in range(random.choice([1, 1, 2, 3])):
-        length = log_uniform(random, 4, stage.shape[0] / 2)
+        length = log_uniform(random, 4, stage.shape[0] / random.choice([2, 2, 12]))
         length = stage.shape[1] * log_uniform(random, 0.2, 1.8) if random.random() < 0.3 else length
         speed = (
             log_uniform(random, 0.7, 6)
@@ -300,7 +301,7 @@ def visitors(stage: Stage) -> list[Actor]:
         if random.random() < 0.3 or not ways.any():
             start = random.uniform(0, times[-1] / 2) * (random.random() < 0.7)
             places[
-                (times < start) | (times > start + log_uniform(random, 1, 3 * times[-1] + 2) + 2 * times[1])
+                (times < start) | (times > start + log_uniform(random, 0.3, 9 * times[-1] + 2) + 2 * times[1])
             ] = np.nan
         is_lifeless = random.random() < 0.55
         places += stage.sway(min(length, stage.shape[0]), 0.6 * (not is_lifeless))

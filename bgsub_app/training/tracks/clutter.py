@@ -37,7 +37,7 @@ def _lit(stage: Stage, kind: str, draw: Callable[[int, Array], object]) -> Effec
 
 
 def clock(stage: Stage) -> Effect:
-    random, scale = stage.random, log_uniform(stage.random, 0.28, 1.1)
+    random, scale = stage.random, log_uniform(stage.random, 0.28, 1.5)
     (left, top), start, digits = (
         _corner(stage, 220 * scale, 25 * scale),
         random.uniform(0, 3600),

@@ -17,6 +17,7 @@ from bgsub_app.tracking.matching import best_pairs
 from bgsub_app.tracking.networks import KINDS, Networks
 from bgsub_app.tracking.records import Tracklet
 from bgsub_app.tracking.segmentation import segment
+from bgsub_app.training.textures import log_uniform
 from bgsub_app.training.tracks.truth import MOST_OBJECTS, UNKNOWN, Clip
 from bgsub_kernels.tracking import verdicts
 
@@ -55,24 +56,33 @@ class Pupil(Follower):
         self.examples, self.frame, self.followed = Examples(), 0, dict[int, dict[int, int]]()
         self._clip, self._is_taught, self._random = clip, networks is not None, random
         self._shown = np.full(clip.boxes.shape[1], -np.inf)  # when each object last showed
-        if random.random() < 0.3 and not clip.name:  # things of another size have passed before
-            area, shape = random.uniform(2, 9), random.normal(0, 0.5)
-            self.scene["sizes"] = random.exponential(2) * np.array(
-                [1, area, area - 2.5 + shape, area - 2.5 - shape, area**2 + 0.1]
-            )
+        if random.random() < 0.15 and not clip.name:  # things of another size have passed before
+            area, shape, turn = random.uniform(2, 9), abs(random.normal(0, 0.25)), random.choice([1, -1])
+            sides = area / 2 - 1.25 + shape * np.array([1, -1, turn, -turn])
+            self.scene["sizes"] = random.exponential(2) * np.array([1, area**2 + 0.1, area, *sides])
         # A tracker that always mended its errors would teach that a state which has lasted is right.
-        self._splits, self._joins = (random.random(2) < (0.5, 0.75)) | bool(clip.name)
+        self._splits, self._joins = random.random(2) < (0.5, 0.75)
+        # Real objects fall into parts more often. So some are cut in two, and kept so for these seconds.
+        self._parted_for = log_uniform(random, 0.3, 5) * (random.random() < (0.4 if clip.name else 0.15))
 
     def judge_pairs(self, pairs: Array, features: Array) -> Array:
         (shares, matches), (seniors, juniors) = self._match(), pairs.T
-        owners = shares[:, :MOST_OBJECTS].argmax(1) * (shares[:, :MOST_OBJECTS].max(1) > LEAST_SHARE)
+        owners, members, mates = self._owners(shares)
         is_spare = (matches == 0) & (self.bodies["own"] < 0.5)
         are_one = (shares[seniors, owners[juniors]] > LEAST_SHARE / 2) | is_spare[juniors] | is_spare[seniors]
         are_one &= (matches[pairs] == 0).any(1)
-        known = (owners[pairs] > 0).any(1) & (not self._clip.name)
+        known = (owners[pairs] > 0).any(1)
+        if self._clip.name:
+            are_one, areas = members[seniors] == 1, self.bodies["area"][pairs]
+            are_two = (
+                (members[seniors] == 2) & (mates[seniors] == 2) & (areas.min(1) > LEAST_SHARE * areas.max(1))
+            )
+            known &= (owners[seniors] == owners[juniors]) & (are_one | are_two)
         self.examples.add("pair", features[known], are_one[known, None])
         odds = super().judge_pairs(pairs, features) if self._is_taught else self._noisy(are_one & known)
-        return np.where(self._joins | (self.tracks["frames"][juniors] == 0), odds, np.minimum(odds, 0))
+        junior = self.tracks[["frames", "parent", "born"]][juniors]
+        is_kept = (junior["parent"] > 0) & (self.scene["time"] - junior["born"] < self._parted_for)
+        return np.where((self._joins | (junior["frames"] == 0)) & ~is_kept, odds, np.minimum(odds, 0))
 
     def judge_tracks(self, features: Array) -> Array:
         (shares, matches), clip = self._match(), self._clip
@@ -88,8 +98,12 @@ class Pupil(Follower):
         is_known = self.tracks["misses"] == 0
         self.followed[self.frame] = dict(zip(self.tracks["serial"].tolist(), matches.tolist(), strict=True))
         if clip.name:
-            targets[:, 0], targets[:, 1:] = np.where(matches > 0, 0, SOME_CLUTTER), IGNORED
-            is_known &= (shares[:, UNKNOWN] < LEAST_SHARE) & ((matches > 0) | (objects.sum(1) == 0))
+            _, members, mates = self._owners(shares)
+            targets[:, 0] = np.select([matches > 0, members == 1], [0, PART], SOME_CLUTTER)
+            targets[:, 1], targets[:, 3] = np.where(is_moving, 1, IGNORED), IGNORED
+            targets[:, 2] = np.select([members == 1, (members == 2) & (mates == 1)], [0, 1], IGNORED)
+            is_known &= shares[:, UNKNOWN] < LEAST_SHARE
+            is_known &= (matches > 0) | (objects.sum(1) == 0) | (members == 1)
         self.examples.add(
             "track", features[is_known], np.column_stack([targets, self.tracks["serial"]])[is_known]
         )
@@ -101,10 +115,19 @@ class Pupil(Follower):
         outputs = super().judge_tracks(features) if self._is_taught else self._noisy(answers)
         if not self._splits:
             outputs[:, verdicts.TWO] = np.minimum(outputs[:, verdicts.TWO], 0)
+        if self._parted_for:
+            is_cut = self._random.random(len(kinds)) < self.scene["elapsed"] / (3 * self._parted_for + 2)
+            self.tracks["two"][is_cut & (matches > 0)] = 9
+            outputs[is_cut, verdicts.ABREAST] = self._random.normal()
         return outputs
 
     def _noisy(self, answers: Array) -> Array:
         return np.asarray(np.where(answers, 3, -3) + self._random.normal(0, 1.5, answers.shape), np.float32)
+
+    def _owners(self, shares: Array) -> tuple[Array, Array, Array]:
+        """For each track: the code that it mostly shows or 0, that code's `members`, and how many show it."""
+        owners = shares[:, :MOST_OBJECTS].argmax(1) * (shares[:, :MOST_OBJECTS].max(1) > LEAST_SHARE)
+        return owners, self._clip.members[self.frame, owners] * (owners > 0), np.bincount(owners)[owners]
 
     def _match(self) -> tuple[Array, Array]:
         """Tracks x codes: the shares of their points, but for the background's. And each track's object."""

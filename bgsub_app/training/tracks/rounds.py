@@ -11,18 +11,18 @@ from bgsub_app.tracking.networks import Networks, Perceptron
 from bgsub_app.training.tracks.descent import fitted
 from bgsub_app.training.tracks.examples import Examples, add_hindsight, tracked
 from bgsub_app.training.tracks.truth import Clip
+from bgsub_app.training.tracks.variations import varied
 
 PER_CLIP = 900  # examples of tracks and of pairs, at most, so that no crowd outweighs the other clips
 PER_TRACK = 60  # likewise, and four times as many of a real clip, since those are few
-STEPS = {"track": 14_000, "pair": 6000, "link": 4000, "chain": 1000}
+STEPS = {"track": 20_000, "pair": 16_000, "link": 6000, "chain": 1000}
 
 Lesson = tuple[str, dict[str, tuple[Array, Array]]]
 """A clip's name, and its features and targets for each network."""
 
 
 def lesson(path: Path, networks: Networks | None, random: Generator) -> Lesson:
-    clip = Clip.load(path)
-    clip = clip if clip.name else clip.varied(random)
+    clip = varied(Clip.load(path), random)
     pupil, tracklets = tracked(clip, networks, random)
     if networks and tracklets:
         add_hindsight(clip, pupil, tracklets, networks, random)

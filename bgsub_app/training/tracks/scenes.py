@@ -17,12 +17,13 @@ from bgsub_app.training.textures import log_uniform
 from bgsub_app.training.tracks import casts, clutter
 from bgsub_app.training.tracks.actors import Actor
 from bgsub_app.training.tracks.casts import Stage
+from bgsub_app.training.tracks.labels import members, moving
 from bgsub_app.training.tracks.truth import CLUTTER, MOST_OBJECTS, UNKNOWN, Clip
 
 RATES = 0.1, 1, 1, 2, 5, 7, 10, 10, 10, 15, 15, 15, 20, 25, 25, 25, 30, 30, 60
 CASTS: Sequence[Callable[[Stage], list[Actor]]] = (
-    *[casts.crowd] * 5,
-    *[casts.traffic, casts.arena, casts.visitors] * 4,
+    *[casts.crowd, casts.traffic] * 6,
+    *[casts.arena, casts.visitors] * 4,
     *[lambda _: []] * 2,
     casts.visitors,
     casts.swarm,
@@ -33,6 +34,7 @@ CASTS: Sequence[Callable[[Stage], list[Actor]]] = (
 def generated(random: Generator, stills: list[Array], cutouts: list[Array]) -> Clip:
     """Some of its scenes and objects are the given ones. Some clips get the masks of plain differencing."""
     cast, width = CASTS[int(random.integers(len(CASTS)))], 4 * round(log_uniform(random, 42, 85))
+    width *= 2 if random.random() < 0.1 else 1
     shape, fps = (2 * round(width * random.uniform(0.28, 0.38)), width), float(random.choice(RATES))
     times = np.arange(round(log_uniform(random, 70, 240) * min(fps / 5, 1) ** 0.3)) / fps
     is_floor = random.random() < (0.6 if cast in (casts.arena, casts.swarm) else 0.12)
@@ -42,6 +44,8 @@ def generated(random: Generator, stills: list[Array], cutouts: list[Array]) -> C
     stage = Stage(random, shape, times, still.mean((0, 1)), cutouts)
     actors = cast(stage)
     population = sum(not each.code for each in actors) * (cast is casts.arena and random.random() < 0.65)
+    for each in actors if not population else ():  # a dropping is clutter only among a known number
+        each.code *= each.code != CLUTTER["in_place"]
     if population and random.random() < 0.25:
         actors.append(casts.hand(stage, float(actors[0].lengths[0]) * random.uniform(3, 7)))
 
@@ -65,7 +69,8 @@ def generated(random: Generator, stills: list[Array], cutouts: list[Array]) -> C
         prior = 0.05 if random.random() < 0.6 else log_uniform(random, 0.02, 0.5)
         samples = images * (random.random() < 0.75)
         planes, posteriors = _modelled(images, times, samples, prior)
-    return Clip("", int(population), times, planes, posteriors, np.array(codes), boxes, is_moving)
+    truth = np.array(codes), boxes, is_moving, np.ones(is_moving.shape, np.uint8)
+    return Clip("", int(population), times, planes, posteriors, *truth)
 
 
 def real(sequence: labelled.Sequence) -> Clip:
@@ -82,7 +87,9 @@ def real(sequence: labelled.Sequence) -> Clip:
         codes[index] = np.where(label == 85, UNKNOWN, regions.clip(0, MOST_OBJECTS - 1))
         stats[:, 2:4] += stats[:, :2]
         boxes[index, 1 : len(stats)] = stats[1:MOST_OBJECTS, :4]
-    return Clip(sequence.name, 0, times, planes, posteriors, codes, boxes, np.zeros(boxes.shape[:2], bool))
+    return Clip(
+        sequence.name, 0, times, planes, posteriors, codes, boxes, moving(codes, fps), members(codes, times)
+    )
 
 
 def _composed(
@@ -158,7 +165,7 @@ def _composed(
 
 
 def _modelled(images: list[Array], times: Array, samples: list[Array], prior: float) -> tuple[Array, Array]:
-    with Subtractor(threads=1, prior=prior) as model:
+    with Subtractor(threads=1, scale=1, prior=prior) as model:
         if samples:
             model.warm_start(samples[: 500 : max(min(len(samples), 500) // 14, 1)], (), samples[12:0:-2])
         results = [model.apply(image, time) for image, time in zip(images, times, strict=True)]

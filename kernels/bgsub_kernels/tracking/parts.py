@@ -13,6 +13,7 @@ from bgsub_kernels.tracking.tables import (
     MANY,
     OWN_CUE,
     PIECES_CUE,
+    SIZE_SUMS,
     at_edge,
     axes,
     fill,
@@ -24,8 +25,9 @@ from bgsub_kernels.tracking.tables import (
 )
 
 NEAR = 0.6  # of the larger one's size: the widest gap between the boxes of two parts of one object
-SIDE_FEATURES, JOINT_FEATURES = 23, 29
-PAIR_FEATURES = 2 * SIDE_FEATURES + JOINT_FEATURES
+SIDE_FEATURES, JOINT_FEATURES = 20, 24
+SIDE, JOINT = SIDE_FEATURES + SIZE_SUMS, JOINT_FEATURES + SIZE_SUMS
+PAIR_FEATURES = 2 * SIDE + JOINT
 PROBES = 12  # points between two bodies at which the posterior is read
 
 
@@ -58,7 +60,8 @@ def _within(start: float, stop: float, other_start: float, other_stop: float) ->
 
 @inline
 def _describe_side(track: Scalar, body: Scalar, scene: Scalar, out: Array) -> None:
-    (major, minor), usual = axes(body), usual_size(body, track, scene)
+    usual_size(body, track, scene, out[SIDE_FEATURES:])
+    major, minor = axes(body)
     features = (
         math.log(body.area),
         math.log(body.area / track.area),
@@ -66,9 +69,6 @@ def _describe_side(track: Scalar, body: Scalar, scene: Scalar, out: Array) -> No
         math.log(major / minor),
         math.log(body.yy / body.xx),
         fill(body),
-        usual[0],
-        usual[1],
-        usual[2],
         body.probability,
         body.own,
         body.shown,
@@ -104,13 +104,8 @@ def describe_pairs(
         scratch[0] = a
         both = scratch[0]
         unite(both, b)
-        dx, dy, size, (major, minor), usual = (
-            b.x - a.x,
-            b.y - a.y,
-            math.sqrt(both.area),
-            axes(both),
-            usual_size(both, senior, scene),
-        )
+        usual_size(both, senior, scene, out[row, JOINT_FEATURES:])
+        dx, dy, size, (major, minor) = b.x - a.x, b.y - a.y, math.sqrt(both.area), axes(both)
         distance, speed = math.hypot(dx, dy) + 1e-6, math.hypot(senior.u, senior.v)
         reaches = 1 / math.sqrt(squared_radius(a, dx, dy) + 1e-9) + 1 / math.sqrt(
             squared_radius(b, dx, dy) + 1e-9
@@ -138,11 +133,6 @@ def describe_pairs(
             math.log(major / minor),
             math.log(both.yy / both.xx),
             fill(both),
-            usual[0],
-            usual[1],
-            usual[2],
-            usual[3],
-            usual[4],
             least,
             mean,
             similarity(junior.fresh, senior.fresh),
@@ -158,8 +148,8 @@ def describe_pairs(
         )
         for index in range(JOINT_FEATURES):
             out[row, index] = features[index]
-        _describe_side(senior, a, scene, out[row, JOINT_FEATURES:])
-        _describe_side(junior, b, scene, out[row, JOINT_FEATURES + SIDE_FEATURES :])
+        _describe_side(senior, a, scene, out[row, JOINT:])
+        _describe_side(junior, b, scene, out[row, JOINT + SIDE :])
 
 
 @inline

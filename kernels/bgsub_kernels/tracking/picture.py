@@ -73,7 +73,8 @@ def look(
         own[COUNT] += 1
         own[STEP] += step
         own[STEPPED] += step > CHANGE
-        own[CHANGED] += abs(luma - then) > CHANGE
+        tint = max(abs(float(now[y, 1, x]) - older[y, 1, x]), abs(float(now[y, 2, x]) - older[y, 2, x]))
+        own[CHANGED] += max(abs(luma - then), tint) > CHANGE
         own[NOVEL] += max(luma - most, least - luma) > CHANGE / 2  # no small shift explains it
         own[STAYED] += abs(luma - then)
         own[FOLLOWED] += abs(luma - luma_at(older, x - track.u * age, y - track.v * age))

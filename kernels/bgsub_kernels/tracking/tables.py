@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bgsub_kernels.jit import Scalar, inline
+from bgsub_kernels.jit import Array, Scalar, inline
 
 BANDS, BINS = 3, 200  # of a colour histogram: an object's top, middle and bottom; 8 lumas by 5 by 5 chromas
 SHAPE_CUES, PICTURE_CUES = 16, 21
@@ -14,7 +14,7 @@ PIECES_CUE, OWN_CUE, STEPPED_CUE, CHANGED_CUE = 0, 1, SHAPE_CUES + 1, SHAPE_CUES
 KINDS = 6  # of thing that a track may follow
 SIZE_CLASSES = 24  # by the natural logarithm of the area
 GRID = 12  # cells across and down the frame, in which the usual size of an object is learned
-SIZE_SUMS = 5  # in `sizes`, of a track's own samples or of all: of 1, and of the logarithms in `usual_size`
+SIZE_SUMS = 7  # in `sizes`, of a track's own samples or of all: of 1, of the squared log area, of `log_sizes`
 MANY = 10  # beyond this, a count or a ratio tells the networks no more
 
 
@@ -134,23 +134,34 @@ def size_class(area: float) -> int:
 
 
 @inline
-def usual_size(body: Scalar, track: Scalar, scene: Scalar) -> tuple[float, float, float, float, float]:
-    """The logarithms of its area, length and width over those of the other objects seen near its place.
+def log_sizes(body: Scalar) -> tuple[float, ...]:
+    """Of its area, and of its extents: along its long and short axes, and across and down the picture."""
+    major, minor = axes(body)
+    return (
+        math.log(body.area),
+        math.log(major) / 2,
+        math.log(minor) / 2,
+        math.log(body.xx) / 2,
+        math.log(body.yy) / 2,
+    )
+
+
+@inline
+def usual_size(body: Scalar, track: Scalar, scene: Scalar, out: Array) -> None:
+    """Fill SIZE_SUMS values. First come its `log_sizes` less those of other objects seen near its place.
 
     Then come the spread of their areas, and how much has been seen of them.
     """
     cell = int(GRID * body.y / scene.height), int(GRID * body.x / scene.width)
-    sums, own, (major, minor) = scene.sizes[cell], track.sizes[cell], axes(body)
+    sums, own = scene.sizes[cell], track.sizes[cell]
     weight = sums[0] - own[0]
-    if weight <= 1e-6 * sums[0]:
-        return 0.0, 0.0, 0.0, 0.0, 0.0
-    mean = (sums[1] - own[1]) / weight
-    return (
-        math.log(body.area) - mean,
-        (math.log(major) - (sums[2] - own[2]) / weight) / 2,
-        (math.log(minor) - (sums[3] - own[3]) / weight) / 2,
-        math.sqrt(max((sums[4] - own[4]) / weight - mean * mean, 0)),
-        saturating(weight),
+    is_known, share = weight > 1e-6 * sums[0], 1 / max(weight, 1e-12)
+    for index, size in enumerate(log_sizes(body)):
+        out[index] = is_known * (size - (sums[index + 2] - own[index + 2]) * share)
+    variance = (sums[1] - own[1]) * share - ((sums[2] - own[2]) * share) ** 2
+    out[SIZE_SUMS - 2], out[SIZE_SUMS - 1] = (
+        is_known * math.sqrt(max(variance, 0)),
+        saturating(max(weight, 0)),
     )
 
 

@@ -14,10 +14,12 @@ from bgsub_kernels.tracking.tables import (
     MANY,
     SHAPE_CUES,
     SIZE_CLASSES,
+    SIZE_SUMS,
     STEPPED_CUE,
     at_edge,
     axes,
     fill,
+    log_sizes,
     saturating,
     share_of,
     similarity,
@@ -29,8 +31,8 @@ MOMENT, STRIDE, LONG = 0.15, 1.0, 8.0  # seconds: the memories of all running me
 HIDDEN = 0.15  # of an object: with less outside all others it is hidden, unless it is the one in front
 CLEAR = 0.7  # of an object: with less outside all others, or of its usual area, its identity is in doubt
 SLACK = 1.25  # ratio of areas: soft edges count twice where objects overlap, so less growth is none
-OWN_FEATURES = 31
-TRACK_FEATURES = OWN_FEATURES + 2 * CUES
+OWN_FEATURES = 26
+TRACK_FEATURES = OWN_FEATURES + 2 * CUES + SIZE_SUMS
 
 
 @inline
@@ -68,8 +70,7 @@ def _learn_shape(track: Scalar, body: Scalar, growth: float, elapsed: float, sce
 @inline
 def _learn_usual_size(body: Scalar, track: Scalar, scene: Scalar) -> None:
     """Perspective changes size mostly with height in the picture, so a sample reaches far along its row."""
-    area, (major, minor) = math.log(body.area), axes(body)
-    values = 1.0, area, math.log(major), math.log(minor), area * area
+    values = (1.0, math.log(body.area) ** 2, *log_sizes(body))
     for row in range(GRID):
         for column in range(GRID):
             dx, dy = column + 0.5 - GRID * body.x / scene.width, row + 0.5 - GRID * body.y / scene.height
@@ -228,7 +229,8 @@ def describe(tracks: Array, bodies: Array, cues: Array, surplus: Array, scenes: 
                 track.recent[cue],
                 track.lasting[cue],
             )
-        size, usual, kind = math.sqrt(body.area), usual_size(body, track, scene), size_class(body.area)
+        usual_size(body, track, scene, out[t, OWN_FEATURES + 2 * CUES :])
+        size, kind = math.sqrt(body.area), size_class(body.area)
         length, speed = (
             math.hypot(body.right - body.left, body.bottom - body.top),
             math.hypot(track.u, track.v),
@@ -254,11 +256,6 @@ def describe(tracks: Array, bodies: Array, cues: Array, surplus: Array, scenes: 
             saturating(translation(track.first_box, track.box, scene) / size),
             math.log1p(translation(track.recent_box, track.box, scene)),
             math.log1p(translation(track.slow_box, track.box, scene)),
-            usual[0],
-            usual[1],
-            usual[2],
-            usual[3],
-            usual[4],
             math.log1p(others),
             falling / others,
             math.sqrt(max(xx / others - (x / others) ** 2, 0)),
