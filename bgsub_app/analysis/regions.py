@@ -51,6 +51,8 @@ def find_regions(
 
     `size` is the input's (width, height), if the mask is smaller. `zones` are boolean maps like the mask.
     """
+    if not mask.any():  # as in most frames
+        return []
     count, labels, stats, centres = cv2.connectedComponentsWithStats(mask)
     across, down = (size[0] / mask.shape[1], size[1] / mask.shape[0]) if size else (1.0, 1.0)
     inside = mask > 0

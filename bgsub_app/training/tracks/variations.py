@@ -22,7 +22,8 @@ def varied(clip: Clip, random: Generator) -> Clip:
     for chance, flaw in (0.2, _spilled), (0.5, _holed), (0.25, _patched):
         if random.random() < chance and not clip.name:
             arrays["posteriors"] = flaw(random, arrays["posteriors"])
-    return replace(clip, **arrays | {"times": clip.times[frames]})
+    arrays["times"] = clip.times[frames]
+    return replace(clip, **arrays)
 
 
 def _field(random: Generator, posteriors: Array) -> list[Array]:
