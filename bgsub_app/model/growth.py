@@ -12,8 +12,6 @@ _EVERY, _KEPT_FOR = 0.6, 10
 # Seconds in which someone who was there from the start has most likely stirred. Later, and after a warm
 # start, only a patch with this share of the picture is grown: a smaller one is mostly part of the scene.
 YOUTH, _LARGE = 10, 0.05
-# Seconds between the checks for such a patch. They flood every road and lawn, and seldom find one.
-_SELDOM = 4 * _EVERY
 # The least log-odds of a grown cell, under the default prior.
 _LOG_ODDS = 2
 
@@ -22,9 +20,7 @@ def grow_objects(model: Model, frame: WorkingFrame) -> None:
     """Bring `scene.grown` up to date. It changes the result, and not what is learned."""
     scene = model.scene
     kernels.release(frame.measures, scene.grown)
-    if not scene.is_due(_EVERY, frame.interval):
-        return
-    if scene.age < YOUTH or scene.grown.any() or scene.is_due(_SELDOM, frame.interval):
+    if scene.is_due(_EVERY, frame.interval):
         checks = math.ceil(_KEPT_FOR / max(_EVERY, frame.interval))
         least = round(_LARGE * scene.grown.size) if scene.age >= YOUTH else 0
         kernels.grow(frame.measures, scene.baselines, scene.foreground, checks, least, scene.grown)

@@ -15,6 +15,13 @@ from bgsub_app.training.tracks.rounds import Lesson, lesson, taught
 ROUNDS = 3  # after the first, in which the truth steers the tracker
 
 
+class _Untaught(Perceptron):
+    """Even odds, until a round has given tracklets to learn from."""
+
+    def __call__(self, features: Array) -> Array:
+        return np.zeros((len(features), 2), np.float32)
+
+
 def train(*folders: str, work: Path, clips: int = 1600, seed: int = 0, fold: tuple[str, ...] = ()) -> None:
     """Write networks.npz into `work`. It needs PyTorch, and 20 MB of disk for each clip.
 
@@ -42,9 +49,8 @@ def train(*folders: str, work: Path, clips: int = 1600, seed: int = 0, fold: tup
             scenes.generated(np.random.default_rng([seed, number]), stills, cutouts).save(path)
 
     paths, lessons = sorted(work.glob("clip-*.npz")), list[Lesson]()
-    networks = Networks(*[Perceptron(())] * 4)._replace(
-        **taught([lesson(each, None, random) for each in paths[::4]])
-    )
+    first = taught([lesson(each, None, random) for each in paths[::4]])
+    networks = Networks(**first, link=_Untaught(()), chain=_Untaught(()))
     for _ in range(ROUNDS):
         lessons = [*lessons[-len(paths) :], *(lesson(each, networks, random) for each in paths)]
         networks = networks._replace(**taught(lessons))
