@@ -50,6 +50,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return the exit status."""
     if arguments is None:
         hide_secrets_in_tracebacks()
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # between small products, its threads only spin
         atexit.register(gc.freeze)  # searching the libraries for garbage would delay the exit
     tokens = list(sys.argv[1:] if arguments is None else arguments) or ["gui"]
     if tokens[0] not in _COMMANDS and os.path.exists(tokens[0]):  # noqa: PTH110
