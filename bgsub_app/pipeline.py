@@ -74,7 +74,7 @@ class Pipeline:
         return self.tracker.is_idle
 
     def process_if_idle(self, frame: Frame, passed: Sequence[float]) -> Step | None:
-        """`process`, passing over frames at these times. If it shows anything: None, and nothing changes."""
+        """`process`, passing over frames at these times. If it shows anything: None, and it is taken back."""
         result, regions, is_empty = self._try(frame)
         if not is_empty:
             self.subtractor.retract()
@@ -84,7 +84,7 @@ class Pipeline:
         return self._analyse(frame, result, regions, len(passed))
 
     def is_empty(self, frame: Frame) -> bool:
-        """Whether a frame that is still to come shows nothing to follow. Nothing changes."""
+        """Whether a frame that is still to come shows nothing to follow. It is taken back."""
         *_, is_empty = self._try(frame)
         self.subtractor.retract()
         return is_empty

@@ -1,5 +1,9 @@
 """Places where things keep being set aside though nothing comes or goes: clocks, screens, lamps and webs."""
 
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 
 from bgsub_app.analysis.regions import find_regions
@@ -7,6 +11,17 @@ from bgsub_app.geometry import Box, Point
 
 CELLS = 64  # across and down the frame
 LEAST_COUNT = 3  # times that something was set aside there
+
+
+class Spot(NamedTuple):
+    x: float
+    y: float
+    area: float
+
+    def repeats(self, earlier: Iterable["Spot"]) -> bool:
+        """Whether more than one of these was in its place, and about as large or larger."""
+        near = (each for each in earlier if math.dist(each[:2], self[:2]) ** 2 < each.area)
+        return sum(self.area < 2 * each.area for each in near) > 1
 
 
 class Places:

@@ -1,13 +1,13 @@
 """From all that is followed to the objects among it, each with a number."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
 from bgsub_app.analysis.dismissals import EPISODE_GAP, Glimpse, Reason
-from bgsub_app.analysis.places import Places
+from bgsub_app.analysis.places import Places, Spot
 from bgsub_app.analysis.roster import Roster
 from bgsub_app.analysis.target import Target, guess
 from bgsub_app.analysis.tracks import SETTLING, Track, TrackedObject, TrackHistory
@@ -20,6 +20,8 @@ from bgsub_app.tracking.networks import SURE, Networks, built_in
 from bgsub_app.tracking.segmentation import Segmentation
 from bgsub_app.zones import populations
 from bgsub_kernels.tracking.update import CLEAR, LONG
+
+KEPT_ALARMS = 32  # few, so that a night of moths does not excuse every place
 
 
 @dataclass
@@ -48,6 +50,7 @@ class Tracker:
         self.networks, self.undecided_since = networks or built_in(), math.inf
         self._follower: Follower | None = None
         self._size, self._places = (1, 1), Places((1, 1))
+        self._alarms = deque[Spot](maxlen=KEPT_ALARMS)  # since the last object
         self._roster = Roster([0], self._new_history)
         self._targets: dict[int, Target] = {}  # by serial
         self._indices: dict[int, int] = {}  # in the follower, likewise
@@ -60,18 +63,24 @@ class Tracker:
 
     @property
     def is_idle(self) -> bool:
-        """Whether nothing is being followed but what lies in places that change by themselves."""
+        """Whether nothing is being followed but what keeps showing and is no object."""
         return not any(self._roster.populations) and all(
-            not each.history and each.row.score < 0 and (each.seen.x, each.seen.y) in self._places
+            not each.history
+            and each.row.score < 0
+            and self._is_known(Spot(each.seen.x, each.seen.y, each.seen.area))
             for each in self._targets.values()
         )
 
     def ignores(self, regions: Segmentation) -> bool:
-        """Whether all of these regions lie in places that change by themselves. Nothing is changed."""
+        """The same for a sample's regions. Any other is an alarm, which is false unless an object follows."""
         across, down = (
             size / side for size, side in zip(self._size, regions.labels.shape[::-1], strict=True)
         )
-        return all((x * across, y * down) in self._places for x, y in regions.bodies[["x", "y"]].tolist())
+        found = regions.bodies[["x", "y", "area"]].tolist()
+        spots = (Spot(x * across, y * down, area * across * down) for x, y, area in found)
+        alarms = [each for each in spots if not self._is_known(each)]
+        self._alarms.extend(alarms)
+        return not alarms
 
     def number_after(self, number: int) -> None:
         """Give the next track the number after this one."""
@@ -147,12 +156,16 @@ class Tracker:
         self._roster.populations = known
         return out, self._follower
 
+    def _is_known(self, spot: Spot) -> bool:
+        return (spot.x, spot.y) in self._places or spot.repeats(self._alarms)
+
     def _colors(self, serial: int) -> Array:
         assert self._follower
         return self._follower.colors(self._indices[serial])
 
     def _new_history(self, target: Target) -> TrackHistory:
         self._count += 1
+        self._alarms.clear()
         target.confirm(
             history := TrackHistory(self._count, target.pending[0][0].time, self._size, self.networks)
         )

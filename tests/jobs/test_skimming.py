@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 
-from bgsub_app import Settings, job, open_source
+from bgsub_app import Pipeline, Settings, job, open_source
 from bgsub_app.sources.base import Grid
 from tests.jobs.footage import crossing, frames, read_table, steady, write_video
 
@@ -75,6 +75,21 @@ def test_brief_visitors_are_found_from_their_first_frame_wherever_they_fall(tmp_
     skimmed = compare(write_video(tmp_path / "a.mp4", visits, steady(20, 25)))
     assert [round(start, 2) for start, *_ in skimmed.events] == [2.04, 6.12, 10.2, 14.24]
     assert len(skimmed.analysed) < 0.75 * skimmed.count
+
+
+def test_two_false_alarms_excuse_only_such_a_speck_in_that_place_until_an_object_comes():
+    def is_empty(x, radius):
+        return pipeline.is_empty(next(frames([lambda _: (x, 0.2, radius)], [now])))
+
+    with Pipeline() as pipeline:
+        for frame in frames([], steady(now := 3, 25)):
+            pipeline.process(frame)
+        assert [is_empty(0.2, 0.025) for _ in range(3)] == [False, False, True]
+        assert not is_empty(0.2, 0.05)
+        assert not is_empty(0.4, 0.025)
+        for frame in frames([crossing(3, 4)], steady(now := 5, 25)[75:]):
+            pipeline.process(frame)
+        assert not is_empty(0.2, 0.025)
 
 
 def test_a_bird_in_one_picture_of_a_slow_recording_is_an_event(tmp_path):
