@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 DECODE = """
 import av, sys
 with av.open(sys.argv[1]) as container:
-    container.streams.video[0].thread_type = "AUTO"
+    container.streams.video[0].codec_context.thread_type = "AUTO"
     print(sum(1 for _ in container.decode(video=0)))
 """
 

@@ -17,7 +17,7 @@ def make(name: str, folder: Path) -> None:
         stream = video.add_stream(
             "libx264", round(source.fps), {"crf": str(QUALITY[name]), "preset": "veryslow"}
         )
-        stream.width, stream.height = source.size
+        stream.codec_context.width, stream.codec_context.height = source.size
         for frame in source:
             video.mux(stream.encode(av.VideoFrame.from_ndarray(frame.image, "bgr24")))
         video.mux(stream.encode())

@@ -39,7 +39,7 @@ def workers_for(videos: Iterable[Path], has_detector: bool = False) -> int:
             check_readable(video)
             container, stream = open_video(f"file:{video}")
             with container:
-                sizes.append((stream.width, stream.height))
+                sizes.append((stream.codec_context.width, stream.codec_context.height))
     return workers_that_fit(max(sizes, key=math.prod), has_detector)
 
 

@@ -82,7 +82,7 @@ def test_clips_have_lead_in_lead_out_and_sound(bgsub, video, tmp_path):
         shows_disc = [np.ptp(picture, axis=2).max() > 100 for _, picture in clip]
         assert np.flatnonzero(shows_disc).tolist() == list(range(5, 25))
         with av.open(tmp_path / event["clip"]) as container:
-            assert container.streams.video[0].codec.name == "h264"
+            assert container.streams.video[0].codec_context.name == "h264"
             assert max(frame.to_ndarray().max() for frame in container.decode(audio=0)) > 0.05
 
 
