@@ -162,7 +162,8 @@ def _window(size: tuple[int, ...], box: Box) -> tuple[Box, float]:
     wanted = max(VIEW_LENGTHS * math.hypot(box_width, box_height), LEAST_VIEW * width)
     scale = max(SIZE[0] / wanted, SIZE[0] / width, SIZE[1] / height)
     scale = min(scale, SIZE[0] / max(box_width, 1), SIZE[1] / max(box_height, 1))
-    across, down = min(math.ceil(SIZE[0] / scale), width), min(math.ceil(SIZE[1] / scale), height)
+    scale = SIZE[0] / math.ceil(SIZE[0] / scale - 1e-9)  # so that whole pixels fill the picture's width
+    across, down = min(round(SIZE[0] / scale), width), min(math.ceil(SIZE[1] / scale), height)
     x = round(min(max(left + (box_width - across) / 2, 0), width - across))
     y = round(min(max(top + (box_height - down) / 2, 0), height - down))
     return (x, y, across, down), scale
