@@ -172,7 +172,7 @@ def test_the_picture_cues_are_means_over_a_track_s_points():
     expected = {
         0: np.log1p(step.mean()),
         2: (step > picture.CHANGE).mean(),
-        3: np.sqrt((change > picture.CHANGE).mean()),
+        3: np.sqrt((abs(now[y, :, x].astype(int) - older[y, :, x]).max(1) > picture.CHANGE).mean()),
         5: np.sqrt((drift > picture.CHANGE).mean()),
         7: np.log((1 + change.mean()) / (1 + followed.mean())),
         11: 0.5,
