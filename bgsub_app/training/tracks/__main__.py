@@ -12,7 +12,7 @@ from bgsub_app.training.footage import LoadedSequence
 from bgsub_app.training.tracks import scenes
 from bgsub_app.training.tracks.rounds import Lesson, lesson, taught
 
-ROUNDS = 3  # after the first, in which the truth steers the tracker
+ROUNDS = 2  # after the first, in which the truth steers the tracker
 
 
 class _Untaught(Perceptron):
@@ -22,13 +22,13 @@ class _Untaught(Perceptron):
         return np.zeros((len(features), 2), np.float32)
 
 
-def train(*folders: str, work: Path, clips: int = 1600, seed: int = 0, fold: tuple[str, ...] = ()) -> None:
+def train(*folders: str, work: Path, clips: int = 1800, seed: int = 0, fold: tuple[str, ...] = ()) -> None:
     """Write networks.npz into `work`. It needs PyTorch, and 20 MB of disk for each clip.
 
     Parameters
     ----------
     folders
-        Searched for labelled sequences. They teach what is an object, and their scenes and objects go into
+        Searched for labelled sequences. They teach all but identities, and their scenes and objects go into
         the generated clips.
     work
         A folder for the clips, which a later run uses again.
