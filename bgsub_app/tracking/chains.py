@@ -94,7 +94,10 @@ class Linker:
         """No object comes or goes, so even poor links are made. A long chain counts for more."""
         rewards = self._networks.chain(table.own_features())[:, 0] * table.values["frames"] ** 0.25
         # The network ranks poor links badly, but no object gets much further unseen than others do in view.
-        odds = odds - (table.strides(links.before, links.after) ** 2).sum(0)
+        # As in a random walk, the square of that way grows with the time.
+        waits = table.first.time[links.after] - table.last.time[links.before]
+        in_view = table.typical(table.last.time - table.first.time) + 1e-3
+        odds = odds - (table.strides(links.before, links.after) ** 2).sum(0) / np.maximum(waits / in_view, 1)
         most, own = ENDS * self._population, links.is_own
         starts = np.union1d(
             np.arange(len(chains))[:most], np.setdiff1d(np.arange(len(chains)), links.after[own])

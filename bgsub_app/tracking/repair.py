@@ -11,7 +11,7 @@ from bgsub_app.tracking.chains import Chain, Linker, Uncertain
 from bgsub_app.tracking.companions import Companions
 from bgsub_app.tracking.filling import Moment, filled
 from bgsub_app.tracking.networks import SURE, Networks, built_in
-from bgsub_app.tracking.records import Doubt, Observation, Tracklet
+from bgsub_app.tracking.records import Doubt, End, Observation, Tracklet
 from bgsub_app.zones import populations
 from bgsub_kernels.tracking.grouping import WHOLE
 from bgsub_kernels.tracking.verdicts import HORIZON
@@ -46,6 +46,7 @@ class Repair:
         self._frames = [
             [each.first.frame, each.last.frame] for each in self._tracklets
         ]  # whose rows are kept
+        self._gaps: dict[int, list[tuple[End, End]]] = defaultdict(list)  # the clear views around each
         self._by_track, self._by_serial, by_arena = (defaultdict[int, list[int]](list) for _ in range(3))
         for index, each in enumerate(self._tracklets):
             for lists, key in (
@@ -108,6 +109,10 @@ class Repair:
         number = self._numbers.get(index)
         if not number or seen.guessed or not self._frames[index][0] <= seen.frame <= self._frames[index][1]:
             return []
+        for tail, head in self._gaps.get(index, ()):
+            # What shows of a half-hidden object misleads more than a guess does.
+            if tail.frame < seen.frame < head.frame and 2 * seen.area < min(tail.area, head.area):
+                return []
         return self._divided(seen if number == seen.track else seen._replace(track=number))
 
     def _divided(self, seen: Observation, after: int = 0) -> list[Observation]:
@@ -127,6 +132,9 @@ class Repair:
             middle = (other.first.frame + one.last.frame + 1) // 2
             self._frames[after][0] = start = min(max(middle, one.tail.frame + 1), other.head.frame)
             self._frames[before][1] = min(one.last.frame, start - 1)
+        elif other.first.frame > one.last.frame + 1 and other.head.time - one.tail.time <= 2 * HORIZON:
+            for index in before, after:
+                self._gaps[index].append((one.tail, other.head))
 
     def _trace_back(self, number: int) -> None:
         """If an object parted from another, find since when they had been together."""
