@@ -128,6 +128,11 @@ class Tracklets:
             np.abs([way.real, way.imag]) / ([[self.typical(each, WIDE)] for each in self.extent[2:]] + size)
         )
 
+    def turns_back(self, before: Array, after: Array) -> Array:
+        """For each link, whether its object would reach the frame's edge and come back."""
+        is_reversed = (self.tail.velocity[before] * self.head.velocity[after].conj()).real < 0
+        return np.asarray(is_reversed & (self.last.margin[before] == 0) & (not self.is_known))
+
     def link_features(self, before: Array, after: Array, is_own: Array, usual: tuple[Array, Array]) -> Array:
         """Links x features. `usual` has the differences within one object, and those between two."""
         tail, head, values, a, b = self.tail, self.head, self.values, before, after

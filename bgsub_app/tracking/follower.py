@@ -105,7 +105,7 @@ class Follower:
         self._join(frame, surplus)
 
         cues = np.zeros((len(tracks), tables.CUES), np.float32)
-        update.update(tracks, bodies, self._births, scene, cues)
+        update.update(tracks, bodies, self._births, scene, cues, bool(surplus[:, 0].any()))
         update.learn_shapes(tracks, bodies, scene)
         picture.look(self.points, tracks, bodies, pictures, age, self._rates, self._births, cues)
         features = np.zeros((len(tracks), update.TRACK_FEATURES), np.float32)

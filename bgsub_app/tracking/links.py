@@ -11,7 +11,7 @@ import numpy as np
 
 from bgsub_app.images import Array
 from bgsub_app.tracking.features import ALIKE, UNLIKE, Tracklets
-from bgsub_app.tracking.networks import Perceptron
+from bgsub_app.tracking.networks import SURE, Perceptron
 from bgsub_kernels.tracking.verdicts import HORIZON
 
 RIVALS = 10  # the nearest later tracklets, which are scored for each
@@ -49,7 +49,9 @@ class Links:
             )
 
     def odds(self, network: Perceptron) -> Array:
-        return np.concatenate([np.zeros(0), *(network(batch)[:, 0] for batch in self.features())])
+        odds = np.concatenate([np.zeros(0), *(network(batch)[:, 0] for batch in self.features())])
+        # On a road with two lanes, that is mostly one that leaves and another that enters.
+        return np.asarray(odds - SURE / 2 * self._tracklets.turns_back(self.before, self.after))
 
     def exchanges(self, chosen: Array) -> Array:
         """3 x links: the two `chosen` links that each link would displace, and the link between what is left.

@@ -123,7 +123,7 @@ def test_the_motion_model_is_a_kalman_filter(seed):
     body = dict(zip(MOMENTS, (400, *measured, 33, 0, 33, 45, 45, 45 + side, 45 + side), strict=True))
     motion.predict(tracks, step)
     births, cues = np.zeros((25, 25), "f4"), np.zeros((1, tables.CUES), "f4")
-    update.update(tracks, records(tables.BODY, 1, own=1, shown=1, **body), births, scene, cues)
+    update.update(tracks, records(tables.BODY, 1, own=1, shown=1, **body), births, scene, cues, False)
 
     transition = np.array([[1, step], [0, 1]])
     noise = 400 * np.array([[step**3 / 3, step**2 / 2], [step**2 / 2, step]])

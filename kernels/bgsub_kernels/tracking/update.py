@@ -87,6 +87,13 @@ def _scene_rate(scene: Scalar) -> float:
 
 
 @inline
+def _speed_through_edge(track: Scalar, body: Scalar, scene: Scalar) -> float:
+    """Where one object leaves the picture, another may enter unnoticed."""
+    across, down = body.left <= 0 or body.right >= scene.width, body.top <= 0 or body.bottom >= scene.height
+    return math.hypot(track.u * across, track.v * down)
+
+
+@inline
 def _begin(track: Scalar, body: Scalar, births: Array, scene: Scalar) -> None:
     track.x, track.y, track.slow_area, track.last_area = body.x, body.y, body.area, body.area
     track.first_x, track.first_y = track.last_x, track.last_y = body.x, body.y
@@ -100,8 +107,11 @@ def _begin(track: Scalar, body: Scalar, births: Array, scene: Scalar) -> None:
 
 
 @kernel
-def update(tracks: Array, bodies: Array, births: Array, scenes: Array, cues: Array) -> None:
-    """Also fills each track's first SHAPE_CUES. `births` counts the new tracks at each place."""
+def update(tracks: Array, bodies: Array, births: Array, scenes: Array, cues: Array, is_known: bool) -> None:
+    """Also fills each track's first SHAPE_CUES. `births` counts the new tracks at each place.
+
+    If the number of objects `is_known`, none leaves the picture.
+    """
     scene = scenes[0]
     keep = 1 - _scene_rate(scene)
     for index in range(SIZE_CLASSES):
@@ -151,7 +161,8 @@ def update(tracks: Array, bodies: Array, births: Array, scenes: Array, cues: Arr
 
         usual = track.slow_area if at_edge(body, scene) else track.area  # which soon follows what leaves
         is_steady = CLEAR < body.area / usual < 1 / CLEAR and track.miss**2 < track.area + 4 * track.pp
-        track.clear = track.clear + 1 if body.own > CLEAR and is_steady and not track.misses else 0
+        stays = is_known or _speed_through_edge(track, body, scene) * STRIDE < size
+        track.clear = track.clear + 1 if body.own > CLEAR and is_steady and stays and not track.misses else 0
         rate = max(share_of(elapsed, 2 * STRIDE), 1 / (track.frames + 1)) * (
             1 if body.own == 1 else body.own / 2
         )
