@@ -185,7 +185,7 @@ def test_two_that_come_as_one_are_traced_back_to_the_start():
     _, mended = repaired(found)
     error, followed = errors(mended, animals)
     assert (followed, error < 4, len(mended)) == ([0, 1], True, 140)
-    assert [seen.guessed for seen in (mended[0], mended[1], mended[-1])] == [True, True, False]
+    assert not any(seen.guessed for seen in mended)
 
 
 def test_a_known_number_of_animals_has_a_position_in_every_frame():
