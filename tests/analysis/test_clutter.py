@@ -84,12 +84,7 @@ IN_PLACE = {
 }
 
 
-LARGE_DIGITS = pytest.mark.xfail(strict=True, reason="large digits that all change at once count as motion")
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[LARGE_DIGITS] * (name == "large clock")) for name in IN_PLACE]
-)
+@pytest.mark.parametrize("name", IN_PLACE)
 def test_what_changes_in_place_is_learned_and_a_visitor_through_it_is_found(name):
     empty = next(film([IN_PLACE[name]], [1.0])).image
     found = analyse([IN_PLACE[name], walker(13, 17, slope=0.4 * (name == "ticker"))], steady(20), empty)

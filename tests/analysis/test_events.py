@@ -39,7 +39,6 @@ def test_neighbours_within_the_gap_are_joined():
     assert spans_of(find([(1, 3), (4, 6), (8, 9)], event_gap=1.5)) == [(1, 6), (8, 9)]
 
 
-@pytest.mark.xfail(strict=True, reason="five frames do not always confirm an object")
 def test_short_events_are_dropped_and_take_no_number():
     found = find([(1, 1.4), (5, 5.5), (9, 9.1), (12, 14)], min_event=0.5)
     assert spans_of(found) == [(5, 5.5), (12, 14)]

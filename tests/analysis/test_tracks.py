@@ -140,7 +140,6 @@ def test_a_single_sighting_counts_in_a_time_lapse_but_is_a_flash_in_a_video():
     assert not follow(lambda n: [block(320, 180, 640, 360)] * (n == 3), 6)
 
 
-@pytest.mark.xfail(strict=True, reason="what has never moved is taken for a change in place")
 def test_a_small_thing_that_appears_and_stays_is_an_object():
     [track] = follow(lambda n: [block(100, 100, 8)], 100)
     assert len(track) == 100

@@ -37,18 +37,7 @@ def mouse(now):
     return complex(np.interp(now, times, places))
 
 
-@pytest.mark.parametrize(
-    "fps",
-    [
-        10,
-        pytest.param(
-            60,
-            marks=pytest.mark.xfail(
-                strict=True, reason="a mask's edge that flickers by a pixel breaks a bout of freezing"
-            ),
-        ),
-    ],
-)
+@pytest.mark.parametrize("fps", [10, 60])
 def test_distance_and_zone_time_are_within_two_percent(bgsub, tmp_path, fps):
     times = np.append(steady(SECONDS, fps), SECONDS)
     video = write_video(
