@@ -10,7 +10,7 @@ from bgsub_app.settings import Settings
 from bgsub_app.tracking.chains import Chain, Linker, Uncertain
 from bgsub_app.tracking.companions import Companions
 from bgsub_app.tracking.filling import Moment, filled
-from bgsub_app.tracking.networks import SURE, Networks, built_in
+from bgsub_app.tracking.networks import Networks, built_in
 from bgsub_app.tracking.records import Doubt, End, Observation, Tracklet
 from bgsub_app.zones import populations
 from bgsub_kernels.tracking.grouping import WHOLE
@@ -139,7 +139,7 @@ class Repair:
     def _trace_back(self, number: int) -> None:
         """If an object parted from another, find since when they had been together."""
         child = self._tracklets[self._chains[number][0]]
-        if not child.parent or self._odds[number] < SURE:
+        if not child.parent or self._odds[number] < 0:
             return
         serial, rest = child.parent
         parent = self._numbers.get(self._index(self._by_serial.get(serial), rest.time), 0)
