@@ -92,8 +92,9 @@ class EventFinder(Analyser):
             (self._onset(seen, settings.still_seconds) for seen in self._filter.oldest), default=now
         )
         # An object that may never be kept must not join two events, so it counts only if nothing else moves.
-        onset = min((self._onset(seen, settings.still_seconds) for seen in moving), default=undecided)
-        is_quiet = self._event and min(onset, step.settled) - self._event.end > settings.event_gap
+        onsets = (self._onset(seen, settings.still_seconds) for seen in moving)
+        onset = min(onsets, default=min(undecided, step.settled))
+        is_quiet = self._event and onset - self._event.end > settings.event_gap
         if is_quiet and not any(seen.track in self._until for seen in moving):
             self._close(step)
         if moving:

@@ -128,10 +128,10 @@ class Tracklets:
             np.abs([way.real, way.imag]) / ([[self.typical(each, WIDE)] for each in self.extent[2:]] + size)
         )
 
-    def turns_back(self, before: Array, after: Array) -> Array:
-        """For each link, whether its object would reach the frame's edge and come back."""
-        is_reversed = (self.tail.velocity[before] * self.head.velocity[after].conj()).real < 0
-        return np.asarray(is_reversed & (self.last.margin[before] == 0) & (not self.is_known))
+    def course_at_edge(self, before: Array, after: Array) -> Array:
+        """For each link at an edge through which objects leave: 1 if its object goes on, -1 if it turns back."""
+        course = np.sign((self.tail.velocity[before] * self.head.velocity[after].conj()).real)
+        return np.asarray(course * (self.last.margin[before] == 0) * (not self.is_known))
 
     def link_features(self, before: Array, after: Array, is_own: Array, usual: tuple[Array, Array]) -> Array:
         """Links x features. `usual` has the differences within one object, and those between two."""

@@ -50,8 +50,9 @@ class Links:
 
     def odds(self, network: Perceptron) -> Array:
         odds = np.concatenate([np.zeros(0), *(network(batch)[:, 0] for batch in self.features())])
-        # On a road with two lanes, that is mostly one that leaves and another that enters.
-        return np.asarray(odds - SURE / 2 * self._tracklets.turns_back(self.before, self.after))
+        # A turn at the edge is mostly one that leaves and another that enters. A track that goes on is neither.
+        course = self._tracklets.course_at_edge(self.before, self.after)
+        return np.asarray(odds + SURE / 2 * np.minimum(course, self.is_own))
 
     def exchanges(self, chosen: Array) -> Array:
         """3 x links: the two `chosen` links that each link would displace, and the link between what is left.

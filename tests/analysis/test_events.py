@@ -58,6 +58,15 @@ def test_an_object_that_proves_itself_late_still_joins_and_counts_from_its_first
     assert spans_of(find([(1, 4), (5, 9)], side=lambda time: 5, event_gap=1.5)) == [(1, 9)]
 
 
+def test_a_lamp_that_is_still_undecided_does_not_join_two_events():
+    def lamp(image, time):
+        if time > 3.5:
+            image[20:24, 20:24] = 255
+
+    found = analyse([walker(1, 3), lamp, walker(5.5, 7.5)], steady(12), event_gap=2)
+    np.testing.assert_allclose(found.spans, [(1, 3), (5.5, 7.5)], atol=0.2)
+
+
 def test_the_end_of_the_video_ends_the_event():
     assert find([(15, 99)], seconds=20)[0][0].end == 19.9
 

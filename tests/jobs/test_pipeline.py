@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from bgsub_app import Frame, Pipeline, Settings, Zone, open_source
+from bgsub_app import Frame, Pipeline, Settings, Zone, job, open_source
 from bgsub_app.pipeline import warm_start
 from tests.jobs.footage import analyse, crossing, frames, steady, write_video
 
@@ -115,3 +115,15 @@ def test_the_room_has_six_visits_each_with_one_main_track():
     for start, end in VISITS:
         tracks = Counter(seen.track for seen in sightings if start <= seen.time <= end)
         assert max(tracks.values()) / source.fps > 0.8 * (end - start)
+
+
+@pytest.mark.skipif(not ROOM.exists(), reason="needs ../shared/data/clips")
+@pytest.mark.parametrize(("name", "events", "tracks"), [("room.mp4", 6, 6), ("carpark.mp4", 3, 4)])
+def test_a_full_pass_of_real_footage_agrees_with_a_sampled_one(tmp_path, name, events, tracks):
+    distances = []
+    for out, save in ("sampled", ()), ("full", ("masks",)):
+        job.run(ROOM.with_name(name), tmp_path / out, options=job.Options(save=save))
+        results = job.Results(tmp_path / out)
+        distances.append([each.distance for each in results.measures.objects])
+        assert (len(results.events), len(distances[-1])) == (events, tracks)
+    np.testing.assert_allclose(*distances, rtol=0.04)

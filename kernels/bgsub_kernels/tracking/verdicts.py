@@ -60,7 +60,10 @@ def judge(tracks: Array, verdicts: Array, limit: float, evidence: float, scenes:
         can_tell = scene.time + scene.elapsed - track.born >= STRIDE or track.reach > OFFSET * math.sqrt(
             track.area
         )
-        track.stirring = min(max(track.stirring + verdict[MOVING] * scene.elapsed, 0), evidence) * can_tell
+        # What may well be no object moves only by the odds that it is one and also moves.
+        doubt = min(others, 1) * (others > 1 / MANY)
+        moving = -math.log(math.exp(-verdict[MOVING]) * (1 + doubt) + doubt)
+        track.stirring = min(max(track.stirring + moving * scene.elapsed, 0), evidence) * can_tell
         if track.stirring >= evidence:
             track.moved = scene.time
 
