@@ -129,7 +129,7 @@ class Tracklets:
         )
 
     def course_at_edge(self, before: Array, after: Array) -> Array:
-        """For each link at an edge through which objects leave: 1 if its object goes on, -1 if it turns back."""
+        """For each link at an edge that objects leave by: 1 if its object goes on, -1 if it turns."""
         course = np.sign((self.tail.velocity[before] * self.head.velocity[after].conj()).real)
         return np.asarray(course * (self.last.margin[before] == 0) * (not self.is_known))
 

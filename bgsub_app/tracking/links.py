@@ -50,7 +50,7 @@ class Links:
 
     def odds(self, network: Perceptron) -> Array:
         odds = np.concatenate([np.zeros(0), *(network(batch)[:, 0] for batch in self.features())])
-        # A turn at the edge is mostly one that leaves and another that enters. A track that goes on is neither.
+        # A turn at the edge is mostly one that leaves and another that enters, unlike a track that goes on.
         course = self._tracklets.course_at_edge(self.before, self.after)
         return np.asarray(odds + SURE / 2 * np.minimum(course, self.is_own))
 
