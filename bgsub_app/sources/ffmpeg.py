@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -10,6 +11,8 @@ from av.stream import Disposition
 from bgsub_app.images import MAX_PIXELS, check_size
 from bgsub_app.sources.faults import SILENCE_SECONDS, Unusable
 
+# PyAV 18 fails on titles that are not UTF-8 without this argument, which 19 has dropped.
+_LENIENT_TITLES: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 # FFmpeg decodes a little while it opens. The margin is for its padding; `check_size` draws the line.
 DECODER_LIMIT = {"max_pixels": str(MAX_PIXELS * 11 // 10)}
 _TEXT_ART = {"tty", "bin", "xbin", "adf", "idf"}
@@ -35,6 +38,7 @@ def open_video(
             options,
             timeout=timeout,
             io_open=open_hls_part,
+            **_LENIENT_TITLES,
         )
     except av.FFmpegError:
         if timeout and time.monotonic() - began >= timeout:  # RTSP calls silence invalid data

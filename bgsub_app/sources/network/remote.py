@@ -29,7 +29,7 @@ PLAYLIST_FORMATS = ("hls", "dash")
 PACKET_BYTES = 1 << 18  # when a file is read as plain bytes
 _PART_OPTIONS = {"offset", "end_offset", "key", "iv"}  # for parts that are byte ranges, or encrypted
 
-# PyAV warns of options that went unused, but which will be used depends on the server.
+# PyAV 19 warns of options that went unused, but which will be used depends on the server.
 warnings.filterwarnings("ignore", "The demuxer did not use these options")
 
 
@@ -39,7 +39,7 @@ class Remote:
     def __init__(self, url: str, options: dict[str, str]) -> None:
         scheme, _, rest = with_escaped_password(url).partition(":")
         self._location = f"{scheme.lower()}:{rest}"
-        # PyAV's GnuTLS looks for authorities in the wrong place.
+        # PyAV 18 would verify nothing, and its GnuTLS and that of 19 look for authorities in the wrong place.
         self._options = options | {"tls_verify": "1", "ca_file": authorities_file()}
         self._url, self._server = self._location, Server.of(url)
         self._failure: Exception | None = None  # of a part of a playlist
