@@ -91,9 +91,9 @@ class EventFinder(Analyser):
         undecided = min(
             (self._onset(seen, settings.still_seconds) for seen in self._filter.oldest), default=now
         )
+        step.settled = min(step.settled, undecided)
         # An object that may never be kept must not join two events, so it counts only if nothing else moves.
-        onsets = (self._onset(seen, settings.still_seconds) for seen in moving)
-        onset = min(onsets, default=min(undecided, step.settled))
+        onset = min((self._onset(seen, settings.still_seconds) for seen in moving), default=step.settled)
         is_quiet = self._event and onset - self._event.end > settings.event_gap
         if is_quiet and not any(seen.track in self._until for seen in moving):
             self._close(step)
@@ -104,7 +104,6 @@ class EventFinder(Analyser):
         self._label(moving, step.tracks)
 
         self._last = step if self._filter.is_holding else None
-        step.settled = min(step.settled, undecided)
         if self._is_kept:
             step.ongoing = self._event
         elif self._event:

@@ -16,6 +16,8 @@ from bgsub_app.zones import populations
 from bgsub_kernels.tracking.grouping import WHOLE
 from bgsub_kernels.tracking.verdicts import HORIZON
 
+LONGEST_GUESS = 2 * HORIZON  # seconds: gaps up to this are always filled, so their rows may be dropped
+
 
 class Repair:
     """Decides which tracklets are one object. Memory grows with the tracklets, and not with the frames.
@@ -95,7 +97,7 @@ class Repair:
                 end.frame, end.time, number, (end.x, end.y), end.box, end.area, 0.0, ()
             )
         return filled(
-            observations, self._mend, max(2 * HORIZON, self._settings.track_gap), always, self._span
+            observations, self._mend, max(LONGEST_GUESS, self._settings.track_gap), always, self._span
         )
 
     def _index(self, indices: list[int] | None, time: float) -> int:
@@ -126,13 +128,16 @@ class Repair:
         return [seen]
 
     def _trim(self, before: int, after: int) -> None:
-        """Where linked tracklets overlap, each had a part of the object. The later takes over halfway."""
+        """Where linked tracklets overlap, each had a part of the object. The later takes over halfway.
+
+        Where frames are missing between them, the gap is noted for `_mend`.
+        """
         one, other = self._tracklets[before], self._tracklets[after]
         if other.first.frame <= one.last.frame:
             middle = (other.first.frame + one.last.frame + 1) // 2
             self._frames[after][0] = start = min(max(middle, one.tail.frame + 1), other.head.frame)
             self._frames[before][1] = min(one.last.frame, start - 1)
-        elif other.first.frame > one.last.frame + 1 and other.head.time - one.tail.time <= 2 * HORIZON:
+        elif other.first.frame > one.last.frame + 1 and other.head.time - one.tail.time <= LONGEST_GUESS:
             for index in before, after:
                 self._gaps[index].append((one.tail, other.head))
 

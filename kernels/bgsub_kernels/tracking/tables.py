@@ -117,10 +117,16 @@ def fill(body: Scalar) -> float:
 
 
 @inline
+def edges_touched(body: Scalar, scene: Scalar) -> tuple[bool, bool]:
+    """Whether it touches a side of the frame, and whether the top or the bottom."""
+    return body.left <= 0 or body.right >= scene.width, body.top <= 0 or body.bottom >= scene.height
+
+
+@inline
 def at_edge(body: Scalar, scene: Scalar) -> float:
     """1 if the frame's edge may cut it off, and else 0."""
-    is_cut = body.left <= 0 or body.top <= 0 or body.right >= scene.width or body.bottom >= scene.height
-    return 1.0 if is_cut else 0.0
+    across, down = edges_touched(body, scene)
+    return 1.0 if across or down else 0.0
 
 
 @inline

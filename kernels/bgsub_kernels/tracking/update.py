@@ -18,6 +18,7 @@ from bgsub_kernels.tracking.tables import (
     STEPPED_CUE,
     at_edge,
     axes,
+    edges_touched,
     fill,
     log_sizes,
     saturating,
@@ -89,7 +90,7 @@ def _scene_rate(scene: Scalar) -> float:
 @inline
 def _speed_through_edge(track: Scalar, body: Scalar, scene: Scalar) -> float:
     """Where one object leaves the picture, another may enter unnoticed."""
-    across, down = body.left <= 0 or body.right >= scene.width, body.top <= 0 or body.bottom >= scene.height
+    across, down = edges_touched(body, scene)
     return math.hypot(track.u * across, track.v * down)
 
 
